@@ -10,7 +10,7 @@ import simlab
 from benchmarks.harness import Row, faster, seconds
 from simlab.figures import FigureOptions, Plot
 from simlab.figures.render import render
-from simlab.figures.styles import settings
+from simlab.figures.style.styles import settings
 
 
 def study_plots(study: str) -> Iterator[Plot]:

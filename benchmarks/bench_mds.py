@@ -18,7 +18,7 @@ from simlab.arrays import Floats
 from simlab.mds.problem import pose
 from simlab.mds.search import ROUGH
 from simlab.tables import read_table
-from simlab.tables.proximities import LayoutOptions, read_pairwise
+from simlab.tables.shapes.proximities import LayoutOptions, read_pairwise
 
 # Prints the seconds of monoMDS alone, then the map. The classical start is not timed.
 MONO_MDS = """

@@ -69,6 +69,6 @@ def figures(result: Result) -> Iterator[Plot]:
         "optimism",
         "Each simulated set's own RMSECV against its model's error on new samples. A point below "
         "the line promises more than the model gives.",
-        "simlab.figures.calibration:optimism",
+        "simlab.figures.plots.calibration:optimism",
         result.tables["trials"],
     )

@@ -29,7 +29,7 @@ from simlab.fitting import Fit
 MAX_TRAITS = 1000
 MAX_VALIDATION_CELLS = 5000
 HISTOGRAMS = (0.45, 0.5, 0.55, 0.05, 0.15, 0.95)
-DRAW = "simlab.figures.conformity:"
+DRAW = "simlab.figures.plots.conformity:"
 CAPTIONS = {
     "validation": "The conformity r of fresh samples at each true λ (the paper's Table 2). mcse is "
     "the Monte Carlo error of the mean; bias_se and sd_se add the calibration's own noise.",

@@ -68,6 +68,6 @@ def figures(result: Result) -> Iterator[Plot]:
         "effects",
         "(a) True values against their mean estimates. (b) Each mean's error, with two Monte Carlo "
         "standard errors.",
-        "simlab.figures.recovery:true_and_estimated",
+        "simlab.figures.plots.recovery:true_and_estimated",
         result.tables["effects"],
     )

@@ -182,7 +182,7 @@ def _through(
 
 
 def figures(result: Result) -> Iterator[Plot]:
-    tables, module = result.tables, "simlab.figures.fitting"
+    tables, module = result.tables, "simlab.figures.plots.fitting"
     rows, response = tables["residuals"], str(result.summary["response"])
     predictors = list(rows.columns[1 : rows.columns.get_loc("observed")])
     level = f"{100 * result.config['level']:g}%"

@@ -17,7 +17,7 @@ from simlab.engine import Context, DataFile, Output, Result, TableInput
 from simlab.errors import InputError, listed
 from simlab.evaluation import Grading, Standard
 from simlab.figures import Plot
-from simlab.tables.standards import read_standard
+from simlab.tables.shapes.standards import read_standard
 
 
 class Parameters(TableInput):
@@ -95,7 +95,7 @@ def figures(result: Result) -> Iterator[Plot]:
         "grade_curve",
         "Grade against projection: the fitted logistic, its range over regenerated samples, the "
         "standard's own steps, and the cases.",
-        "simlab.figures.evaluation:grade_curve",
+        "simlab.figures.plots.evaluation:grade_curve",
         result.tables["curve"],
         result.tables["classes"],
         result.tables["grades"],

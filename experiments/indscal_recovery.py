@@ -103,7 +103,7 @@ def figures(result: Result) -> Iterator[Plot]:
         "recovery",
         "Recovery of known INDSCAL weights: the RMS error of their shares, with 95% Monte Carlo "
         "intervals, and fitted against true shares of dimension 1 in a few panels.",
-        "simlab.figures.mds:recovery",
+        "simlab.figures.plots.mds:recovery",
         result.tables["recovery"],
         result.tables["example"],
     )

@@ -21,7 +21,8 @@ from simlab.engine import Context, DataFile, Output, Result, TableInput
 from simlab.errors import InputError, listed, suggest
 from simlab.figures import Plot
 from simlab.mds import columns, wording
-from simlab.tables import Table, proximities
+from simlab.tables import Table
+from simlab.tables.shapes import proximities
 
 # Up to this many dissimilarities, stress by dimension and the jackknife take a moment.
 QUICK = 2000
@@ -170,7 +171,7 @@ def run(parameters: Parameters, context: Context) -> Output:
 
 
 def figures(result: Result) -> Iterator[Plot]:
-    tables, summary, module = result.tables, result.summary, "simlab.figures.mds"
+    tables, summary, module = result.tables, result.summary, "simlab.figures.plots.mds"
     coordinates, collapsed = tables["coordinates"], bool(summary["collapsed"])
     dims = coordinates.columns.str.fullmatch(r"dim\d+").sum()
     caption = f"The map (Kruskal's stress-1 = {summary['stress1']:.3f})."

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from simlab import spectra
 from simlab.engine import Context, Output, Settings
 from simlab.errors import listed
-from simlab.figures.spectra_plots import screening_plots
+from simlab.figures.plots.spectra import screening_plots
 
 
 class Parameters(Settings):

@@ -15,9 +15,9 @@ from simlab import spectra
 from simlab.arrays import Booleans
 from simlab.engine import Context, DataFile, Output, TableInput
 from simlab.errors import InputError, listed, suggest
-from simlab.figures.spectra_plots import calibration_plots
+from simlab.figures.plots.spectra import calibration_plots
 from simlab.tables import Table
-from simlab.tables.spectra import Samples, read_samples
+from simlab.tables.shapes.spectra import Samples, read_samples
 
 TEST_LABELS = {"test", "testing", "val", "valid", "validation", "pred", "prediction"}
 CALIBRATION_LABELS = {"cal", "calib", "calibration", "train", "training"}

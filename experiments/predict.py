@@ -104,7 +104,7 @@ def figures(result: Result) -> Iterator[Plot]:
     yield Plot(
         "limits",
         "Each spectrum's distance within (T²) and from (Q) the calibration's PLS plane.",
-        "simlab.figures.calibration:limits",
+        "simlab.figures.plots.calibration:limits",
         result.tables["predictions"],
         t2_limit=result.summary["t2_limit"],
         q_limit=result.summary["q_limit"],

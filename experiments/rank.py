@@ -17,7 +17,7 @@ from simlab.engine import Context, Output, Result, TableInput
 from simlab.errors import InputError, listed
 from simlab.evaluation import RADIUS_RULES, Pursuit, Radius, RankRanges, Ties
 from simlab.figures import Plot
-from simlab.tables.indicators import Items, Missing, read_items
+from simlab.tables.shapes.indicators import Items, Missing, read_items
 
 METHODS = {
     "pursuit": "Projection pursuit",
@@ -148,7 +148,7 @@ def run(parameters: Parameters, context: Context) -> Output:
 
 
 def figures(result: Result) -> Iterator[Plot]:
-    tables, module = result.tables, "simlab.figures.evaluation"
+    tables, module = result.tables, "simlab.figures.plots.evaluation"
     other = "range/5" if result.config["radius"] == "sd" else "SD/10"
     names = METHODS | {"other_radius": f"Pursuit, R = {other}"}
     yield Plot(

@@ -118,7 +118,7 @@ def figures(result: Result) -> Iterator[Plot]:
         "effects",
         "(a) True effects against their mean estimates, without the intercept (the paper's "
         "Fig. 7). (b) Each mean's error, with two Monte Carlo standard errors.",
-        "simlab.figures.recovery:true_and_estimated",
+        "simlab.figures.plots.recovery:true_and_estimated",
         result.tables["effects"],
         off_scale="intercept",
     )

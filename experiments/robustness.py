@@ -18,7 +18,7 @@ from simlab.engine import Context, Output, Result, Settings
 from simlab.figures import Plot
 
 P, LAMBDA = 20, 0.5
-DRAW = "simlab.figures.robustness:"
+DRAW = "simlab.figures.plots.robustness:"
 
 READINGS: dict[str, dict[str, Any]] = {
     "e drawn, normal, n = 200": {},

@@ -20,14 +20,14 @@ from simlab.conformity import Pairs, Scored, Surface
 from simlab.engine import Context, DataFile, Output, Result, TableInput, find_file
 from simlab.errors import InputError, suggest
 from simlab.figures import Plot
-from simlab.tables.traits import TraitTable, read_reference, read_target, read_traits
+from simlab.tables.shapes.traits import TraitTable, read_reference, read_target, read_traits
 
 MAX_PAIRED = 5000
 MAX_MAPPED = 500
 MAX_PRINTED_MATRIX = 12
 SHOWN = 30
 MOST_NAMED = 50
-DRAW = "simlab.figures.scoring:"
+DRAW = "simlab.figures.plots.scoring:"
 CAPTIONS = {
     "ranking": "The nearest first, up to a thousand. low and high bound the interval. distance is "
     "the squared Mahalanobis distance, and main_trait has the largest share of it.",

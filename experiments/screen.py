@@ -13,8 +13,8 @@ from pydantic import Field
 from simlab import spectra
 from simlab.engine import Context, Output, TableInput
 from simlab.errors import listed
-from simlab.figures.spectra_plots import screening_plots
-from simlab.tables.spectra import read_samples
+from simlab.figures.plots.spectra import screening_plots
+from simlab.tables.shapes.spectra import read_samples
 
 
 class Parameters(TableInput):

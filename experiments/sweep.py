@@ -24,7 +24,7 @@ from simlab.engine import (
 )
 from simlab.errors import suggest
 from simlab.figures import Plot
-from simlab.figures.sweep import sweep_plots
+from simlab.figures.plots.sweep import sweep_plots
 
 BINS = 40
 MAX_HISTOGRAM_CELLS = 1000

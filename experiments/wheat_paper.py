@@ -14,7 +14,7 @@ from simlab import spectra
 from simlab.engine import Context, Output, Result, Settings
 from simlab.errors import listed
 from simlab.figures import Plot
-from simlab.figures.spectra_plots import calibration_plots, screening_plots
+from simlab.figures.plots.spectra import calibration_plots, screening_plots
 
 NEW_SAMPLES = 500
 

@@ -15,6 +15,16 @@ class RunError(SimlabError, RuntimeError):
     """Valid input failed while running. Exit status 1."""
 
 
+def check_choice(name: str, value: object, choices: object) -> None:
+    """Refuse a `value` of the argument `name` that is not among `choices`.
+
+    `choices` is a `Literal` type or an iterable of words.
+    """
+    words = list(getattr(choices, "__args__", choices))  # type: ignore[call-overload]
+    if value not in words:
+        raise InputError(f"{name} cannot be {value!r}. {suggest(str(value), map(str, words))}")
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the choice nearest to a mistyped word, or lists the choices."""
     from difflib import get_close_matches

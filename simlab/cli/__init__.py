@@ -8,7 +8,7 @@ def main() -> None:
     import sys
 
     from simlab.cli.commands import simlab
-    from simlab.engine.threads import pin_process
+    from simlab.engine.backends.threads import pin_process
 
     pin_process()
     faulthandler.enable()  # A crash in a user's compiled code then names its line.

@@ -11,7 +11,7 @@ from simlab.cli.group import Simlab
 from simlab.errors import InputError
 
 if TYPE_CHECKING:
-    from simlab.engine.config import Config
+    from simlab.engine.config.config import Config
     from simlab.engine.session import Session
 
 RESULTS = Path("results")
@@ -35,7 +35,7 @@ def reproduce(studies: tuple[str, ...], **given: Any) -> None:
 
     Each study goes to OUT/STUDY, under one OUT/index.html. OUT is `results` by default.
     """
-    from simlab.engine.cache import is_empty
+    from simlab.engine.simulate.cache import is_empty
 
     with options.session_from(given) as session:
         draws = not (given["no_figures"] or given["dry_run"])
@@ -62,12 +62,12 @@ def run(config: str, **given: Any) -> None:
 
     The result goes to results/NAME by default. A config that names a .py file runs that code.
     """
-    from simlab.engine.layers import names_code
+    from simlab.engine.config.layers import names_code
 
     with options.session_from(given) as session:
         if given["jobs"] and not (given["scheduler"] or given["dry_run"]) and names_code(config):
             session.local.warm_up()
-        from simlab.engine.config import load_config
+        from simlab.engine.config.config import load_config
         from simlab.engine.runner import data_folder
 
         overrides, data = options.overrides_from(given), data_folder(given["data"])
@@ -99,7 +99,7 @@ def _preview(configs: "list[Config]", session: "Session") -> None:
 def figures(folder: Path, **given: Any) -> None:
     """Redraw a result folder's figures from its tables. Nothing is computed."""
     from simlab.cli.display import show_figures
-    from simlab.engine.revisit import redraw, results_in
+    from simlab.engine.output.revisit import redraw, results_in
 
     overrides = options.overrides_from(given)
     if other := [override for override in overrides if not override.key.startswith("figures.")]:
@@ -118,7 +118,7 @@ def verify(context: click.Context, /, folder: Path, **given: Any) -> None:
 
     The exit status is 1 if anything differs. The folder is left as it is.
     """
-    from simlab.engine.revisit import results_in, verify
+    from simlab.engine.output.revisit import results_in, verify
 
     with options.session_from({**given, "no_cache": True}) as session:
         checks = {each: verify(each, session) for each in results_in(folder)}
@@ -138,8 +138,8 @@ def replay(context: click.Context, /, folder: Path, row: int, debug: bool, **giv
 
     ROW is a row of the folder's tables/failures.csv, the first by default.
     """
-    from simlab.engine.revisit import failed_call
-    from simlab.engine.user_code import user_traceback
+    from simlab.engine.output.revisit import failed_call
+    from simlab.engine.usercode.loading import user_traceback
 
     with options.session_from({**given, "jobs": 1, "quiet": True}) as session:
         what, call = failed_call(folder, row, session)
@@ -157,8 +157,8 @@ def replay(context: click.Context, /, folder: Path, row: int, debug: bool, **giv
 @simlab.command("list")
 def list_bundled() -> None:
     """List the bundled studies, example configs and experiments."""
-    from simlab.engine.catalogue import bundled_configs, bundled_experiments, bundled_studies
-    from simlab.engine.yaml_source import read_yaml
+    from simlab.engine.config.catalogue import bundled_configs, bundled_experiments, bundled_studies
+    from simlab.engine.config.yaml_source import read_yaml
 
     titles = {
         name: str(read_yaml(path).get("title", "")) for name, path in bundled_configs().items()
@@ -187,7 +187,7 @@ def init(name: str, out: Path | None) -> None:
 
     NAME is an experiment or a bundled config. Any other name starts a sweep of your own function.
     """
-    from simlab.engine.templates import write_starter
+    from simlab.engine.config.templates import write_starter
 
     written = write_starter(name, out)
     click.echo(f"Wrote {' and '.join(map(str, written))}. Edit, then: simlab run {written[0]}")
@@ -200,7 +200,7 @@ def schema(experiment: str | None, markdown: bool) -> None:
     """Print the configs' JSON schema, for an editor."""
     import json
 
-    from simlab.engine.schema import config_schema, reference
+    from simlab.engine.config.schema import config_schema, reference
 
     click.echo(reference() if markdown else json.dumps(config_schema(experiment), indent=2))
 
@@ -211,7 +211,7 @@ def schema(experiment: str | None, markdown: bool) -> None:
 @options.cache
 def cache(action: str, clear: bool, cache: Path | None) -> None:
     """Show the cache's place and size, or clear it."""
-    from simlab.engine.cache import cache_folder, cache_size, clear_cache
+    from simlab.engine.simulate.cache import cache_folder, cache_size, clear_cache
 
     folder = cache_folder(cache)
     size = cache_size(folder)

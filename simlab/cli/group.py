@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from simlab.engine.catalogue import bundled_experiments
+from simlab.engine.config.catalogue import bundled_experiments
 from simlab.errors import InputError, SimlabError
 
 

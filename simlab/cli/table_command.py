@@ -11,11 +11,17 @@ from pydantic.fields import FieldInfo
 
 from simlab.cli import options
 from simlab.cli.commands import run_config
-from simlab.engine.config import load_config
-from simlab.engine.experiment import find_experiment
+from simlab.engine.config.config import load_config
+from simlab.engine.config.experiment import find_experiment
+from simlab.engine.config.settings import (
+    TableInput,
+    alternatives,
+    default_of,
+    leaf_types,
+    models_in,
+)
+from simlab.engine.config.yaml_source import Section, Text, parse_value
 from simlab.engine.runner import data_folder
-from simlab.engine.settings import TableInput, alternatives, default_of, leaf_types, models_in
-from simlab.engine.yaml_source import Section, Text, parse_value
 from simlab.errors import InputError
 
 _PREFIX = "parameter_"  # Keeps the experiment's names apart from the shared options'.

@@ -7,34 +7,34 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from simlab.engine.config.grids import AnyAxis as AnyAxis
+    from simlab.engine.config.grids import Axis as Axis
+    from simlab.engine.config.grids import IntegerAxis as IntegerAxis
+    from simlab.engine.config.grids import UnitAxis as UnitAxis
+    from simlab.engine.config.grids import check_grid as check_grid
+    from simlab.engine.config.settings import DataFile as DataFile
+    from simlab.engine.config.settings import FunctionName as FunctionName
+    from simlab.engine.config.settings import Precision as Precision
+    from simlab.engine.config.settings import Replicates as Replicates
+    from simlab.engine.config.settings import Settings as Settings
+    from simlab.engine.config.settings import TableInput as TableInput
+    from simlab.engine.config.settings import find_file as find_file
     from simlab.engine.context import Context as Context
-    from simlab.engine.folder import load as load
-    from simlab.engine.grids import AnyAxis as AnyAxis
-    from simlab.engine.grids import Axis as Axis
-    from simlab.engine.grids import IntegerAxis as IntegerAxis
-    from simlab.engine.grids import UnitAxis as UnitAxis
-    from simlab.engine.grids import check_grid as check_grid
-    from simlab.engine.moments import Truth as Truth
+    from simlab.engine.output.folder import load as load
     from simlab.engine.runner import run as run
-    from simlab.engine.settings import DataFile as DataFile
-    from simlab.engine.settings import FunctionName as FunctionName
-    from simlab.engine.settings import Precision as Precision
-    from simlab.engine.settings import Replicates as Replicates
-    from simlab.engine.settings import Settings as Settings
-    from simlab.engine.settings import TableInput as TableInput
-    from simlab.engine.settings import find_file as find_file
-    from simlab.engine.simulation import Simulation as Simulation
-    from simlab.engine.stages import Stage as Stage
+    from simlab.engine.simulate.moments import Truth as Truth
+    from simlab.engine.simulate.simulation import Simulation as Simulation
+    from simlab.engine.simulate.stage import Stage as Stage
     from simlab.results import Output as Output
     from simlab.results import Result as Result
 
 _HOMES = {
     "engine.context": ["Context"],
-    "engine.folder": ["load"],
-    "engine.grids": ["AnyAxis", "Axis", "IntegerAxis", "UnitAxis", "check_grid"],
-    "engine.moments": ["Truth"],
+    "engine.output.folder": ["load"],
+    "engine.config.grids": ["AnyAxis", "Axis", "IntegerAxis", "UnitAxis", "check_grid"],
+    "engine.simulate.moments": ["Truth"],
     "engine.runner": ["run"],
-    "engine.settings": [
+    "engine.config.settings": [
         "DataFile",
         "FunctionName",
         "Precision",
@@ -43,8 +43,8 @@ _HOMES = {
         "TableInput",
         "find_file",
     ],
-    "engine.simulation": ["Simulation"],
-    "engine.stages": ["Stage"],
+    "engine.simulate.simulation": ["Simulation"],
+    "engine.simulate.stage": ["Stage"],
     "results": ["Output", "Result"],
 }
 

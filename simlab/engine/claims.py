@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from simlab.engine.settings import Settings
+from simlab.engine.config.settings import Settings
 from simlab.errors import suggest
 
 if TYPE_CHECKING:

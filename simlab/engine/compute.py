@@ -15,13 +15,13 @@ import pandas as pd
 import simlab
 from simlab import tables
 from simlab.engine import claims
-from simlab.engine.config import Config, departures
+from simlab.engine.config.config import Config, departures
+from simlab.engine.config.settings import plain, validate
+from simlab.engine.config.yaml_source import from_python
 from simlab.engine.context import Context
-from simlab.engine.fingerprints import library_version
 from simlab.engine.session import Session
-from simlab.engine.settings import plain, validate
-from simlab.engine.stages import Ledger
-from simlab.engine.yaml_source import from_python
+from simlab.engine.simulate.stage import Ledger
+from simlab.engine.usercode.fingerprints import library_version
 from simlab.errors import RunError
 from simlab.results import Output, Result, Scalar
 

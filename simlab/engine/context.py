@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.engine.cells import Derive
-from simlab.engine.fingerprints import file_digest
-from simlab.engine.moments import Truth
-from simlab.engine.seeds import generator, stream
-from simlab.engine.settings import Precision, TableInput, plain
-from simlab.engine.simulation import Simulation
-from simlab.engine.stages import REPLICATES_PER_BLOCK, Interrupt, Ledger, Stage
-from simlab.engine.user_code import UserCode, UserFunction
-from simlab.engine.yaml_source import Section
+from simlab.engine.config.settings import Precision, TableInput, plain
+from simlab.engine.config.yaml_source import Section
+from simlab.engine.simulate.cells import Derive
+from simlab.engine.simulate.moments import Truth
+from simlab.engine.simulate.seeds import generator, stream
+from simlab.engine.simulate.simulation import Simulation
+from simlab.engine.simulate.stage import REPLICATES_PER_BLOCK, Interrupt, Ledger, Stage
+from simlab.engine.usercode.fingerprints import file_digest
+from simlab.engine.usercode.loading import UserCode, UserFunction
 from simlab.errors import InputError, suggest
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from simlab.engine.compute import call_experiment
-from simlab.engine.config import Config
+from simlab.engine.config.config import Config
 from simlab.engine.session import Session
-from simlab.engine.stages import Interrupt, Ledger
+from simlab.engine.simulate.stage import Interrupt, Ledger
 
 
 def preview(config: Config, session: Session) -> Iterator[str]:

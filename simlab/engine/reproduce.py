@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from simlab import tables
-from simlab.engine import ownership
-from simlab.engine.catalogue import bundled_configs, bundled_studies
-from simlab.engine.config import Config, load_config
-from simlab.engine.folder import FORMAT, hashes, load, write_json, write_text
-from simlab.engine.layers import Override
+from simlab.engine.config.catalogue import bundled_configs, bundled_studies
+from simlab.engine.config.config import Config, load_config
+from simlab.engine.config.layers import Override
+from simlab.engine.output import ownership
+from simlab.engine.output.folder import FORMAT, hashes, load, write_json, write_text
 from simlab.engine.runner import Job
 from simlab.engine.session import Session
 from simlab.errors import InputError, suggest

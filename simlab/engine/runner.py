@@ -7,15 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from simlab.engine import ownership
 from simlab.engine.compute import compute
-from simlab.engine.config import Config, load_config
-from simlab.engine.drawing import Drawing
-from simlab.engine.folder import ROOT_FILES, write_data, write_presentation
-from simlab.engine.layers import Override, Source
+from simlab.engine.config.config import Config, load_config
+from simlab.engine.config.layers import Override, Source
+from simlab.engine.config.yaml_source import from_python
+from simlab.engine.output import ownership
+from simlab.engine.output.figures import Drawing
+from simlab.engine.output.folder import ROOT_FILES, write_data, write_presentation
 from simlab.engine.session import Session, open_session
-from simlab.engine.user_code import borrowed_process
-from simlab.engine.yaml_source import from_python
+from simlab.engine.usercode.loading import borrowed_process
 from simlab.errors import InputError
 from simlab.report import Shown
 from simlab.results import Result

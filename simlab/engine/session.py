@@ -5,10 +5,10 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from simlab.engine.cache import cache_folder
-from simlab.engine.pools import LocalPool, Pool
+from simlab.engine.backends.local import LocalPool, Pool
+from simlab.engine.backends.threads import one_thread
 from simlab.engine.progress import Progress
-from simlab.engine.threads import one_thread
+from simlab.engine.simulate.cache import cache_folder
 from simlab.errors import InputError
 
 
@@ -41,7 +41,7 @@ def open_session(
         progress = Progress(quiet=quiet)
         pool: Pool = local
         if scheduler:
-            from simlab.engine.cluster import ClusterPool
+            from simlab.engine.backends.dask import ClusterPool
 
             pool = stack.enter_context(closing(ClusterPool(scheduler, progress)))
         yield Session(pool, local, folder, progress)

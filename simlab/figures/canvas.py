@@ -18,11 +18,11 @@ from matplotlib.legend import Legend
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from simlab.figures import text
-from simlab.figures.labels import CellValues, PointLabels
-from simlab.figures.styles import tallest
-from simlab.figures.text import font_size, number
-from simlab.figures.ticks import CategoryFormatter, CategoryLocator
+from simlab.figures.style.styles import tallest
+from simlab.figures.text import measure as text
+from simlab.figures.text.labels import CellValues, PointLabels
+from simlab.figures.text.measure import font_size, number
+from simlab.figures.text.ticks import CategoryFormatter, CategoryLocator
 
 __all__ = [
     "MOST_VECTOR_POINTS",

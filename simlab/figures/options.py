@@ -128,7 +128,7 @@ class FigureOptions(_Options):
     def check(self) -> None:
         """Refuse a style, font or size that cannot be used. A bundled style costs no import."""
         if self.files or self.font or self.width or self.dpi:
-            from simlab.figures.styles import settings
+            from simlab.figures.style.styles import settings
 
             settings(self)
 

@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from simlab.tables.exact import plain, read_csv, write_csv
-    from simlab.tables.latex import write_latex
     from simlab.tables.options import ReadOptions
-    from simlab.tables.reader import read_table
-    from simlab.tables.rounding import format_number, rounded
+    from simlab.tables.read.reader import read_table
     from simlab.tables.table import Table
-    from simlab.tables.workbook import write_workbook
+    from simlab.tables.write.exact import plain, read_csv, write_csv
+    from simlab.tables.write.latex import write_latex
+    from simlab.tables.write.rounding import format_number, rounded
+    from simlab.tables.write.workbook import write_workbook
 
 __all__ = [
     "ReadOptions",
@@ -29,14 +29,14 @@ __all__ = [
 _MODULES = {
     "ReadOptions": "options",
     "Table": "table",
-    "format_number": "rounding",
-    "plain": "exact",
-    "read_csv": "exact",
-    "read_table": "reader",
-    "rounded": "rounding",
-    "write_csv": "exact",
-    "write_latex": "latex",
-    "write_workbook": "workbook",
+    "format_number": "write.rounding",
+    "plain": "write.exact",
+    "read_csv": "write.exact",
+    "read_table": "read.reader",
+    "rounded": "write.rounding",
+    "write_csv": "write.exact",
+    "write_latex": "write.latex",
+    "write_workbook": "write.workbook",
 }
 
 

@@ -12,12 +12,12 @@ import numpy as np
 
 from simlab.arrays import Booleans, Floats
 from simlab.errors import InputError, listed
-from simlab.tables.block import Block
-from simlab.tables.columns import Column, default_id
-from simlab.tables.messages import no_column, not_a_number
-from simlab.tables.names import SHORTEST_SERIES, axis_positions, folded
-from simlab.tables.numerals import WORD
-from simlab.tables.wavelengths import find_spectrum
+from simlab.tables.read.block import Block
+from simlab.tables.read.columns import Column, default_id
+from simlab.tables.read.messages import no_column, not_a_number
+from simlab.tables.read.names import SHORTEST_SERIES, axis_positions, folded
+from simlab.tables.read.numerals import WORD
+from simlab.tables.read.wavelengths import find_spectrum
 
 
 class Table:

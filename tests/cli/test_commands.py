@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 import simlab
-from simlab.engine.catalogue import bundled_configs, bundled_experiments
-from simlab.engine.config import load_config
+from simlab.engine.config.catalogue import bundled_configs, bundled_experiments
+from simlab.engine.config.config import load_config
 
 COMMANDS = [name for name, listing in bundled_experiments().items() if listing.is_command]
 
@@ -44,7 +44,7 @@ def test_help_and_list_name_everything(cli):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_parameter_is_an_option(cli, name):
-    from simlab.engine.experiment import find_experiment
+    from simlab.engine.config.experiment import find_experiment
 
     text = cli(name, "--help").stdout
     for key, field in find_experiment(name).parameters.model_fields.items():

@@ -44,7 +44,7 @@ def test_settings_are_in_the_key(project, change, why):
 
 
 def test_library_versions_and_simlabs_code_are_in_the_key(project, monkeypatch):
-    from simlab.engine.fingerprints import environment
+    from simlab.engine.usercode.fingerprints import environment
 
     project.run(grid={"n": 2}, replicates=5)
     for name in ("numpy", "simlab's code"):
@@ -56,7 +56,7 @@ def test_library_versions_and_simlabs_code_are_in_the_key(project, monkeypatch):
 def test_a_library_that_the_user_imports_is_in_the_key(project, monkeypatch):
     project.write("study.py", "import yaml\ndef simulate(rng): return rng.random()")
     project.run(replicates=5)
-    monkeypatch.setattr("simlab.engine.dependencies.library_version", lambda name: "99")
+    monkeypatch.setattr("simlab.engine.usercode.tracking.library_version", lambda name: "99")
     assert project.work(replicates=5) == (5, "the version of yaml changed")
 
 

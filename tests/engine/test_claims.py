@@ -3,10 +3,10 @@ import re
 import pytest
 
 import simlab
-from simlab.engine.catalogue import bundled_configs, bundled_studies
 from simlab.engine.claims import printed, verdict
-from simlab.engine.config import departures, load_config
-from simlab.engine.yaml_source import dump_yaml
+from simlab.engine.config.catalogue import bundled_configs, bundled_studies
+from simlab.engine.config.config import departures, load_config
+from simlab.engine.config.yaml_source import dump_yaml
 
 
 @pytest.mark.parametrize(

@@ -131,7 +131,7 @@ def test_a_worker_killed_in_mid_run_changes_nothing(project, cluster, eventually
 def test_a_task_that_keeps_killing_its_worker_does_not_hang(
     project, cluster, eventually, monkeypatch
 ):
-    monkeypatch.setattr("simlab.engine.cluster.WAIT_FOR_WORKERS_SECONDS", 1)
+    monkeypatch.setattr("simlab.engine.backends.dask.WAIT_FOR_WORKERS_SECONDS", 1)
     project.write(
         "study.py", "import os\ndef simulate(rng, n): return os._exit(1) if n == 3 else n"
     )
@@ -145,13 +145,13 @@ def test_a_cluster_without_workers_is_given_up(project, running, monkeypatch):
     for worker in running.workers:
         worker.kill()
         worker.wait()
-    monkeypatch.setattr("simlab.engine.cluster.WAIT_FOR_WORKERS_SECONDS", 0.1)
+    monkeypatch.setattr("simlab.engine.backends.dask.WAIT_FOR_WORKERS_SECONDS", 0.1)
     with pytest.raises(simlab.RunError, match="no workers"):
         project.run(grid={"n": 1}, replicates=5, scheduler=running.address)
 
 
 def test_an_address_where_nothing_answers_is_bad_input(project, monkeypatch):
-    monkeypatch.setattr("simlab.engine.cluster.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("simlab.engine.backends.dask.CONNECT_SECONDS", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(simlab.InputError, match="no Dask scheduler answers"):

@@ -1,9 +1,9 @@
 import pytest
 
-from simlab.engine.dispatch import Dispatcher
-from simlab.engine.pools import LocalPool
-from simlab.engine.schedule import Listed
-from simlab.engine.tasks import Batch, Piece, Recipe, Report
+from simlab.engine.backends.local import LocalPool
+from simlab.engine.simulate.dispatch import Dispatcher
+from simlab.engine.simulate.scheduler import Listed
+from simlab.engine.simulate.worker import Batch, Piece, Recipe, Report
 
 
 class Paced(LocalPool):

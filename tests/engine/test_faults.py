@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from simlab import RunError
-from simlab.engine.pools import LocalPool
+from simlab.engine.backends.local import LocalPool
 
 FLAKY = """
     def simulate(rng, n):

@@ -85,7 +85,7 @@ def test_a_clash_found_late_loses_neither_side(project):
 
 
 def test_a_manifest_cannot_claim_files_outside_its_folder(project, out):
-    from simlab.engine.fingerprints import file_digest
+    from simlab.engine.usercode.fingerprints import file_digest
 
     mine = project.write("results/mine.txt", "mine")
     manifest = json.loads((out / "manifest.json").read_bytes())

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
 
-from simlab.engine.moments import Moments
+from simlab.engine.simulate.moments import Moments
 
 
 def test_each_cell_stops_near_the_count_that_theory_gives(project, kind):

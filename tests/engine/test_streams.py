@@ -9,7 +9,7 @@ from pandas.testing import assert_frame_equal
 from scipy import stats
 
 import simlab
-from simlab.engine.seeds import generator, stream
+from simlab.engine.simulate.seeds import generator, stream
 
 
 def test_tables_are_the_same_bytes_for_any_number_of_jobs(project, kind):

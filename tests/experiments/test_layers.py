@@ -5,7 +5,7 @@ from importlib.resources import files
 
 import pytest
 
-from simlab.engine.catalogue import bundled_experiments
+from simlab.engine.config.catalogue import bundled_experiments
 
 
 @pytest.mark.parametrize("name", bundled_experiments())

@@ -7,7 +7,7 @@ from matplotlib.transforms import Affine2D
 
 from simlab.figures import FigureOptions, Plot
 from simlab.figures.render import finished_figure
-from simlab.figures.styles import styled
+from simlab.figures.style.styles import styled
 
 
 class Drawn:

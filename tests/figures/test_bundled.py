@@ -3,7 +3,7 @@ from importlib import import_module
 import pytest
 
 import simlab
-from simlab.engine.catalogue import bundled_studies
+from simlab.engine.config.catalogue import bundled_studies
 
 
 @pytest.mark.parametrize("study", bundled_studies())

@@ -4,7 +4,7 @@ from matplotlib.colors import to_rgb
 
 from simlab.figures import FigureOptions, canvas
 from simlab.figures.options import STYLES
-from simlab.figures.styles import styled
+from simlab.figures.style.styles import styled
 
 NAMES = [f"Winter wheat of the northern plain, line {number}" for number in range(12)]
 

@@ -9,9 +9,10 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 from fontTools.ttLib import TTFont
 
 from simlab import InputError
-from simlab.figures import FigureOptions, Plot, canvas, fonts
+from simlab.figures import FigureOptions, Plot, canvas
 from simlab.figures.render import render
-from simlab.figures.subsets import write_subset
+from simlab.figures.style import fonts
+from simlab.figures.style.subsets import write_subset
 
 TRUETYPE = b"\0\1\0\0"
 UNASSIGNED = "\u0378"  # Unicode has no such character, so no installed font can have it.

@@ -12,7 +12,9 @@ def test_every_object_is_named_on_equal_scales_in_a_narrow_column(drawn, dims):
     points[1] = points[0]
     names = [f"Object {number}" for number in range(20)]
     table = pd.DataFrame({"id": names, **mds.columns.by_dimension(points)})
-    page = drawn(Plot("map", "", "simlab.figures.mds:object_map", table), style="single-column")
+    page = drawn(
+        Plot("map", "", "simlab.figures.plots.mds:object_map", table), style="single-column"
+    )
     assert page.faults == []
     assert set(names) <= set(page.texts)
     assert dims == 1 or page.axes[0].get_aspect() == 1
@@ -31,5 +33,5 @@ def test_a_panels_figures_fit_a_narrow_column(drawn):
         ("elbow", ["elbow"], [2]),
     ]:
         frames = [pd.DataFrame(tables[stem]) for stem in stems]
-        plot = Plot(draw, "", f"simlab.figures.mds:{draw}", *frames, *rest)
+        plot = Plot(draw, "", f"simlab.figures.plots.mds:{draw}", *frames, *rest)
         assert drawn(plot, style="single-column").faults == []

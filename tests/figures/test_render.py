@@ -66,7 +66,7 @@ def test_bytes_do_not_depend_on_the_date_the_order_or_the_users_settings(files, 
 def test_bytes_are_the_same_in_another_process_and_listing_needs_no_matplotlib(files, tmp_path):
     script = f"""
 import pathlib, runpy, sys
-import simlab.figures.sweep, simlab.report
+import simlab.figures.plots.sweep, simlab.report
 from simlab.figures import FigureOptions
 FigureOptions(style="slides").check()
 assert not {{"matplotlib", "jinja2"}} & set(sys.modules)

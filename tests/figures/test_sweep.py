@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from simlab.figures.sweep import sweep_plots
+from simlab.figures.plots.sweep import sweep_plots
 
 
 def summary(outcomes=("power",), **grid):

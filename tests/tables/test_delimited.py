@@ -141,6 +141,6 @@ def test_files_that_are_no_tables(tmp_path):
 def test_input_past_the_limits_is_refused(read, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="100,000,000 cells"):
         read("x,y\n" + "1,2\n" * 2000 + "1," * 100_000)
-    monkeypatch.setattr("simlab.tables.reader.MAX_FILE_BYTES", 10)
+    monkeypatch.setattr("simlab.tables.read.reader.MAX_FILE_BYTES", 10)
     with pytest.raises(InputError, match="the limit is"):
         read("x,y\n1,2\n3,4\n")

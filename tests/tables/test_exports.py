@@ -8,7 +8,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from simlab.tables import rounded, write_latex, write_workbook
-from simlab.tables.latex import MATH, MAX_LATEX_ROWS
+from simlab.tables.write.latex import MATH, MAX_LATEX_ROWS
 
 MOST_CELLS = 80_000
 

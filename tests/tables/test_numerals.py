@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from simlab.errors import InputError
-from simlab.tables.numerals import WORD, Notation
+from simlab.tables.read.numerals import WORD, Notation
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from simlab.errors import InputError
 from simlab.tables import read_table
-from simlab.tables.proximities import LayoutOptions, Variables, read_proximities
+from simlab.tables.shapes.proximities import LayoutOptions, Variables, read_proximities
 
 D = squareform(pdist(np.random.default_rng(0).normal(size=(6, 2)))).round(2) + 0.5 * (1 - np.eye(6))
 LABELS = {

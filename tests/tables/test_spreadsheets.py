@@ -101,7 +101,7 @@ def test_small_files_that_would_fill_the_memory_are_refused(tmp_path, monkeypatc
         read_table(tmp_path / "far.xlsx")
     with zipfile.ZipFile(tmp_path / "far.xlsx", "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/padding.xml", " " * 2_000_000)
-    monkeypatch.setattr("simlab.tables.spreadsheets.MAX_UNPACKED_BYTES", 1_000_000)
+    monkeypatch.setattr("simlab.tables.read.spreadsheets.MAX_UNPACKED_BYTES", 1_000_000)
     with pytest.raises(InputError, match="unpacks to"):
         read_table(tmp_path / "far.xlsx")
 

@@ -3,8 +3,8 @@ import pytest
 
 from simlab.errors import InputError
 from simlab.tables import read_table
-from simlab.tables.intervals import parse_interval
-from simlab.tables.standards import read_standard
+from simlab.tables.shapes.intervals import parse_interval
+from simlab.tables.shapes.standards import read_standard
 
 OPEN = np.nan
 

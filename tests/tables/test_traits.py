@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from simlab.tables.traits import looks_like_a_code
+from simlab.tables.shapes.traits import looks_like_a_code
 
 GROUPS = np.repeat(np.arange(12), 3)
 SHUFFLED = np.random.default_rng(0).permutation(36)

@@ -1,0 +1,159 @@
+"""Where tasks run: in this process at first, and in joblib's worker processes once that pays."""
+
+import gc
+import os
+import signal
+import tempfile
+import threading
+import warnings
+from collections.abc import Callable, Collection
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import suppress
+from functools import cached_property
+from importlib import import_module
+from typing import Any, Protocol
+
+from simlab.engine.backends.threads import ONE_THREAD
+from simlab.engine.simulate.worker import Piece, Recipe, compute
+
+# What a function prints must outlive its worker, and must not fail in the locale's encoding.
+_ENVIRONMENT = {**ONE_THREAD, "PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8:backslashreplace"}
+
+
+class WorkerDied(Exception):
+    """The process that held a task ended without an answer."""
+
+
+class Pool(Protocol):
+    @property
+    def slots(self) -> int:
+        """How many tasks to keep under way."""
+
+    def expect(self, seconds: float) -> None:
+        """Hear how much work is thought to be left."""
+
+    def compute(self, recipe: Recipe, pieces: list[Piece]) -> Any:
+        """Start a task, and give a handle to it."""
+
+    def wait(self, handles: Collection[Any]) -> Collection[Any]:
+        """Block until some of the tasks have ended, and give those."""
+
+    def result(self, handle: Any) -> Any: ...
+
+    def close(self) -> None: ...
+
+
+class LocalPool:
+    # Starting workers costs about half of this.
+    WORTH_WORKERS_SECONDS = 1.5
+
+    def __init__(self, jobs: int | None) -> None:
+        self._jobs = jobs
+        self._executor: Any = None
+        self.parallel = False
+
+    @cached_property
+    def jobs(self) -> int:
+        if self._jobs:
+            return self._jobs
+        from joblib import cpu_count
+
+        return int(cpu_count())
+
+    @property
+    def slots(self) -> int:
+        return self.jobs + 1 if self.parallel else 1  # One waits, so that no worker idles.
+
+    def expect(self, seconds: float) -> None:
+        if seconds > self.WORTH_WORKERS_SECONDS and self.jobs > 1:
+            self.parallel = True
+
+    def compute(self, recipe: Recipe, pieces: list[Piece]) -> "Future[Any]":
+        # A user's function may crash its process, so whoever asked for workers gets them at once.
+        self.parallel |= recipe.code is not None and (self._jobs or 1) > 1
+        return self.submit(compute, recipe, pieces)
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> "Future[Any]":
+        if not self.parallel:
+            done: Future[Any] = Future()
+            done.set_result(function(*arguments))
+            return done
+        if self._executor is None:
+            self._start()
+        try:
+            future: Future[Any] = self._executor.submit(function, *arguments)
+        except BrokenExecutor:
+            self.close()
+            return self.submit(function, *arguments)
+        return future
+
+    def warm_up(self, *modules: str) -> None:
+        """Start workers that will surely be needed, so that they load while this process does."""
+        if self.jobs > 1:
+            self._start()
+            for _ in range(self.jobs):
+                self._executor.submit(_load, modules)
+
+    def _start(self) -> None:
+        from multiprocessing import Pipe
+
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        self._lifeline = Pipe(duplex=False)
+        self._scratch = tempfile.TemporaryDirectory(prefix="simlab-", ignore_cleanup_errors=True)
+        environment = {**_ENVIRONMENT, "SIMLAB_SCRATCH": self._scratch.name}
+        self._executor = ProcessPoolExecutor(
+            self.jobs, initializer=_bind_to_parent, initargs=self._lifeline[:1], env=environment
+        )
+
+    def wait(self, handles: Collection[Any]) -> Collection[Any]:
+        # With a timeout, Ctrl-C gets through on Windows too.
+        while not (done := wait(handles, 0.5, FIRST_COMPLETED).done):
+            self._end_if_stuck(handles)
+        return done
+
+    def _end_if_stuck(self, handles: Collection[Any]) -> None:
+        """Loky waits for ever for the rest of an answer whose worker died while sending it."""
+        from multiprocessing.connection import wait as ended
+
+        workers = list(self._executor._processes.values())
+        dead = ended([worker.sentinel for worker in workers], 0)
+        if dead and not wait(handles, 2, FIRST_COMPLETED).done:
+            # With no writer left, loky's read fails, and it reports the death.
+            for worker in workers:
+                worker.terminate()
+            self._executor._result_queue._writer.close()
+
+    def result(self, handle: "Future[Any]") -> Any:
+        try:
+            return handle.result()
+        except BrokenExecutor as error:
+            raise WorkerDied from error
+
+    def close(self) -> None:
+        if self._executor is not None:
+            self._executor._work_ids.queue.clear()  # Loky trips over unstarted tasks as it kills.
+            with warnings.catch_warnings(action="ignore"):
+                self._executor.shutdown(kill_workers=True)
+            for end in self._lifeline:
+                end.close()
+            self._scratch.cleanup()
+            self._executor = None
+
+
+def _load(modules: tuple[str, ...]) -> None:
+    for module in modules:
+        import_module(module)
+
+
+def _bind_to_parent(lifeline: Any) -> None:
+    """End this worker when its parent ends, however that happens: the pipe then closes."""
+
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(1)
+
+    gc.set_threshold(100_000)  # Imports and figures make many objects and little garbage.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

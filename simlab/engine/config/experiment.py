@@ -1,0 +1,64 @@
+"""An experiment file: its `Parameters`, its `run` and, if it draws, its `figures`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from simlab.engine.config.catalogue import bundled_experiments
+from simlab.engine.config.settings import Settings, find_file
+from simlab.engine.usercode.loading import UserCode, user_traceback
+from simlab.errors import InputError, RunError, SimlabError, suggest
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    """A bundled name, or the absolute path of a user's file."""
+    code: UserCode | None = None
+
+    @property
+    def module(self) -> Any:
+        if self.code:
+            return self.code.load().module
+        return import_module(f"simlab.experiments.{self.name}")
+
+    @property
+    def parameters(self) -> type[Settings]:
+        model: type[Settings] = self.module.Parameters
+        return model
+
+    @contextmanager
+    def calling(self) -> Iterator[Any]:
+        """The module, ready to be called. A user's exception becomes a `RunError`."""
+        if self.code is None:
+            yield self.module
+            return
+        try:
+            with self.code.load().importing():
+                yield self.module
+        except SimlabError:
+            raise
+        except Exception as error:
+            raise RunError(f"{self.name} failed.\n{user_traceback(error)}") from error
+
+
+def find_experiment(name: object, seed: int = 0) -> Experiment:
+    """A bundled experiment, or a user's. Only a name that ends in .py runs a user's code."""
+    if not (isinstance(name, str) and name.endswith(".py")):
+        if not isinstance(name, str) or name not in bundled_experiments():
+            hint = suggest(str(name), bundled_experiments())
+            raise InputError(f"there is no experiment '{name}'. {hint} Your own is a .py file.")
+        return Experiment(str(name))
+    path = find_file(name)
+    experiment = Experiment(str(path), UserCode(path, seed))
+    model = getattr(experiment.module, "Parameters", None)
+    declared = isinstance(model, type) and issubclass(model, Settings)
+    if not declared or not hasattr(experiment.module, "run"):
+        raise InputError(
+            f"{path} needs a class `Parameters`, derived from `simlab.engine.Settings`, and a "
+            "function `run(parameters, context)`. For one function over a grid, use "
+            "`experiment: sweep`."
+        )
+    return experiment

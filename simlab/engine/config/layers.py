@@ -1,0 +1,159 @@
+"""A config's layers: the files that it extends, its own keys and the overrides on top."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from simlab.engine.config.catalogue import bundled_configs
+from simlab.engine.config.relocation import relocate
+from simlab.engine.config.settings import beside
+from simlab.engine.config.yaml_source import Section, Text, from_python, read_yaml
+from simlab.engine.output.ownership import MANIFEST
+from simlab.errors import InputError, suggest
+
+MAX_EXTENDS = 20
+MAX_RUNS = 1000
+# These describe a study as a whole. Its other keys are defaults for its runs.
+STUDY_KEYS = ("runs", "claims", "study", "title", "description")
+
+Source = str | os.PathLike[str] | Mapping[str, Any]
+
+
+class Override(NamedTuple):
+    key: str
+    value: Any
+    place: str
+
+
+class Layered(NamedTuple):
+    name: str
+    section: Section
+    claimed: Section
+    """The config as it stood in the layer that made the claims."""
+
+
+def locate(name: str | os.PathLike[str]) -> Path:
+    """A config file, a bundled config or a result folder, in that order."""
+    path = Path(name) if not isinstance(name, Text) else beside(name, name)
+    bundled = bundled_configs()
+    candidates = [path, bundled.get(str(name)), path / "config.yaml", Path(f"{path}.yaml")]
+    found = [one for one in candidates if one and one.is_file()]
+    if found:
+        return found[0]
+    known = [*bundled, *(other.name for other in path.parent.glob("*.y*ml"))]
+    raise InputError(f"there is no config '{name}'. {suggest(path.name, known)}")
+
+
+def read_layers(source: Source, overrides: Iterable[Override] = ()) -> Layered:
+    if isinstance(source, Mapping):
+        top = source if isinstance(source, Section) else from_python(source, "the config")
+        name = Path(str(top.get("extends") or top.get("experiment") or "study")).stem
+    else:
+        path = locate(source)
+        top = read_yaml(path)
+        name = path.stem
+        if path.name == "config.yaml" and path.with_name(MANIFEST).exists():
+            name = path.absolute().parent.name
+            relocate(top, path.parent)
+    section, claimed = _extend(top, [])
+    for override in overrides:
+        section = apply(section, override)
+    return Layered(name, section, claimed)
+
+
+def names_code(source: Source) -> bool:
+    """Whether a config plainly names a user's file, as can be seen before it is checked."""
+    values = read_layers(source).section.values()
+    return any(isinstance(value, Text) and re.search(r"\.py(:\w+)?$", value) for value in values)
+
+
+def _extend(top: Section, chain: list[Path], *, is_run: bool = False) -> tuple[Section, Section]:
+    own = top.without(["extends"])
+    base = claimed = Section(top.place)
+    if (parent := top.get("extends")) is not None:
+        try:
+            path = locate(parent if isinstance(parent, str) else str(parent))
+        except InputError as error:
+            raise InputError(f"{top.where('extends')}: extends: {error}") from None
+        if path.resolve() in chain or len(chain) >= MAX_EXTENDS:
+            raise InputError(f"{top.where('extends')}: extends: {path} leads back here. Remove it.")
+        base, claimed = _extend(read_yaml(path), [*chain, path.resolve()], is_run=is_run)
+        base = base.without(STUDY_KEYS[1:] if is_run else ["study"])
+    if isinstance(runs := own.get("runs"), Section) and not is_run:
+        if len(runs) > MAX_RUNS:
+            raise InputError(f"{own.where('runs')}: a study may have {MAX_RUNS:,} runs.")
+        extended = Section(runs.place)
+        for name, run in runs.items():
+            whole = _extend(run, chain, is_run=True)[0] if isinstance(run, Section) else run
+            extended.put(name, whole, runs.where(name))
+        own["runs"] = extended
+    merged = merge(base, own)
+    return merged, merged if "claims" in own else claimed
+
+
+def merge(base: Section, top: Section) -> Section:
+    """`top` over `base`. Groups merge, lists are replaced, and null removes a key."""
+    merged = base.only(base)
+    merged.place = top.place
+    for key, value in top.items():
+        if value is None and key in base:
+            del merged[key]
+        elif isinstance(value, Section) and isinstance(base.get(key), Section):
+            merged.put(key, merge(base[key], value), top.where(key))
+        else:
+            merged.put(key, value, top.where(key))
+    return merged
+
+
+def apply(section: Section, override: Override) -> Section:
+    """Set a dotted key. In a study, a key that names no run is set in every run."""
+    keys = override.key.split(".")
+    runs = section.get("runs")
+    if not isinstance(runs, Section) or keys[0] in STUDY_KEYS:
+        paths = [keys]
+    elif keys[0] in runs:
+        paths = [["runs", *keys]]
+    else:
+        own = [name for name, run in runs.items() if isinstance(run, Section) and keys[0] in run]
+        paths = [keys, *(["runs", name, *keys] for name in own)]
+    for path in paths:
+        value = override.value
+        for depth in reversed(range(len(path))):
+            layer = Section(_place_of(section, path[:depth]) or override.place)
+            layer.put(path[depth], value, override.place)
+            value = layer
+        section = merge(section, value)
+    return section
+
+
+def _place_of(section: Any, keys: list[str]) -> str | None:
+    for key in keys:
+        section = section.get(key) if isinstance(section, Section) else None
+    return section.place if isinstance(section, Section) else None
+
+
+def runs_of(study: Section) -> dict[str, Section]:
+    """Each run's keys over the study's shared ones."""
+    runs = study["runs"]
+    if not (isinstance(runs, Section) and runs):
+        raise InputError(f"{study.where('runs')}: runs: list each run as `name: {{its keys}}`.")
+    shared = study.without(STUDY_KEYS)
+    names: set[str] = set()
+    for name, run in runs.items():
+        place = runs.where(name)
+        if not isinstance(run, Section) or "runs" in run or "claims" in run:
+            raise InputError(
+                f"{place}: the run '{name}' must be a group of settings. Runs and claims belong "
+                "to the study."
+            )
+        # The name becomes a folder, also where letter case is ignored.
+        folder = name.replace("-", "").replace("_", "").isalnum() and len(name) <= 60
+        if not folder or name.casefold() in (*names, "tables", "figures"):
+            raise InputError(
+                f"{place}: '{name}' cannot name a run. Use a distinct, short name of letters, "
+                "digits, - and _."
+            )
+        names.add(name.casefold())
+    return {name: merge(shared, run) for name, run in runs.items()}

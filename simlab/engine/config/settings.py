@@ -1,0 +1,266 @@
+"""Typed parameters, and the messages for values that do not fit them."""
+
+import inspect
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar, Union, get_args, get_origin
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
+from pydantic.fields import FieldInfo
+
+from simlab import datasets
+from simlab.engine.config.yaml_source import Section, Text
+from simlab.errors import InputError, suggest
+from simlab.tables import ReadOptions
+
+MAX_REPLICATES = 10**10
+UNSOUGHT = Path("supplied:")
+"""As the data folder, this leaves `supplied:` names as they are."""
+DataFile: TypeAlias = Path
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class NotSupplied(InputError):
+    """A `supplied:` file that the data folder does not hold."""
+
+
+class Settings(BaseModel):
+    """The base of an experiment's parameters, and of each group of keys inside them."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        populate_by_name=True,
+        defer_build=True,
+        protected_namespaces=(),
+    )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _read_as_declared(cls, value: Any, info: ValidationInfo) -> Any:
+        field = cls.model_fields[str(info.field_name)]
+        if value is None and isinstance(field.default, list | dict | str) and not field.default:
+            return field.default  # A key with nothing after it, or its members commented out.
+        annotation = field.annotation
+        if isinstance(value, str | int | float) and takes_list(annotation):
+            value = [value]
+        return _interpret(value, leaf_types(annotation), (info.context or {}).get("data"))
+
+
+class TableInput(Settings, ReadOptions):
+    """The base for an experiment that reads a table. It becomes the command `simlab NAME FILE`."""
+
+    data: DataFile = Field(description="The table to read.")
+    id: str | None = Field(
+        None,
+        description="The column that names the rows. By default, a column named like an id, "
+        "else the first of unique text.",
+    )
+
+
+class Precision(Settings):
+    """Add replicates to each cell until its Monte Carlo errors are small enough."""
+
+    mcse: float = Field(
+        gt=0, allow_inf_nan=False, description="The Monte Carlo standard error to reach."
+    )
+    max: int = Field(1_000_000, ge=2, le=MAX_REPLICATES, description="The most replicates a cell.")
+    min: int = Field(100, ge=2, description="The fewest replicates a cell.")
+    outcomes: list[str] = Field([], description="The outcomes that must reach it. Empty means all.")
+
+
+Replicates: TypeAlias = Annotated[int, Field(ge=1, le=MAX_REPLICATES)] | Precision
+
+
+def leaf_types(annotation: Any) -> tuple[Any, ...]:
+    """The types of the values inside an annotation's unions, lists and mappings."""
+    origin, parts = get_origin(annotation), get_args(annotation)
+    if origin is None or origin is Literal:
+        return (annotation,)
+    if origin is Annotated:
+        parts = parts[:1]
+    elif isinstance(origin, type) and issubclass(origin, Mapping):
+        parts = parts[1:]
+    return tuple(leaf for part in parts for leaf in leaf_types(part))
+
+
+def alternatives(annotation: Any) -> list[Any]:
+    """The members of a union, without None."""
+    if get_origin(annotation) is Annotated:
+        return alternatives(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return [member for part in get_args(annotation) for member in alternatives(part)]
+    return [] if annotation is type(None) else [annotation]
+
+
+def takes_list(annotation: Any) -> bool:
+    return all(get_origin(member) in (list, tuple, Sequence) for member in alternatives(annotation))
+
+
+def models_in(annotation: Any) -> list[type[BaseModel]]:
+    return [leaf for leaf in leaf_types(annotation) if _is_model(leaf)]
+
+
+def _is_model(kind: Any) -> bool:
+    return isinstance(kind, type) and issubclass(kind, BaseModel)
+
+
+def _interpret(value: Any, kinds: tuple[Any, ...], data: Path | None) -> Any:
+    """Turn typed text into the number, truth value or path that the field expects."""
+    if isinstance(value, list | tuple):
+        return [_interpret(item, kinds, data) for item in value]
+    if isinstance(value, Mapping) and not any(map(_is_model, kinds)):
+        return {key: _interpret(item, kinds, data) for key, item in value.items()}
+    if Path in kinds and str not in kinds and isinstance(value, str | Path):
+        return find_file(value, data)
+    if not isinstance(value, Text) or str in kinds:
+        return value
+    if not value.quoted and (number := value.number()) is not None:
+        return number
+    if not value.quoted and Any in kinds and value.lower() in ("true", "false"):
+        return value.lower() == "true"
+    return str(value)
+
+
+def beside(name: str | Path, origin: object) -> Path:
+    """The absolute path of `name`, taken from the folder of the config that `origin` came from."""
+    folder = origin.folder if isinstance(origin, Text) else Path()
+    # Path.expanduser would raise on a name such as Excel's ~$data.xlsx.
+    return Path(os.path.normpath((folder / os.path.expanduser(name)).absolute()))  # noqa: PTH111
+
+
+def find_file(name: str | Path, data: Path | None = None) -> Path:
+    """An input file: `bundled:NAME`, `supplied:NAME` or a path relative to its config."""
+    kind, _, rest = str(name).partition(":")
+    if kind == "supplied" and data is UNSOUGHT:
+        return Path(name)
+    if kind == "supplied":
+        for path in [data / rest, data / Path(rest).name] if data else []:
+            if path.is_file():
+                return beside(path, None)
+        where = f"is not in {data}" if data else "does not ship with simlab"
+        raise NotSupplied(f"{rest} {where}. Name the folder that holds it with --data.")
+    path = datasets.FOLDER / rest if kind == "bundled" else beside(name, name)
+    if any("\ud800" <= letter <= "\udfff" for letter in str(path)):
+        raise InputError(f"{str(path)!r} has bytes that are not text on this system. Rename it.")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file in it.")
+    if not path.exists():
+        others = [other.name for other in path.parent.glob(f"*{path.suffix}")]
+        hint = suggest(path.name, others) if others else "Check the name and the folder."
+        raise InputError(f"there is no file {path}. {hint}")
+    return path
+
+
+def _function_name(text: object) -> str:
+    if inspect.isfunction(text):
+        if text.__module__ == "__main__" or not text.__qualname__.isidentifier():
+            raise ValueError(
+                "workers and the cache need the function at the top level of a file of its own. "
+                "Move it there (in a notebook, with `%%writefile study.py`) and import it, or name "
+                "it as in study.py:simulate"
+            )
+        text = f"{inspect.getfile(inspect.unwrap(text))}:{text.__name__}"
+    file, _, name = str(text).rpartition(":")
+    if not (isinstance(text, str) and file.endswith(".py") and name.isidentifier()):
+        raise ValueError(f"'{text}' must name a file and a function in it, as in study.py:simulate")
+    return f"{find_file(beside(file, text))}:{name}"
+
+
+FunctionName: TypeAlias = Annotated[str, BeforeValidator(_function_name)]
+
+
+def plain(value: Any) -> Any:
+    """Settings as data that YAML can hold and that `validate` reads back the same."""
+    if isinstance(value, BaseModel):
+        fields = type(value).model_fields
+        return {field.alias or name: plain(getattr(value, name)) for name, field in fields.items()}
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, Path):
+        return f"bundled:{value.name}" if value.parent == datasets.FOLDER else str(value)
+    return str(value) if isinstance(value, str) else value
+
+
+def default_of(field: FieldInfo) -> Any:
+    return plain(field.get_default(call_default_factory=True))
+
+
+def validate(
+    model: type[Model], section: Section, *, data: Path | None = None, also: Sequence[str] = ()
+) -> Model:
+    """`section` as `model`, or one error with place, key and remedy. `also` are keys to suggest."""
+    try:
+        return model.model_validate(section, context={"data": data})
+    except ValidationError as error:
+        faults = error.errors()
+    # A misspelt key also shows as a missing one, and the spelling is the cause.
+    faults.sort(key=lambda fault: (fault["type"] != "extra_forbidden", -len(fault["loc"])))
+    fault = faults[0]
+    place, keys = _locate(section, fault["loc"])
+    name, cause = ".".join(keys), fault.get("ctx", {}).get("error")
+    if fault["type"] == "extra_forbidden":
+        known = [*_fields_at(model, keys[:-1]), *(also if len(keys) == 1 else ())]
+        raise InputError(f"{place}: unknown key '{name}'. {suggest(keys[-1], known)}")
+    if fault["type"] == "missing":
+        key = str(fault["loc"][-1])
+        about = getattr(_fields_at(model, keys).get(key), "description", None) or ""
+        raise InputError(f"{place}: add the key '{'.'.join([*keys, key])}'. {about}".strip())
+    if cause is None:
+        same = [other for other in faults if _locate(section, other["loc"])[1] == keys]
+        wanted = dict.fromkeys(_wanted(other) for other in same if other["input"] == fault["input"])
+        given = "an empty value" if fault["input"] is None else f"{plain(fault['input'])!r:.60}"
+        cause = f"{given} is not allowed. It should be {' or '.join(wanted)}"
+    kind = NotSupplied if isinstance(cause, NotSupplied) else InputError
+    subject = f"{name}: " if name and not place.startswith(("--", "FILE")) else ""
+    raise kind(f"{place}: {subject}{str(cause).rstrip('.')}.".replace("?.", "?"))
+
+
+def _wanted(fault: Any) -> str:
+    if fault["type"] in ("model_type", "dict_type"):
+        return "a group of `key: value` settings"
+    if fault["type"] == "int_parsing_size":
+        return "a smaller number"
+    wanted = str(fault["msg"]).removeprefix("Input should be ").removeprefix("a valid ")
+    wanted = wanted.partition(", unable to")[0].partition(", got a")[0]
+    return {
+        "integer": "a whole number",
+        "number": "a number",
+        "boolean": "true or false",
+        "string": "text",
+        "list": "a list",
+    }.get(wanted, wanted)
+
+
+def _locate(section: Section, location: Sequence[str | int]) -> tuple[str, list[str]]:
+    """The deepest typed place on pydantic's path, which also holds the names of union members."""
+    place, keys = section.place, []
+    value: Any = section
+    for step in location:
+        if isinstance(value, Section) and isinstance(step, str) and step in value:
+            place, value = value.where(step), value[step]
+            keys.append(step)
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
+            value = value[step]
+            place = value.place if isinstance(value, Section) else place
+    return place, keys
+
+
+def _fields_at(model: type[BaseModel], keys: Sequence[str]) -> dict[str, Any]:
+    fields = {field.alias or name: field for name, field in model.model_fields.items()}
+    for index, key in enumerate(keys):
+        if key in fields and (inner := models_in(fields[key].annotation)):
+            return _fields_at(inner[0], keys[index + 1 :])
+    return fields

@@ -1,0 +1,1 @@
+"""One function over a grid: seeded, scheduled, cached and summed."""

@@ -1,0 +1,236 @@
+"""Finished batches and drawn figures on disk.
+
+A shelf is a folder for one function under one key. Each run appends frames to a file of its own
+there, so runs share a cache without locks. A frame counts only when it is whole and its checksums
+hold, which makes every write atomic and every damaged entry a plain miss.
+"""
+
+import json
+import os
+import re
+import shutil
+import struct
+import uuid
+import zlib
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import cache
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from simlab.engine.simulate.worker import Batch, Failure
+from simlab.engine.usercode.fingerprints import digest
+from simlab.engine.usercode.tracking import describe, state_of
+
+_FRAME = struct.Struct("<IQI")  # The index's length, the payload's length, the index's checksum.
+_SHELVES = re.compile(r"simlab-[0-9a-f]{24}")
+_FEWEST_TO_BUNDLE = 20
+
+
+def cache_folder(given: str | Path | None = None) -> Path:
+    if chosen := given or os.environ.get("SIMLAB_CACHE"):
+        return Path(chosen).absolute()
+    from platformdirs import user_cache_path
+
+    return user_cache_path("simlab", appauthor=False)
+
+
+def _own_folders(folder: Path) -> list[Path]:
+    return [path for path in folder.glob("simlab-*") if _SHELVES.fullmatch(path.name)]
+
+
+def is_empty(folder: Path | None) -> bool:
+    return folder is None or not _own_folders(folder)
+
+
+def cache_size(folder: Path) -> int:
+    files = (path for own in _own_folders(folder) for path in own.rglob("*") if path.is_file())
+    return sum(path.stat().st_size for path in files)
+
+
+def clear_cache(folder: Path) -> None:
+    """Remove what simlab put there, and nothing else."""
+    for own in _own_folders(folder):
+        shutil.rmtree(own, ignore_errors=True)
+
+
+class Entry(NamedTuple):
+    """Where a batch lies."""
+
+    start: int
+    stop: int
+    layout: list[Any]
+    failures: list[Any]
+    checksum: int
+    length: int
+    offset: int
+    path: Path
+
+
+class Bundle(NamedTuple):
+    """Many entries of one cell, compressed so that a resumed run's memory stays flat."""
+
+    start: int
+    packed: bytes
+    path: Path
+
+    def entries(self) -> list[Entry]:
+        return [Entry._make([*row, self.path]) for row in json.loads(zlib.decompress(self.packed))]
+
+
+class Shelf:
+    """The cached batches of one function, by cell. With no folder, it stores nothing."""
+
+    def __init__(self, folder: Path | None, subject: str, key: Mapping[str, str]) -> None:
+        self.entries: dict[str, list[Entry | Bundle]] = {}
+        """For each cell, with the earliest last."""
+        self.dependencies: set[str] = set()
+        """What the usable and the newly written batches depend on."""
+        self._outdated: dict[str, list[str]] = {}
+        self._damaged = False
+        self.write_error: OSError | None = None
+        self._key, self._folder = dict(key), None
+        self._writer: IO[bytes] | None = None
+        self._reader: IO[bytes] | None = None
+        self._state_of = cache(state_of)
+        if folder is None:
+            return
+        family = folder / f"simlab-{digest(subject.encode())[:24]}"
+        self._folder = family / digest(json.dumps(self._key, sort_keys=True).encode())[:24]
+        for path in sorted(self._folder.glob("*.frames")):
+            with suppress(OSError), path.open("rb") as file:
+                self._index(path, file)
+        for shelved in self.entries.values():
+            shelved.sort(key=itemgetter(0), reverse=True)
+        self._new = not self._folder.exists()
+
+    def _index(self, path: Path, file: IO[bytes]) -> None:
+        size = path.stat().st_size
+        while len(head := file.read(_FRAME.size)) == _FRAME.size:
+            index_length, payload_length, checksum = _FRAME.unpack(head)
+            whole = index_length and file.tell() + index_length + payload_length <= size
+            if not whole or zlib.crc32(index := file.read(index_length)) != checksum:
+                self._damaged = True
+                return
+            dependencies, records = json.loads(index)
+            changed = [
+                name for name, state in dependencies.items() if self._state_of(name) != state
+            ]
+            for cell, *_ in records if changed else ():
+                self._outdated[cell] = min(self._outdated.get(cell, changed), changed, key=len)
+            if not changed:
+                self.dependencies.update(dependencies)
+                self._add(records, file.tell(), path)
+            file.seek(payload_length, os.SEEK_CUR)
+
+    def _add(self, records: list[list[Any]], offset: int, path: Path) -> None:
+        for cell, group in groupby(records, key=itemgetter(0)):
+            rows = []
+            for record in group:
+                rows.append([*record[1:], offset])
+                offset += record[-1]
+            shelved = self.entries.setdefault(cell, [])
+            if len(rows) < _FEWEST_TO_BUNDLE:
+                shelved += (Entry._make([*row, path]) for row in rows)
+            else:
+                packed = zlib.compress(json.dumps(rows).encode(), 1)
+                shelved.append(Bundle(min(row[0] for row in rows), packed, path))
+
+    def take(self, cell: str, start: int) -> list[Entry]:
+        """Remove and give the cell's entries that begin by `start`."""
+        shelved, reached = self.entries.get(cell, []), []
+        while shelved and shelved[-1].start <= start:
+            if isinstance(found := shelved.pop(), Bundle):
+                shelved += found.entries()
+                shelved.sort(key=itemgetter(0), reverse=True)
+            else:
+                reached.append(found)
+        return reached
+
+    def why_missing(self, cells: Iterable[str]) -> str:
+        """Why these cells had to be computed, as far as the cache can tell."""
+        if self._folder is None:
+            return "the cache is off"
+        if self._new:
+            with suppress(OSError, ValueError):
+                others = (path for path in self._folder.parent.iterdir() if path != self._folder)
+                if changed := min(map(self._differences, others), key=len):
+                    return f"{', '.join(changed)} changed"
+            return "nothing was cached"
+        reasons = {"a cache entry was incomplete or damaged": None} if self._damaged else {}
+        for cell in cells:
+            if cell in self.entries:
+                reasons.setdefault("more replicates were needed")
+            elif cell in self._outdated:
+                reasons.update((f"{describe(name)} changed", None) for name in self._outdated[cell])
+            else:
+                reasons.setdefault("cells were new")
+        return "; ".join(reasons)
+
+    def _differences(self, shelf: Path) -> list[str]:
+        other = dict(json.loads((shelf / "key.json").read_bytes()))
+        return [name for name in {**other, **self._key} if other.get(name) != self._key.get(name)]
+
+    def read(self, entry: Entry, cell: int) -> Batch | None:
+        """The batch, or None if it is damaged or gone."""
+        try:
+            if self._reader is None or self._reader.name != str(entry.path):
+                self._close_reader()
+                self._reader = entry.path.open("rb")
+            self._reader.seek(entry.offset)
+            payload = self._reader.read(entry.length)
+        except OSError:
+            return None
+        if zlib.crc32(payload) != entry.checksum:
+            self._damaged = True
+            return None
+        arrays, offset = {}, 0
+        for name, kind, shape in entry.layout:
+            arrays[name] = np.ndarray(shape, kind, payload, offset).copy()
+            offset += arrays[name].nbytes
+        failures = tuple(Failure(*failure) for failure in entry.failures)
+        return Batch(cell, entry.start, entry.stop, arrays, failures)
+
+    def write(self, batches: Iterable[tuple[str, Batch]], dependencies: Mapping[str, str]) -> None:
+        self.dependencies.update(dependencies)
+        if self._folder is None or self.write_error:
+            return
+        records, payloads = [], []
+        for cell, batch in batches:
+            layout = [(name, array.dtype.str, array.shape) for name, array in batch.arrays.items()]
+            payload = b"".join([array.tobytes() for array in batch.arrays.values()])
+            checksum = zlib.crc32(payload)
+            records.append(
+                (cell, batch.start, batch.stop, layout, batch.failures, checksum, len(payload))
+            )
+            payloads.append(payload)
+        index, payload = json.dumps([dependencies, records]).encode(), b"".join(payloads)
+        try:
+            self._writer = self._writer or self._open(self._folder)
+            self._writer.write(
+                _FRAME.pack(len(index), len(payload), zlib.crc32(index)) + index + payload
+            )
+            self._writer.flush()
+        except OSError as error:
+            self.write_error = error  # A full disk must not cost the run its result.
+
+    def _open(self, folder: Path) -> IO[bytes]:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "key.json").write_text(json.dumps(self._key), encoding="utf-8")
+        return (folder / f"{uuid.uuid4().hex}.frames").open("wb")
+
+    def _close_reader(self) -> None:
+        if self._reader:
+            self._reader.close()
+            self._reader = None
+
+    def close(self) -> None:
+        self._close_reader()
+        if self._writer:
+            with suppress(OSError):
+                self._writer.close()
+            self._writer = None

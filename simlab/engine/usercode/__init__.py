@@ -1,0 +1,1 @@
+"""Loading a user's code, and tracking what its results depend on."""

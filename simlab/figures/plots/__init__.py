@@ -1,0 +1,1 @@
+"""The bundled plot functions, one module a subject."""

@@ -1,0 +1,75 @@
+"""Which figures a screening or a calibration has, and their captions. Imports no matplotlib."""
+
+from collections.abc import Iterator
+
+from simlab.figures.plot import Plot
+from simlab.results import Result
+
+
+def screening_plots(result: Result) -> Iterator[Plot]:
+    samples, summary = result.tables["samples"], result.summary
+    yield Plot(
+        "mean_std",
+        "The mean and standard deviation of each sample's held-out residuals. A wrong reference "
+        "value lies far to the right; a sample that the models disagree about lies high.",
+        "simlab.figures.plots.screening:mean_std",
+        samples,
+        response=summary["response"],
+        std_limit=summary["std_limit"],
+    )
+    if "odd_spectra" in result.tables:
+        yield Plot(
+            "odd_spectra",
+            "(a) Each spectrum's distance within, and from, the robust principal plane. "
+            "(b) How the oddest spectra differ from the median one.",
+            "simlab.figures.plots.screening:odd_spectra",
+            samples,
+            result.tables["odd_spectra"],
+            score_limit=summary["score_limit"],
+            orthogonal_limit=summary["orthogonal_limit"],
+        )
+
+
+def calibration_plots(result: Result) -> Iterator[Plot]:
+    tables, summary, module = result.tables, result.summary, "simlab.figures.plots.calibration"
+    response, model = summary["response"], summary["model"]
+    yield Plot(
+        "predicted",
+        f"{model}: predicted against measured {response}. (a) In the nested cross-validation. "
+        "(b) By the saved model.",
+        f"{module}:predicted",
+        tables["predictions"],
+        response=response,
+        summary={key: summary[key] for key in ("nested_rmse", "rmsec", "rmsep")},
+    )
+    yield Plot(
+        "spectra",
+        f"{tables['spectra']['row'].nunique()} spectra, evenly spaced in the order of {response}.",
+        f"{module}:spectra",
+        tables["spectra"],
+        response=response,
+    )
+    yield Plot(
+        "components",
+        "The calibration set's cross-validated error by the number of components; markers show "
+        "the choice. After selection the curves lie too low, so they cannot rank the models.",
+        f"{module}:components",
+        tables["components"],
+    )
+    if "cars_runs" in tables:
+        yield Plot(
+            "cars",
+            "The CARS search: (a) the number of variables, (b) their RMSECV and (c) each "
+            "variable's regression coefficient, by run.",
+            f"{module}:cars",
+            tables["cars_runs"],
+            tables["cars_paths"],
+        )
+    wavelengths = tables["wavelengths"]
+    if selectors := sum(name.endswith("_selected") for name in wavelengths):
+        parts = [
+            f"The wavelengths of {model}, on the mean calibration spectrum",
+            *["how often CARS selects each with other seeds"] * ("frequency" in wavelengths),
+            *["what each method selects"] * (selectors > 1),
+        ]
+        yield Plot("selection", f"{'; '.join(parts)}.", f"{module}:selection", wavelengths)

@@ -1,0 +1,1 @@
+"""Text that fits its place: measuring, tick labels and point labels."""

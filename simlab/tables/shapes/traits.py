@@ -1,0 +1,162 @@
+"""A table of items and their traits, and the reference sample and standard that go with it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simlab.arrays import Floats
+from simlab.errors import InputError
+from simlab.tables.read.names import folded
+from simlab.tables.table import Table
+
+# A column of 0 and 1 that marks no more than one row in this many is a note about those rows.
+_RARE = 20
+
+
+@dataclass(frozen=True, eq=False)
+class TraitTable:
+    table: Table
+    names: list[str]
+    values: Floats
+    """(rows, names). NaN is a missing value."""
+    groups: list[str] | None
+    warnings: list[str]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Each row's group, or else its name."""
+        return self.groups or self.table.ids()
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """The groups in order of appearance, or the rows, with a number on names that repeat."""
+        counts, seen = Counter(self.labels), Counter[str]()
+        if self.groups or len(counts) == len(self.labels):
+            return list(counts)
+        ids = list(self.labels)
+        for row, name in enumerate(self.labels):
+            while counts[name] > 1 and ids[row] in counts:
+                seen[name] += 1
+                ids[row] = f"{name} ({seen[name]})"
+        return ids
+
+    def find(self, name: str) -> int | None:
+        """The place in `ids` of a name, in any letter case if that leaves no doubt."""
+        if name in self.ids:
+            return self.ids.index(name)
+        wanted = name.strip().casefold()
+        alike = [place for place, other in enumerate(self.ids) if other.casefold() == wanted]
+        return alike[0] if len(alike) == 1 else None
+
+    def place(self, row: int) -> str:
+        label = self.labels[row]
+        return f"data row {row + 1}" + f" ({label})" * (label != str(row + 1))
+
+
+def read_traits(
+    table: Table, *, group: str | None, traits: Sequence[str], exclude: Sequence[str]
+) -> TraitTable:
+    """The columns named in `traits`, or else all numbers but codes and flags, less `exclude`."""
+    groups = table.groups(group) if group else None
+    taken = [table.find(name) for name in (group, *exclude) if name]
+    names = [name for name in dict.fromkeys(map(table.find, traits)) if name not in taken]
+    warnings = []
+    for name in [] if traits else table.variables([*taken, table.id_column()]):
+        if doubt := _doubt(table.numbers(name, allow_missing=True), groups):
+            warnings.append(
+                f"'{name}' {doubt}, so it was left out. If it is a trait, list the traits with "
+                "--traits."
+            )
+        else:
+            names.append(name)
+    if not names:
+        raise InputError(
+            f"{table.path} has no column of numbers to score. Name some with --traits."
+        )
+    data = TraitTable(table, names, table.matrix(names, allow_missing=True), groups, warnings)
+    if not groups and data.ids != data.labels:
+        column = table.id_column()
+        warnings.append(
+            f"Names repeat in '{column}', and each row was scored by itself. If they are "
+            f"replicates, add --group '{column}': scored apart, they make the intervals too narrow."
+        )
+    return data
+
+
+def read_reference(table: Table, names: list[str], *, group: str | None) -> TraitTable:
+    """A further sample of the same traits, in any order of columns."""
+    values = _every_trait(table, names)
+    if not group or folded(group) in map(folded, table.columns):
+        return TraitTable(table, names, values, table.groups(group) if group else None, [])
+    warning = (
+        f"The reference has no column '{group}', so each of its rows was taken to be like one "
+        "group's mean."
+    )
+    return TraitTable(table, names, values, None, [warning])
+
+
+def read_target(table: Table, names: list[str]) -> Floats:
+    """From a row under the traits' names, replicates of that row, or a list of trait and value."""
+    if len(table.columns) == 2:
+        places = {folded(name): row for row, name in enumerate(table.text(table.columns[0]))}
+        rows = [places.get(folded(name), -1) for name in names]
+        if max(rows) >= 0:
+            if min(rows) < 0:
+                raise InputError(
+                    f"{table.path} does not list the trait '{names[rows.index(-1)]}'. Add it; a "
+                    "blank value leaves it out of the scores."
+                )
+            return table.numbers(table.columns[1], allow_missing=True)[rows]
+    values = _every_trait(table, names)
+    if len(values) > 1 and not (table.id_column() and len(set(table.ids())) == 1):
+        raise InputError(
+            f"{table.path} has {len(values)} rows, and a standard is one. Keep one row or, to "
+            "average replicates, give them all the same name in a column called id."
+        )
+    return np.asarray(pd.DataFrame(values).mean())
+
+
+def _every_trait(table: Table, names: list[str]) -> Floats:
+    try:
+        found = [table.find(name) for name in names]
+    except InputError as error:
+        raise InputError(f"{error} It needs every trait; --exclude leaves one out.") from None
+    return table.matrix(found, allow_missing=True)
+
+
+def _doubt(values: Floats, groups: list[str] | None) -> str:
+    """Why a column of numbers may be no trait."""
+    if looks_like_a_code(values, groups):
+        return "counts like a row, group or replicate number"
+    marked = np.count_nonzero(values == 1)
+    if 0 < marked * _RARE <= len(values) and np.isin(np.nan_to_num(values), (0, 1)).all():
+        return f"only flags {marked:,} of the {len(values):,} rows"
+    return ""
+
+
+def looks_like_a_code(values: Floats, groups: Sequence[Any] | None = None) -> bool:
+    """Whether a column numbers the rows, the groups, or the replicates within groups."""
+    if len(values) < 6 or not (values == np.rint(values)).all():
+        return False
+    steps = np.diff(values)
+    restarts = (values[1:] == values[0]) & (steps < 0)
+    in_cycles = values[0] in (0, 1) and ((steps == 1) | restarts).all()
+    blocks = np.diff(np.flatnonzero(steps), prepend=-1, append=len(steps))
+    in_blocks = np.isin(steps, (0, 1)).all() and len(blocks) > 1 and np.ptp(blocks) == 0
+    levels = np.unique(values)
+    if in_cycles or in_blocks:
+        return True
+    if len(levels) < 2 or np.ptp(levels) >= len(levels):
+        return False
+    # What remains has no gap between its whole numbers, and may be a code in a shuffled table.
+    membership = np.arange(len(values)) if groups is None else np.unique_inverse(groups)[1]
+    sizes = np.bincount(membership)
+    combinations = len(np.unique(membership * len(levels) + values - levels[0]))
+    of_groups = combinations == len(levels) == len(sizes) >= 10
+    of_replicates = combinations == len(values) and len(levels) == sizes.max()
+    return bool(of_groups or (of_replicates and levels[0] in (0, 1)))

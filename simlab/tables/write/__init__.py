@@ -1,0 +1,1 @@
+"""Result tables as CSV, LaTeX and a workbook."""
