@@ -19,8 +19,7 @@ from simlab.engine.config.config import Config, departures
 from simlab.engine.config.settings import plain, validate
 from simlab.engine.config.yaml_source import from_python
 from simlab.engine.context import Context
-from simlab.engine.session import Session
-from simlab.engine.simulate.stage import Ledger
+from simlab.engine.session import RunState, Session
 from simlab.engine.usercode.fingerprints import library_version
 from simlab.errors import RunError
 from simlab.results import Output, Result, Scalar
@@ -29,10 +28,10 @@ _LIBRARIES = ("numpy", "scipy", "pandas", "matplotlib", "joblib")
 _FILE_NAME = re.compile(r"\w[\w .+-]{0,100}")
 
 
-def call_experiment(config: Config, ledger: Ledger) -> tuple[Output, Context]:
+def call_experiment(config: Config, state: RunState) -> tuple[Output, Context]:
     assert config.experiment is not None
-    ledger.code = config.experiment.code
-    context = Context(ledger, config.section)
+    state.code = config.experiment.code
+    context = Context(state, config.section)
     with config.experiment.calling() as module:
         parameters = config.parameters
         if not isinstance(parameters, module.Parameters):  # A user's file was loaded again.
@@ -100,11 +99,11 @@ def _without_place(run: Config) -> str:
 
 
 def _single(config: Config, session: Session) -> tuple[Output, dict[str, Any]]:
-    ledger = Ledger(session, config.name, config.header.seed)
-    output, context = call_experiment(config, ledger)
-    if ledger.code:
-        _track_dependencies({*ledger.dependencies, *ledger.code.load().recorder.states}, context)
-    output = _with_failures(output, ledger) if ledger.failures else output
+    state = RunState(session, config.name, config.header.seed)
+    output, context = call_experiment(config, state)
+    if state.code:
+        _track_dependencies({*state.dependencies, *state.code.load().recorder.states}, context)
+    output = _with_failures(output, state) if state.failures else output
     for name in (*output.tables, *output.files):
         if not _FILE_NAME.fullmatch(name):
             raise RunError(f"'{name}' cannot name a file. Use letters, digits, - and _.")
@@ -114,10 +113,10 @@ def _single(config: Config, session: Session) -> tuple[Output, dict[str, Any]]:
         tables={stem: tables.plain(table) for stem, table in output.tables.items()},
         summary={str(key): _scalar(value) for key, value in output.summary.items()},
         findings=list(output.findings),
-        warnings=list(dict.fromkeys([*notes, *output.warnings, *ledger.warnings])),
+        warnings=list(dict.fromkeys([*notes, *output.warnings, *state.warnings])),
         label=config.header.label or output.label,
     )
-    return output, {"inputs": context.inputs, "skipped": {}, "stages": ledger.stages}
+    return output, {"inputs": context.inputs, "skipped": {}, "stages": state.stages}
 
 
 def _track_dependencies(dependencies: set[str], context: Context) -> None:
@@ -128,10 +127,10 @@ def _track_dependencies(dependencies: set[str], context: Context) -> None:
             context.track(Path(subject), {"kind": "code" if kind == "code" else "opened by code"})
 
 
-def _with_failures(output: Output, ledger: Ledger) -> Output:
-    table = pd.DataFrame(ledger.failures)
+def _with_failures(output: Output, state: RunState) -> Output:
+    table = pd.DataFrame(state.failures)
     table.insert(0, "row", range(1, len(table) + 1))
-    first = ledger.failures[0]
+    first = state.failures[0]
     warning = (
         f"{table['failures'].sum():,} replicates failed, in {len(table):,} "
         f"cell{'s' * (len(table) > 1)}, and the estimates leave them out. The first was replicate "

@@ -12,11 +12,12 @@ from numpy.typing import ArrayLike
 
 from simlab.engine.config.settings import Precision, TableInput, plain
 from simlab.engine.config.yaml_source import Section
+from simlab.engine.session import Interrupt, RunState
 from simlab.engine.simulate.cells import Derive
 from simlab.engine.simulate.moments import Truth
 from simlab.engine.simulate.seeds import generator, stream
 from simlab.engine.simulate.simulation import Simulation
-from simlab.engine.simulate.stage import REPLICATES_PER_BLOCK, Interrupt, Ledger, Stage
+from simlab.engine.simulate.stage import REPLICATES_PER_BLOCK, Stage
 from simlab.engine.usercode.fingerprints import file_digest
 from simlab.engine.usercode.loading import UserCode, UserFunction
 from simlab.errors import InputError, suggest
@@ -26,14 +27,14 @@ if TYPE_CHECKING:
 
 
 class Context:
-    def __init__(self, ledger: Ledger, section: Section) -> None:
-        self._ledger, self._section = ledger, section
+    def __init__(self, state: RunState, section: Section) -> None:
+        self._state, self._section = state, section
         self.inputs: list[dict[str, Any]] = []
         self.tables: list[Table] = []
 
     @property
     def seed(self) -> int:
-        return self._ledger.seed
+        return self._state.seed
 
     def rng(self, name: str) -> np.random.Generator:
         """A generator that depends on the seed and `name` alone."""
@@ -70,7 +71,7 @@ class Context:
         self.tables.append(table)
         for source in table.sources:
             self.track(source, table.reading)
-        if self._ledger.dry:
+        if self._state.dry:
             raise Interrupt
         return table
 
@@ -82,7 +83,7 @@ class Context:
         `files` are inputs that it reads without Python's `open`, such as through HDF5.
         """
         file, _, attribute = name.rpartition(":")
-        code = self._ledger.code = UserCode(Path(file), self.seed, tuple(map(self.track, files)))
+        code = self._state.code = UserCode(Path(file), self.seed, tuple(map(self.track, files)))
         module = code.load().module
         if not callable(found := getattr(module, attribute, None)):
             own = [key for key, value in vars(module).items() if inspect.isfunction(value)]
@@ -113,7 +114,7 @@ class Context:
         """
         mode: Literal["block", "replicate"] = "block" if vectorised else "replicate"
         stage = Stage(
-            self._ledger,
+            self._state,
             name,
             function,
             grid or {},
@@ -126,7 +127,7 @@ class Context:
             common=common,
             truths=truths or {},
         )
-        if self._ledger.dry:
+        if self._state.dry:
             stage.preview()
         return stage
 
@@ -156,9 +157,7 @@ class Context:
 
         It returns a dict of arrays of any shape. An exception ends the run.
         """
-        stage = Stage(
-            self._ledger, name, function, {"item": items}, 1, "item", 1, fixed or {}, True
-        )
-        if self._ledger.dry:
+        stage = Stage(self._state, name, function, {"item": items}, 1, "item", 1, fixed or {}, True)
+        if self._state.dry:
             stage.preview()
         return [cell.kept[0][1] for cell in stage.fill()]

@@ -5,8 +5,7 @@ from contextlib import suppress
 
 from simlab.engine.compute import call_experiment
 from simlab.engine.config.config import Config
-from simlab.engine.session import Session
-from simlab.engine.simulate.stage import Interrupt, Ledger
+from simlab.engine.session import Interrupt, RunState, Session
 
 
 def preview(config: Config, session: Session) -> Iterator[str]:
@@ -16,16 +15,16 @@ def preview(config: Config, session: Session) -> Iterator[str]:
     if config.absent:
         yield f"{config.name}: skipped. {config.absent}"
     elif config.experiment:
-        ledger = Ledger(session, config.name, config.header.seed, dry=True)
+        state = RunState(session, config.name, config.header.seed, dry=True)
         with suppress(Interrupt):
-            call_experiment(config, ledger)
+            call_experiment(config, state)
         yield f"{config.name}: experiment {config.experiment.name}, seed {config.header.seed}"
-        for stage in ledger.stages:
+        for stage in state.stages:
             missing = f"{'at least ' * stage['open_ended']}{stage['computed']:,} to compute"
             why = f" ({stage['why']})" if stage["why"] else ""
             yield (
                 f"  {stage['stage']}: {stage['cells']:,} cells, {stage['cached']:,} replicates "
                 f"cached, {missing}{why}"
             )
-        if not ledger.stages:
+        if not state.stages:
             yield "  The input is valid. It has no stages that can be listed in advance."

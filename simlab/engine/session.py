@@ -1,14 +1,16 @@
-"""What the runs of one command share: workers, the cache and the progress display."""
+"""What the runs of one command share, and what the stages of one run share."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from simlab.engine.backends.local import LocalPool, Pool
 from simlab.engine.backends.threads import one_thread
 from simlab.engine.progress import Progress
 from simlab.engine.simulate.cache import cache_folder
+from simlab.engine.usercode.loading import UserCode
 from simlab.errors import InputError
 
 
@@ -20,6 +22,27 @@ class Session:
     """Where figures are drawn."""
     cache: Path | None
     progress: Progress
+
+
+class Interrupt(BaseException):
+    """Ends an experiment early, in a dry run or a replay. No `except Exception` can swallow it."""
+
+
+@dataclass
+class RunState:
+    """One run's identity, and what its stages have to report."""
+
+    session: Session
+    name: str
+    seed: int
+    code: UserCode | None = None
+    dry: bool = False
+    replay: tuple[str, str, int] | None = None
+    """The stage, cell and replicate to call again."""
+    stages: list[dict[str, Any]] = field(default_factory=list)
+    failures: list[dict[str, Any]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    dependencies: set[str] = field(default_factory=set)
 
 
 @contextmanager

@@ -3,7 +3,7 @@ import pytest
 from simlab.engine.backends.local import LocalPool
 from simlab.engine.simulate.dispatch import Dispatcher
 from simlab.engine.simulate.scheduler import Listed
-from simlab.engine.simulate.worker import Batch, Piece, Recipe, Report
+from simlab.engine.simulate.worker import Chunk, ChunkResult, Task, TaskResult
 
 
 class Paced(LocalPool):
@@ -13,18 +13,19 @@ class Paced(LocalPool):
         super().__init__(2)
         self.pace = pace
 
-    def compute(self, recipe, pieces):
-        batches = [Batch(piece.cell, piece.start, piece.stop, {}) for piece in pieces]
-        seconds = self.pace * sum(piece.stop - piece.start for piece in pieces)
-        return LocalPool(1).submit(Report, batches, [], seconds, {})
+    def compute(self, task):
+        chunks = task.chunks
+        batches = [ChunkResult(chunk.cell, chunk.start, chunk.stop, {}) for chunk in chunks]
+        seconds = self.pace * sum(chunk.stop - chunk.start for chunk in chunks)
+        return LocalPool(1).submit(TaskResult, batches, [], seconds, {})
 
 
 @pytest.mark.parametrize("pace", [1e-4, 0.03, 0.15, 0.3, 0.6, 1, 5])
 @pytest.mark.parametrize(("seconds", "workers"), [(1, False), (30, True)])
 def test_long_work_moves_to_workers_at_any_pace(pace, seconds, workers):
     left = max(1, int(seconds / pace))
-    pool, work = Paced(pace), Listed([Piece(0, {}, b"", 0, left)])
+    pool, work = Paced(pace), Listed([Chunk(0, {}, b"", 0, left)])
     work.remaining = lambda: left
-    for report in Dispatcher(pool, Recipe(b"", "replicate", 100, True), work).reports():
-        left -= sum(batch.stop - batch.start for batch in report.batches)
+    for report in Dispatcher(pool, Task(b"", "replicate", 100, True), work).reports():
+        left -= sum(batch.stop - batch.start for batch in report.results)
     assert (left, pool.parallel) == (0, workers)

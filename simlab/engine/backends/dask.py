@@ -19,7 +19,7 @@ from typing import Any
 from simlab.engine.backends.local import WorkerDied
 from simlab.engine.backends.mirror import Answer, Outbox, Parcel, compute_remotely, remove_mirrors
 from simlab.engine.progress import Progress
-from simlab.engine.simulate.worker import Piece, Recipe, Report
+from simlab.engine.simulate.worker import Task, TaskResult
 from simlab.engine.usercode.fingerprints import environment
 from simlab.errors import InputError, RunError
 
@@ -29,13 +29,12 @@ _POLL_SECONDS = 0.5
 
 
 @dataclass(eq=False)
-class _Task:
-    recipe: Recipe
-    pieces: list[Piece]
+class _Submission:
+    task: Task
     worker: str = ""
     version: int = 0
     future: Any = None
-    outcome: Report | BaseException | None = None
+    outcome: TaskResult | BaseException | None = None
 
 
 class ClusterPool:
@@ -57,8 +56,8 @@ class ClusterPool:
             ) from None
         self._lost = (distributed.KilledWorker, distributed.CancelledError)
         self._progress = progress
-        self._tasks: set[_Task] = set()
-        self._arrivals: queue.SimpleQueue[tuple[_Task, Answer | BaseException]] = (
+        self._sent: set[_Submission] = set()
+        self._arrivals: queue.SimpleQueue[tuple[_Submission, Answer | BaseException]] = (
             queue.SimpleQueue()
         )
         self._outboxes: dict[str, Outbox] = {}
@@ -73,37 +72,37 @@ class ClusterPool:
     def expect(self, seconds: float) -> None:
         """The workers are there already."""
 
-    def compute(self, recipe: Recipe, pieces: list[Piece]) -> _Task:
-        task = _Task(recipe, pieces)
-        self._send(task)
-        return task
+    def compute(self, task: Task) -> _Submission:
+        sent = _Submission(task)
+        self._send(sent)
+        return sent
 
-    def _send(self, task: _Task) -> None:
+    def _send(self, sent: _Submission) -> None:
         self._await_workers()
-        load = Counter(other.worker for other in self._tasks)
-        task.worker = min(self._workers, key=load.__getitem__)
+        load = Counter(other.worker for other in self._sent)
+        sent.worker = min(self._workers, key=load.__getitem__)
         parcel = Parcel(environment(), [])
-        if code := task.recipe.code:
+        if code := sent.task.code:
             if code.run not in self._outboxes:
                 self._outboxes[code.run] = Outbox(code)
-            parcel = self._outboxes[code.run].parcel(self._delivered[task.worker, code.run])
-        task.version = parcel.version
+            parcel = self._outboxes[code.run].parcel(self._delivered[sent.worker, code.run])
+        sent.version = parcel.version
         # As bytes, so that the scheduler needs no simlab and Dask reads no tuple as a task.
-        call = pickle.dumps(partial(compute_remotely, task.recipe, task.pieces, parcel))
-        task.future = self._client.submit(
-            lambda: pickle.loads(call)(), key=f"simlab-{uuid.uuid4().hex}", workers=[task.worker]
+        call = pickle.dumps(partial(compute_remotely, sent.task, parcel))
+        sent.future = self._client.submit(
+            lambda: pickle.loads(call)(), key=f"simlab-{uuid.uuid4().hex}", workers=[sent.worker]
         )
-        self._tasks.add(task)
+        self._sent.add(sent)
         # Fetching blocks for good if the worker dies just then, so each has a thread to itself.
-        threading.Thread(target=self._fetch, args=(task, task.future), daemon=True).start()
+        threading.Thread(target=self._fetch, args=(sent, sent.future), daemon=True).start()
 
-    def _fetch(self, task: _Task, future: Any) -> None:
+    def _fetch(self, sent: _Submission, future: Any) -> None:
         try:
-            self._arrivals.put((task, future.result()))
+            self._arrivals.put((sent, future.result()))
         except self._lost:
-            self._arrivals.put((task, WorkerDied()))
+            self._arrivals.put((sent, WorkerDied()))
         except BaseException as error:
-            self._arrivals.put((task, error))
+            self._arrivals.put((sent, error))
 
     def _check_workers(self) -> None:
         try:
@@ -113,10 +112,10 @@ class ClusterPool:
                 f"The Dask scheduler is gone ({error}). Finished work is cached."
             ) from None
         self._checked = time.monotonic()
-        for task in [task for task in self._tasks if task.worker not in self._workers]:
-            self._tasks.remove(task)
-            task.outcome = WorkerDied()
-            task.future.cancel()
+        for sent in [sent for sent in self._sent if sent.worker not in self._workers]:
+            self._sent.remove(sent)
+            sent.outcome = WorkerDied()
+            sent.future.cancel()
 
     def _await_workers(self) -> None:
         if not self._workers:
@@ -132,34 +131,34 @@ class ClusterPool:
             time.sleep(_POLL_SECONDS)
             self._check_workers()
 
-    def wait(self, handles: Collection[_Task]) -> list[_Task]:
-        while not (ended := [task for task in handles if task.outcome is not None]):
+    def wait(self, handles: Collection[_Submission]) -> list[_Submission]:
+        while not (ended := [sent for sent in handles if sent.outcome is not None]):
             with suppress(queue.Empty):
                 self._receive(*self._arrivals.get(timeout=_POLL_SECONDS))
             if time.monotonic() > self._checked + _POLL_SECONDS:
                 self._check_workers()
         return ended
 
-    def _receive(self, task: _Task, answer: Answer | BaseException) -> None:
-        if task not in self._tasks:
+    def _receive(self, sent: _Submission, answer: Answer | BaseException) -> None:
+        if sent not in self._sent:
             return
-        self._tasks.remove(task)
+        self._sent.remove(sent)
         if isinstance(answer, BaseException):
-            task.outcome = answer
+            sent.outcome = answer
             self._check_workers()
             return
         dependencies: dict[str, str] | None = {}
-        if code := task.recipe.code:
-            self._delivered[task.worker, code.run] = task.version
-            dependencies = self._outboxes[code.run].accept(answer.dependencies, task.version)
+        if code := sent.task.code:
+            self._delivered[sent.worker, code.run] = sent.version
+            dependencies = self._outboxes[code.run].accept(answer.dependencies, sent.version)
         if dependencies is None:
-            self._send(task)
-        elif isinstance(answer.outcome, Report):
-            task.outcome = answer.outcome._replace(dependencies=dependencies)
+            self._send(sent)
+        elif isinstance(answer.outcome, TaskResult):
+            sent.outcome = answer.outcome._replace(dependencies=dependencies)
         else:
-            task.outcome = answer.outcome
+            sent.outcome = answer.outcome
 
-    def result(self, handle: _Task) -> Report | None:
+    def result(self, handle: _Submission) -> TaskResult | None:
         if isinstance(handle.outcome, ImportError):
             raise RunError(f"A Dask worker lacks a package: {handle.outcome}. Install it there.")
         if isinstance(handle.outcome, BaseException):

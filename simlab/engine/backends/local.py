@@ -14,7 +14,7 @@ from importlib import import_module
 from typing import Any, Protocol
 
 from simlab.engine.backends.threads import ONE_THREAD
-from simlab.engine.simulate.worker import Piece, Recipe, compute
+from simlab.engine.simulate.worker import Task, compute
 
 # What a function prints must outlive its worker, and must not fail in the locale's encoding.
 _ENVIRONMENT = {**ONE_THREAD, "PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8:backslashreplace"}
@@ -32,7 +32,7 @@ class Pool(Protocol):
     def expect(self, seconds: float) -> None:
         """Hear how much work is thought to be left."""
 
-    def compute(self, recipe: Recipe, pieces: list[Piece]) -> Any:
+    def compute(self, task: Task) -> Any:
         """Start a task, and give a handle to it."""
 
     def wait(self, handles: Collection[Any]) -> Collection[Any]:
@@ -68,10 +68,10 @@ class LocalPool:
         if seconds > self.WORTH_WORKERS_SECONDS and self.jobs > 1:
             self.parallel = True
 
-    def compute(self, recipe: Recipe, pieces: list[Piece]) -> "Future[Any]":
+    def compute(self, task: Task) -> "Future[Any]":
         # A user's function may crash its process, so whoever asked for workers gets them at once.
-        self.parallel |= recipe.code is not None and (self._jobs or 1) > 1
-        return self.submit(compute, recipe, pieces)
+        self.parallel |= task.code is not None and (self._jobs or 1) > 1
+        return self.submit(compute, task)
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> "Future[Any]":
         if not self.parallel:

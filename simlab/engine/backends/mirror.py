@@ -15,7 +15,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from simlab.engine.simulate.worker import Failure, Piece, Recipe, Report, compute
+from simlab.engine.simulate.worker import Failure, Task, TaskResult, compute
 from simlab.engine.usercode.fingerprints import environment
 from simlab.engine.usercode.loading import UserCode, recorded_states
 from simlab.engine.usercode.tracking import state_of
@@ -46,7 +46,7 @@ class Parcel:
 
 
 class Answer(NamedTuple):
-    outcome: Report | Exception
+    outcome: TaskResult | Exception
     dependencies: dict[str, str]
 
 
@@ -144,7 +144,7 @@ _ONE_AT_A_TIME = threading.Lock()
 _mirrors: dict[str, tempfile.TemporaryDirectory[str]] = {}
 
 
-def compute_remotely(recipe: Recipe, pieces: list[Piece], parcel: Parcel) -> Answer:
+def compute_remotely(task: Task, parcel: Parcel) -> Answer:
     with _ONE_AT_A_TIME:
         if differing := [
             name for name, ours in environment().items() if ours != parcel.environment[name]
@@ -153,15 +153,15 @@ def compute_remotely(recipe: Recipe, pieces: list[Piece], parcel: Parcel) -> Ans
                 f"A worker differs from this machine in {' and '.join(differing)}, so it could "
                 "give other numbers. Install the same on both, and restart the workers."
             )
-        if recipe.code is None:
-            return Answer(compute(recipe, pieces), {})
-        root = _unpack(recipe.code.run, parcel)
+        if task.code is None:
+            return Answer(compute(task), {})
+        root = _unpack(task.code.run, parcel)
         path, *files = (root / name for name in parcel.paths)
-        code = UserCode(path, recipe.code.seed, tuple(files), f"{recipe.code.run} {parcel.version}")
-        outcome: Report | Exception
+        code = UserCode(path, task.code.seed, tuple(files), f"{task.code.run} {parcel.version}")
+        outcome: TaskResult | Exception
         try:
             with chdir(root / parcel.directory):
-                outcome = _with_real_paths(compute(replace(recipe, code=code), pieces), root)
+                outcome = _with_real_paths(compute(replace(task, code=code)), root)
         except Exception as error:  # It may come of a file that is still empty.
             outcome = error
         states = {}
@@ -185,14 +185,14 @@ def _unpack(run: str, parcel: Parcel) -> Path:
     return root
 
 
-def _with_real_paths(report: Report, root: Path) -> Report:
+def _with_real_paths(report: TaskResult, root: Path) -> TaskResult:
     def real(failure: Failure) -> Failure:
         return Failure(failure.replicate, *(text.replace(str(root), "") for text in failure[1:]))
 
-    batches = [
-        batch._replace(failures=tuple(map(real, batch.failures))) for batch in report.batches
+    results = [
+        batch._replace(failures=tuple(map(real, batch.failures))) for batch in report.results
     ]
-    return report._replace(batches=batches)
+    return report._replace(results=results)
 
 
 def remove_mirrors(runs: list[str]) -> None:

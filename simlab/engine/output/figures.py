@@ -13,7 +13,7 @@ import numpy as np
 
 from simlab.engine.backends.local import WorkerDied
 from simlab.engine.simulate.cache import Shelf
-from simlab.engine.simulate.worker import Batch, prepared
+from simlab.engine.simulate.worker import ChunkResult, prepared
 from simlab.engine.usercode.fingerprints import (
     environment,
     file_digest,
@@ -113,7 +113,7 @@ class Drawing:
             stored = {**files, "preview": b"" if preview == files.get("png") else preview}
             arrays = {kind: np.frombuffer(content, np.uint8) for kind, content in stored.items()}
             with closing(shelf):
-                shelf.write([("", Batch(0, 0, 1, arrays))], {})
+                shelf.write([("", ChunkResult(0, 0, 1, arrays))], {})
         return files, preview, warnings
 
 

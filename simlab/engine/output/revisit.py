@@ -17,8 +17,7 @@ from simlab.engine.output import ownership
 from simlab.engine.output.figures import Drawing
 from simlab.engine.output.folder import load
 from simlab.engine.runner import present
-from simlab.engine.session import Session
-from simlab.engine.simulate.stage import Interrupt, Ledger
+from simlab.engine.session import Interrupt, RunState, Session
 from simlab.errors import InputError
 from simlab.results import Result
 
@@ -117,11 +116,11 @@ def failed_call(folder: Path, row: int, session: Session) -> tuple[str, Callable
         raise InputError(f"There is no row {row}: failures.csv ends at row {len(table)}.")
     stage, cell, replicate = table.iloc[row - 1][["stage", "cell", "first_replicate"]]
     config = load_config(folder / "config.yaml")
-    ledger = Ledger(
+    state = RunState(
         session, config.name, config.header.seed, replay=(stage, cell, int(replicate) - 1)
     )
     try:
-        call_experiment(config, ledger)
+        call_experiment(config, state)
     except Interrupt as reached:
         return f"Replicate {replicate} of {cell}, in the stage '{stage}'", reached.args[0]
     raise InputError(f"The experiment no longer has a stage '{stage}'.")

@@ -22,7 +22,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from simlab.engine.simulate.worker import Batch, Failure
+from simlab.engine.simulate.worker import ChunkResult, Failure
 from simlab.engine.usercode.fingerprints import digest
 from simlab.engine.usercode.tracking import describe, state_of
 
@@ -175,7 +175,7 @@ class Shelf:
         other = dict(json.loads((shelf / "key.json").read_bytes()))
         return [name for name in {**other, **self._key} if other.get(name) != self._key.get(name)]
 
-    def read(self, entry: Entry, cell: int) -> Batch | None:
+    def read(self, entry: Entry, cell: int) -> ChunkResult | None:
         """The batch, or None if it is damaged or gone."""
         try:
             if self._reader is None or self._reader.name != str(entry.path):
@@ -193,9 +193,11 @@ class Shelf:
             arrays[name] = np.ndarray(shape, kind, payload, offset).copy()
             offset += arrays[name].nbytes
         failures = tuple(Failure(*failure) for failure in entry.failures)
-        return Batch(cell, entry.start, entry.stop, arrays, failures)
+        return ChunkResult(cell, entry.start, entry.stop, arrays, failures)
 
-    def write(self, batches: Iterable[tuple[str, Batch]], dependencies: Mapping[str, str]) -> None:
+    def write(
+        self, batches: Iterable[tuple[str, ChunkResult]], dependencies: Mapping[str, str]
+    ) -> None:
         self.dependencies.update(dependencies)
         if self._folder is None or self.write_error:
             return

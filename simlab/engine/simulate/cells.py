@@ -11,7 +11,7 @@ from simlab.arrays import Floats
 from simlab.engine.config.settings import Precision
 from simlab.engine.simulate.dispatch import describe_cell
 from simlab.engine.simulate.moments import ENDINGS, Moments, summarise
-from simlab.engine.simulate.worker import Batch, Failure, Recipe, first_non_finite
+from simlab.engine.simulate.worker import ChunkResult, Failure, Task, first_non_finite
 from simlab.errors import InputError, suggest
 
 Derive = Callable[[dict[str, Any], dict[str, Floats]], Mapping[str, Any]]
@@ -21,7 +21,7 @@ Derive = Callable[[dict[str, Any], dict[str, Floats]], Mapping[str, Any]]
 class Tally:
     """What to make of each block of a stage."""
 
-    recipe: Recipe
+    recipe: Task
     fixed: Mapping[str, Any]
     limit: int
     """The replicate count, or its maximum."""
@@ -60,7 +60,7 @@ class Cell:
         self.issued = 0  # Those up to here have been started or found in the cache.
         self.position = 0  # Those up to here have arrived without a gap.
         self.waiting: dict[int, Any] = {}
-        self.open: list[Batch] = []
+        self.open: list[ChunkResult] = []
         self.finished = False
         self.moments: dict[str, Moments] = {}
         self.kept: list[tuple[int, dict[str, Any]]] = []
@@ -71,7 +71,7 @@ class Cell:
     def outcomes(self) -> list[str]:
         return [name for name in self.moments if not name.endswith(ENDINGS)]
 
-    def extend(self, batch: Batch, tally: Tally) -> None:
+    def extend(self, batch: ChunkResult, tally: Tally) -> None:
         """Take the batch that holds `position`, and total each block that it completes."""
         block = tally.recipe.block
         while not self.finished and self.position < batch.stop:
@@ -85,7 +85,7 @@ class Cell:
                 self._check_names(tally)
                 self._decide(tally)
 
-    def _total(self, batch: Batch, tally: Tally) -> None:
+    def _total(self, batch: ChunkResult, tally: Tally) -> None:
         size, draws = batch.stop - batch.start, batch.arrays
         failures = list(batch.failures)
         if tally.recipe.mode == "item":
@@ -141,12 +141,12 @@ class Cell:
         self.horizon = min(max(self.horizon, blocks * tally.recipe.block), tally.limit)
 
 
-def _join(parts: list[Batch]) -> Batch:
+def _join(parts: list[ChunkResult]) -> ChunkResult:
     if len(parts) == 1:
         return parts[0]
     arrays = stack([(part.stop - part.start, part.arrays) for part in parts])
     failures = tuple(failure for part in parts for failure in part.failures)
-    return Batch(parts[0].cell, parts[0].start, parts[-1].stop, arrays, failures)
+    return ChunkResult(parts[0].cell, parts[0].start, parts[-1].stop, arrays, failures)
 
 
 def stack(parts: list[tuple[int, dict[str, Any]]]) -> dict[str, Floats]:

@@ -1,11 +1,12 @@
-"""Packing pieces into tasks of a useful length, and outliving the death of a worker."""
+"""Packing chunks into tasks of a useful length, and outliving the death of a worker."""
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Protocol
 
 from simlab.engine.backends.local import Pool, WorkerDied
-from simlab.engine.simulate.worker import Piece, Recipe, Report
+from simlab.engine.simulate.worker import Chunk, Task, TaskResult
 from simlab.errors import RunError, listed
 
 TASK_SECONDS = 0.2
@@ -13,8 +14,8 @@ MAX_TASK_DRAWS = 200_000  # Bounds the memory of a task that hands back raw draw
 
 
 class Work(Protocol):
-    def take(self) -> Piece | None:
-        """The next piece to compute. After None, more may come as results arrive."""
+    def take(self) -> Chunk | None:
+        """The next chunk to compute. After None, more may come as results arrive."""
 
     def remaining(self) -> int:
         """About how many replicates are left."""
@@ -25,31 +26,31 @@ def describe_cell(values: dict[str, Any]) -> str:
 
 
 class Dispatcher:
-    def __init__(self, pool: Pool, recipe: Recipe, work: Work) -> None:
+    def __init__(self, pool: Pool, recipe: Task, work: Work) -> None:
         self.pool, self.recipe, self.work = pool, recipe, work
-        self.backlog: deque[Piece] = deque()
-        self.suspects: deque[Piece] = deque()
-        self.running: dict[Any, list[Piece]] = {}
+        self.backlog: deque[Chunk] = deque()
+        self.suspects: deque[Chunk] = deque()
+        self.running: dict[Any, list[Chunk]] = {}
         self.retry: Any = None
         self.quota = 1
         self.warm = False
         self.deaths = 0
 
-    def reports(self) -> Iterator[Report]:
+    def reports(self) -> Iterator[TaskResult]:
         """Each task's report, as it arrives."""
         while True:
             self._fill_slots()
             if not self.running:
                 return
             for handle in self.pool.wait(self.running):
-                pieces = self.running.pop(handle)
+                chunks = self.running.pop(handle)
                 try:
                     report = self.pool.result(handle)
                 except WorkerDied:
                     if handle is self.retry:
-                        raise _died_twice(pieces[0]) from None
+                        raise _died_twice(chunks[0]) from None
                     self.deaths += 1
-                    self.suspects.extend(pieces)
+                    self.suspects.extend(chunks)
                     continue
                 queue = self.suspects if handle is self.retry else self.backlog
                 queue.extendleft(reversed(report.unfinished))
@@ -58,12 +59,12 @@ class Dispatcher:
 
     def _fill_slots(self) -> None:
         if self.suspects or self.retry in self.running:
-            # One piece at a time, so that a second death has one possible cause.
+            # One chunk at a time, so that a second death has one possible cause.
             if not self.running:
                 self._retry()
             return
-        while len(self.running) < self.pool.slots and (pieces := self._pack()):
-            self._start(pieces)
+        while len(self.running) < self.pool.slots and (chunks := self._pack()):
+            self._start(chunks)
 
     def _retry(self) -> None:
         try:
@@ -73,23 +74,23 @@ class Dispatcher:
             raise RunError(f"Workers died while computing {listed(cells)}. {error}") from None
         self.suspects.popleft()
 
-    def _start(self, pieces: list[Piece]) -> Any:
-        handle = self.pool.compute(self.recipe, pieces)
-        self.running[handle] = pieces
+    def _start(self, chunks: list[Chunk]) -> Any:
+        handle = self.pool.compute(replace(self.recipe, chunks=chunks))
+        self.running[handle] = chunks
         return handle
 
-    def _pack(self) -> list[Piece]:
-        pieces, room = [], self.quota
-        while room > 0 and (piece := self.backlog.popleft() if self.backlog else self.work.take()):
-            if self.recipe.mode == "replicate" and piece.stop - piece.start > room:
-                self.backlog.appendleft(piece._replace(start=piece.start + room))
-                piece = piece._replace(stop=piece.start + room)
-            pieces.append(piece)
-            room -= piece.stop - piece.start
-        return pieces
+    def _pack(self) -> list[Chunk]:
+        chunks, room = [], self.quota
+        while room > 0 and (chunk := self.backlog.popleft() if self.backlog else self.work.take()):
+            if self.recipe.mode == "replicate" and chunk.stop - chunk.start > room:
+                self.backlog.appendleft(chunk._replace(start=chunk.start + room))
+                chunk = chunk._replace(stop=chunk.start + room)
+            chunks.append(chunk)
+            room -= chunk.stop - chunk.start
+        return chunks
 
-    def _learn_pace(self, report: Report) -> None:
-        done = sum(batch.stop - batch.start for batch in report.batches)
+    def _learn_pace(self, report: TaskResult) -> None:
+        done = sum(batch.stop - batch.start for batch in report.results)
         pace = max(report.seconds, 1e-6) / done
         ceiling = MAX_TASK_DRAWS if self.recipe.raw else 2000 * self.recipe.block
         self.quota = max(1, min(int(TASK_SECONDS / pace), 10 * done, ceiling))
@@ -99,9 +100,9 @@ class Dispatcher:
         self.warm = True
 
 
-def _died_twice(piece: Piece) -> RunError:
+def _died_twice(chunk: Chunk) -> RunError:
     return RunError(
-        f"A worker died in the cell {describe_cell(piece.arguments)} (replicates {piece.start + 1} "
-        f"to {piece.stop}), and again on the retry. The usual causes are a lack of memory and a "
+        f"A worker died in the cell {describe_cell(chunk.arguments)} (replicates {chunk.start + 1} "
+        f"to {chunk.stop}), and again on the retry. The usual causes are a lack of memory and a "
         "crash in compiled code. Finished work is in the cache."
     )

@@ -10,7 +10,7 @@ from simlab.engine.backends.local import Pool
 from simlab.engine.simulate.cache import Entry, Shelf
 from simlab.engine.simulate.cells import Cell, Tally
 from simlab.engine.simulate.dispatch import Dispatcher, describe_cell
-from simlab.engine.simulate.worker import Batch, Failure, Piece, Report
+from simlab.engine.simulate.worker import Chunk, ChunkResult, Failure, TaskResult
 from simlab.errors import RunError
 
 # A stage is given up when none of this many replicates, spread over the grid, succeeds.
@@ -25,16 +25,16 @@ class Schedule:
         self.expected = sum(cell.horizon for cell in cells)
         self.computed = self.cached = self.deaths = 0
         self.succeeded = tally.recipe.mode == "item"
-        self.redo: deque[Piece] = deque()
+        self.redo: deque[Chunk] = deque()
         self.incomplete: dict[str, None] = {}
         """The keys of the cells that the cache could not fill."""
 
     def run(self, pool: Pool, show: Callable[[int, int], None]) -> None:
         dispatcher = Dispatcher(pool, self.tally.recipe, self)
         for report in dispatcher.reports():
-            lasting = (batch for batch in report.batches if batch.lasting)
+            lasting = (batch for batch in report.results if batch.lasting)
             self.shelf.write(((self.cells[b.cell].key, b) for b in lasting), report.dependencies)
-            for batch in report.batches:
+            for batch in report.results:
                 self.computed += batch.stop - batch.start
                 self._arrive(batch.cell, batch.start, batch)
             show(self.computed + self.cached, self.expected)
@@ -47,8 +47,8 @@ class Schedule:
     def remaining(self) -> int:
         return self.expected - self.computed - self.cached
 
-    def take(self) -> Piece | None:
-        """The next piece that the cache lacks. What it holds is taken in on the way."""
+    def take(self) -> Chunk | None:
+        """The next chunk that the cache lacks. What it holds is taken in on the way."""
         while self.redo or self.ready:
             if self.redo:
                 return self._missing(self.redo.popleft())
@@ -60,14 +60,14 @@ class Schedule:
             start = cell.issued
             entries, cell.issued = self._look_up(cell, start)
             if not entries:
-                return self._missing(Piece(index, cell.arguments, cell.stream, start, cell.issued))
+                return self._missing(Chunk(index, cell.arguments, cell.stream, start, cell.issued))
             self.cached += cell.issued - start
             self._arrive(index, start, (entries, cell.issued))
         return None
 
-    def _missing(self, piece: Piece) -> Piece:
-        self.incomplete[self.cells[piece.cell].key] = None
-        return piece
+    def _missing(self, chunk: Chunk) -> Chunk:
+        self.incomplete[self.cells[chunk.cell].key] = None
+        return chunk
 
     def _look_up(self, cell: Cell, start: int) -> tuple[list[Entry], int]:
         """The cached entries that can serve from `start`, and where that stretch or gap ends."""
@@ -83,16 +83,18 @@ class Schedule:
             return reached, stop
         return [], min(cell.horizon, shelved[-1].start if shelved else limit)
 
-    def _arrive(self, index: int, start: int, arrival: Batch | tuple[list[Entry], int]) -> None:
+    def _arrive(
+        self, index: int, start: int, arrival: ChunkResult | tuple[list[Entry], int]
+    ) -> None:
         cell = self.cells[index]
-        if isinstance(arrival, Batch):
+        if isinstance(arrival, ChunkResult):
             self.succeeded = self.succeeded or self._has_success(arrival)
         cell.waiting[start] = arrival
         horizon = cell.horizon
         while not cell.finished and cell.position in cell.waiting:
             batch = cell.waiting.pop(cell.position)
             # Cached batches are read only in their turn, so a gap before them costs no memory.
-            if not isinstance(batch, Batch) and (batch := self._read(index, *batch)) is None:
+            if not isinstance(batch, ChunkResult) and (batch := self._read(index, *batch)) is None:
                 break
             cell.extend(batch, self.tally)
         if cell.finished:
@@ -101,17 +103,17 @@ class Schedule:
             self.expected += cell.horizon - horizon
             self.ready.append(index)
 
-    def _read(self, index: int, entries: list[Entry], stop: int) -> Batch | None:
+    def _read(self, index: int, entries: list[Entry], stop: int) -> ChunkResult | None:
         cell = self.cells[index]
         for entry in entries:
             if batch := self.shelf.read(entry, index):
                 self.succeeded = self.succeeded or self._has_success(batch)
                 return batch.between(cell.position, stop)
         self.cached -= stop - cell.position
-        self.redo.append(Piece(index, cell.arguments, cell.stream, cell.position, stop))
+        self.redo.append(Chunk(index, cell.arguments, cell.stream, cell.position, stop))
         return None
 
-    def _has_success(self, batch: Batch) -> bool:
+    def _has_success(self, batch: ChunkResult) -> bool:
         if self.tally.recipe.raw:
             return any(np.isfinite(values).any() for values in batch.arrays.values())
         return any(moments[0] > 0 for moments in batch.arrays.values())
@@ -122,15 +124,15 @@ class Schedule:
         chosen = np.random.default_rng(0).permutation(count)[:PROBE_CELLS].tolist()
         each = math.ceil(PROBE_REPLICATES / len(chosen))
         stop = min(each if tally.recipe.mode == "replicate" else tally.recipe.block, tally.limit)
-        pieces = [Piece(i, self.cells[i].arguments, self.cells[i].stream, 0, stop) for i in chosen]
-        reports: list[Report] = []
-        for report in Dispatcher(pool, tally.recipe, Listed(pieces)).reports():
-            if any(map(self._has_success, report.batches)):
+        chunks = [Chunk(i, self.cells[i].arguments, self.cells[i].stream, 0, stop) for i in chosen]
+        reports: list[TaskResult] = []
+        for report in Dispatcher(pool, tally.recipe, Listed(chunks)).reports():
+            if any(map(self._has_success, report.results)):
                 self.succeeded = True
                 return
             reports.append(report)
         first = min(
-            (batch for report in reports for batch in report.batches),
+            (batch for report in reports for batch in report.results),
             key=lambda batch: (batch.cell, batch.start),
         )
         tried = f"All {stop * len(chosen):,} replicates tried across the grid failed"
@@ -140,11 +142,11 @@ class Schedule:
 class Listed:
     """Work that is known in advance."""
 
-    def __init__(self, pieces: list[Piece]) -> None:
-        self.pieces = deque(pieces)
+    def __init__(self, chunks: list[Chunk]) -> None:
+        self.chunks = deque(chunks)
 
-    def take(self) -> Piece | None:
-        return self.pieces.popleft() if self.pieces else None
+    def take(self) -> Chunk | None:
+        return self.chunks.popleft() if self.chunks else None
 
     def remaining(self) -> int:
         return 0

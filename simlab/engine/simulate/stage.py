@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from simlab.engine.config.grids import cells_of
 from simlab.engine.config.settings import Precision
-from simlab.engine.session import Session
+from simlab.engine.session import Interrupt, RunState
 from simlab.engine.simulate.cache import Shelf
 from simlab.engine.simulate.cells import Cell, Derive, Tally
 from simlab.engine.simulate.dispatch import describe_cell
@@ -21,9 +21,9 @@ from simlab.engine.simulate.moments import Truth
 from simlab.engine.simulate.scheduler import Schedule
 from simlab.engine.simulate.seeds import stream
 from simlab.engine.simulate.simulation import Simulation
-from simlab.engine.simulate.worker import Piece, Recipe, replay
+from simlab.engine.simulate.worker import Chunk, Task, replay
 from simlab.engine.usercode.fingerprints import environment, value_digest
-from simlab.engine.usercode.loading import UserCode, UserFunction
+from simlab.engine.usercode.loading import UserFunction
 from simlab.errors import InputError
 
 MAX_KEPT_REPLICATES = 20_000_000
@@ -31,32 +31,11 @@ MAX_KEPT_REPLICATES = 20_000_000
 REPLICATES_PER_BLOCK = 100
 
 
-class Interrupt(BaseException):
-    """Ends an experiment early, in a dry run or a replay. No `except Exception` can swallow it."""
-
-
-@dataclass
-class Ledger:
-    """One run's identity, and what its stages have to report."""
-
-    session: Session
-    name: str
-    seed: int
-    code: UserCode | None = None
-    dry: bool = False
-    replay: tuple[str, str, int] | None = None
-    """The stage, cell and replicate to call again."""
-    stages: list[dict[str, Any]] = field(default_factory=list)
-    failures: list[dict[str, Any]] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    dependencies: set[str] = field(default_factory=set)
-
-
 @dataclass(frozen=True, eq=False)
 class Stage:
     """Planned work. `Context.plan` makes one, and documents the fields."""
 
-    ledger: Ledger
+    state: RunState
     name: str
     function: Callable[..., Any] | UserFunction
     grid: Mapping[str, Sequence[Any]]
@@ -90,17 +69,17 @@ class Stage:
         return Simulation(self.fill(tally), tally)
 
     def fill(self, tally: Tally | None = None) -> list[Cell]:
-        ledger, tally = self.ledger, tally or self._tally()
+        state, tally = self.state, tally or self._tally()
         cells, started = self._cells(tally), time.perf_counter()
-        if ledger.replay and ledger.replay[0] == self.name:
-            raise Interrupt(self._replay(cells, tally, *ledger.replay[1:]))
+        if state.replay and state.replay[0] == self.name:
+            raise Interrupt(self._replay(cells, tally, *state.replay[1:]))
         with closing(self._shelf(tally.recipe)) as shelf:
             schedule = Schedule(cells, tally, shelf)
-            if ledger.dry and schedule.take():
+            if state.dry and schedule.take():
                 raise Interrupt
-            with ledger.session.progress.bar(f"{ledger.name}, {self.name}") as show:
-                schedule.run(ledger.session.pool, show)
-            if not ledger.dry:
+            with state.session.progress.bar(f"{state.name}, {self.name}") as show:
+                schedule.run(state.session.pool, show)
+            if not state.dry:
                 self._record(schedule, time.perf_counter() - started)
         return cells
 
@@ -109,7 +88,7 @@ class Stage:
         tally = replace(self._tally(), keep=False)
         with closing(self._shelf(tally.recipe)) as shelf:
             schedule = Schedule(self._cells(tally), tally, shelf)
-            missing = sum(piece.stop - piece.start for piece in iter(schedule.take, None))
+            missing = sum(chunk.stop - chunk.start for chunk in iter(schedule.take, None))
             self._note(schedule, missing, open_ended=bool(tally.precision and missing))
 
     def _tally(self) -> Tally:
@@ -120,7 +99,7 @@ class Stage:
                 f"The stage '{self.name}' cannot be sent to a worker: {error}. Define its function "
                 "at the top level of the file, and pass plain data in `fixed`."
             ) from None
-        recipe = Recipe(call, self.mode, self.block, self.raw, self.truths, self.ledger.code)
+        recipe = Task(call, self.mode, self.block, self.raw, self.truths, self.state.code)
         if isinstance(goal := self.replicates, Precision):
             return Tally(recipe, self.fixed, goal.max, goal, tuple(goal.outcomes), self.keep)
         return Tally(recipe, self.fixed, goal, keep=self.keep)
@@ -134,7 +113,7 @@ class Stage:
             )
         if tally.precision:
             horizon = min(-(-tally.precision.min // self.block) * self.block, tally.limit)
-        named = partial(stream, self.ledger.seed, self.name)
+        named = partial(stream, self.state.seed, self.name)
         if not self.common:
             return [Cell(values, named(values), horizon) for values in grid]
         return [
@@ -142,12 +121,12 @@ class Stage:
             for values in grid
         ]
 
-    def _shelf(self, recipe: Recipe) -> Shelf:
-        function, code = self.function, self.ledger.code
+    def _shelf(self, recipe: Task) -> Shelf:
+        function, code = self.function, self.state.code
         identity = function.name if isinstance(function, UserFunction) else value_digest(function)
         key = {
             **environment(),
-            "the seed": str(self.ledger.seed),
+            "the seed": str(self.state.seed),
             "the list of files": str(code.files if code else ""),
             "the blocks": f"{self.mode} {self.block}",
             "keeping the draws": str(self.raw),
@@ -156,7 +135,7 @@ class Stage:
             **{f"'{name}'": value_digest(value) for name, value in self.fixed.items()},
         }
         subject = f"{code.path if code else ''} {identity} {self.name}"
-        return Shelf(self.ledger.session.cache, subject, key)
+        return Shelf(self.state.session.cache, subject, key)
 
     def _replay(self, cells: list[Cell], tally: Tally, place: str, replicate: int) -> Any:
         for index, cell in enumerate(cells):
@@ -164,7 +143,7 @@ class Stage:
                 start = replicate // self.block * self.block if self.mode == "block" else replicate
                 stop = min(start + self.block, tally.limit)
                 return partial(
-                    replay, tally.recipe, Piece(index, cell.arguments, cell.stream, start, stop)
+                    replay, tally.recipe, Chunk(index, cell.arguments, cell.stream, start, stop)
                 )
         raise InputError(f"The stage '{self.name}' has no cell {place}.")
 
@@ -177,16 +156,16 @@ class Stage:
             "why": schedule.shelf.why_missing(schedule.incomplete) if computed else "",
             **more,
         }
-        self.ledger.stages.append(entry)
+        self.state.stages.append(entry)
         return entry
 
     def _record(self, schedule: Schedule, seconds: float) -> None:
-        ledger, say = self.ledger, self.ledger.session.progress.say
+        state, say = self.state, self.state.session.progress.say
         entry = self._note(schedule, schedule.computed, seconds=round(seconds, 3))
-        ledger.dependencies |= schedule.shelf.dependencies
+        state.dependencies |= schedule.shelf.dependencies
         why = f" ({entry['why']})" if entry["why"] else ""
         say(
-            f"{ledger.name}, {self.name}: {schedule.computed:,} replicates computed{why}, "
+            f"{state.name}, {self.name}: {schedule.computed:,} replicates computed{why}, "
             f"{schedule.cached:,} from the cache"
         )
         if schedule.deaths:
@@ -196,7 +175,7 @@ class Stage:
         for cell in schedule.cells:
             if cell.failure:
                 fewest = min((cell.moments[name].size for name in cell.outcomes), default=0)
-                ledger.failures.append(
+                state.failures.append(
                     {
                         "stage": self.name,
                         "cell": describe_cell(cell.values),
@@ -224,4 +203,4 @@ class Stage:
                 "may be too rare to have occurred. If it is constant by design, list the others "
                 "under `replicates.outcomes`."
             )
-        self.ledger.warnings.append(text)
+        self.state.warnings.append(text)

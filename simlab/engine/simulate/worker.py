@@ -1,10 +1,10 @@
-"""What runs in a worker: pieces of cells in, batches of outcomes out."""
+"""What runs in a worker: chunks of cells in, batches of outcomes out."""
 
 import math
 import pickle
 import random
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -26,7 +26,7 @@ _ABSENT = float(_ABSENT_BITS.view(np.float64))
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Task:
     """What all the tasks of a stage share."""
 
     call: bytes
@@ -37,9 +37,10 @@ class Recipe:
     """Whether batches hold draws. Otherwise they hold each outcome's moments."""
     truths: Mapping[str, Truth] = field(default_factory=dict)
     code: UserCode | None = None
+    chunks: Sequence["Chunk"] = ()
 
 
-class Piece(NamedTuple):
+class Chunk(NamedTuple):
     """Replicates `start` up to `stop` of one cell."""
 
     cell: int
@@ -55,8 +56,8 @@ class Failure(NamedTuple):
     traceback: str = ""
 
 
-class Batch(NamedTuple):
-    """The outcomes of a piece. Where a replicate raised, its draws are NaN."""
+class ChunkResult(NamedTuple):
+    """The outcomes of a chunk. Where a replicate raised, its draws are NaN."""
 
     cell: int
     start: int
@@ -66,7 +67,7 @@ class Batch(NamedTuple):
     """The first failure. A raw batch of replicates lists the first of each block."""
     lasting: bool = True
 
-    def between(self, start: int, stop: int) -> "Batch":
+    def between(self, start: int, stop: int) -> "ChunkResult":
         if (start, stop) == (self.start, self.stop):
             return self
         rows = slice(start - self.start, stop - self.start)
@@ -77,12 +78,12 @@ class Batch(NamedTuple):
             if (values[rows].view(np.uint64) != _ABSENT_BITS).any()
         }
         failures = tuple(failure for failure in self.failures if start <= failure.replicate < stop)
-        return Batch(self.cell, start, stop, arrays, failures)
+        return ChunkResult(self.cell, start, stop, arrays, failures)
 
 
-class Report(NamedTuple):
-    batches: list[Batch]
-    unfinished: list[Piece]
+class TaskResult(NamedTuple):
+    results: list[ChunkResult]
+    unfinished: list[Chunk]
     seconds: float
     dependencies: dict[str, str]
 
@@ -99,36 +100,37 @@ def prepared(code: UserCode | None) -> Iterator[Loaded | None]:
                 yield loaded
 
 
-def compute(recipe: Recipe, pieces: list[Piece]) -> Report:
+def compute(recipe: Task) -> TaskResult:
+    chunks = list(recipe.chunks)
     with prepared(recipe.code) as loaded:
         worker = _Worker(recipe, loaded)
         watched = random.getstate() if loaded and not loaded.uses_random else None
         started = time.perf_counter()
-        batches: list[Batch] = []
-        for piece in pieces:
-            batches.append(worker.run(piece, started + MAX_TASK_SECONDS))
-            if batches[-1].stop < piece.stop or time.perf_counter() > started + MAX_TASK_SECONDS:
+        batches: list[ChunkResult] = []
+        for chunk in chunks:
+            batches.append(worker.run(chunk, started + MAX_TASK_SECONDS))
+            if batches[-1].stop < chunk.stop or time.perf_counter() > started + MAX_TASK_SECONDS:
                 break
         unseeded = watched is not None and random.getstate() != watched
     if loaded and unseeded:
         # Seeding `random` doubles a cheap replicate's cost, so it waits until a library uses it.
         loaded.uses_random = True
-        return compute(recipe, pieces)
-    unfinished = pieces[len(batches) :]
-    if batches[-1].stop < piece.stop:
-        unfinished.insert(0, piece._replace(start=batches[-1].stop))
+        return compute(recipe)
+    unfinished = chunks[len(batches) :]
+    if batches[-1].stop < chunk.stop:
+        unfinished.insert(0, chunk._replace(start=batches[-1].stop))
     dependencies = dict(loaded.recorder.states) if loaded else {}
-    return Report(batches, unfinished, time.perf_counter() - started, dependencies)
+    return TaskResult(batches, unfinished, time.perf_counter() - started, dependencies)
 
 
-def replay(recipe: Recipe, piece: Piece) -> Any:
+def replay(recipe: Task, chunk: Chunk) -> Any:
     """Call the function for one replicate, or its block, and let any exception through."""
     with prepared(recipe.code) as loaded:
-        return _Worker(recipe, loaded).call(piece, piece.start)
+        return _Worker(recipe, loaded).call(chunk, chunk.start)
 
 
 class _Worker:
-    def __init__(self, recipe: Recipe, loaded: Loaded | None) -> None:
+    def __init__(self, recipe: Task, loaded: Loaded | None) -> None:
         self.recipe, self.loaded = recipe, loaded
         self.function: Callable[..., Any]
         self.function, self.fixed = pickle.loads(recipe.call)
@@ -141,40 +143,40 @@ class _Worker:
             recipe.mode
         ]
 
-    def call(self, piece: Piece, replicate: int) -> Any:
+    def call(self, chunk: Chunk, replicate: int) -> Any:
         mode = self.recipe.mode
         rng = generator(
-            piece.stream, replicate // self.recipe.block if mode == "block" else replicate
+            chunk.stream, replicate // self.recipe.block if mode == "block" else replicate
         )
         if self.loaded:
             self.loaded.seed_globals(rng)
         if self.pristine:
             self.fixed.update(pickle.loads(self.pristine))
         if mode == "replicate":
-            return self.function(rng, **piece.arguments, **self.fixed)
+            return self.function(rng, **chunk.arguments, **self.fixed)
         if mode == "block":
             return self.function(
-                rng, size=piece.stop - piece.start, **piece.arguments, **self.fixed
+                rng, size=chunk.stop - chunk.start, **chunk.arguments, **self.fixed
             )
-        return self.function(rng, piece.arguments["item"], **self.fixed)
+        return self.function(rng, chunk.arguments["item"], **self.fixed)
 
-    def item(self, piece: Piece, deadline: float) -> Batch:
-        arrays = {name: np.asarray(value) for name, value in self.call(piece, 0).items()}
+    def item(self, chunk: Chunk, deadline: float) -> ChunkResult:
+        arrays = {name: np.asarray(value) for name, value in self.call(chunk, 0).items()}
         for name, array in arrays.items():
             if array.dtype.hasobject:
                 raise TypeError(f"'{name}' must be an array of numbers or text, not of objects.")
-        return Batch(piece.cell, 0, 1, arrays)
+        return ChunkResult(chunk.cell, 0, 1, arrays)
 
-    def replicates(self, piece: Piece, deadline: float) -> Batch:
-        size, block = piece.stop - piece.start, self.recipe.block
+    def replicates(self, chunk: Chunk, deadline: float) -> ChunkResult:
+        size, block = chunk.stop - chunk.start, self.recipe.block
         columns: dict[str, list[float]] = {}
         failures: dict[int, Failure] = {}
         lasting = True
-        for index, replicate in enumerate(range(piece.start, piece.stop)):
+        for index, replicate in enumerate(range(chunk.start, chunk.stop)):
             try:
                 outcomes = [
                     (name, _number(name, value))
-                    for name, value in _named(self.call(piece, replicate))
+                    for name, value in _named(self.call(chunk, replicate))
                 ]
             except (Exception, SystemExit) as error:
                 lasting &= not isinstance(error, _PASSING_ERRORS)
@@ -188,24 +190,26 @@ class _Worker:
             if time.perf_counter() > deadline:
                 break
         arrays = {str(name): np.array(values[: index + 1]) for name, values in columns.items()}
-        return Batch(piece.cell, piece.start, replicate + 1, arrays, (*failures.values(),), lasting)
+        return ChunkResult(
+            chunk.cell, chunk.start, replicate + 1, arrays, (*failures.values(),), lasting
+        )
 
-    def block(self, piece: Piece, deadline: float) -> Batch:
-        size = piece.stop - piece.start
+    def block(self, chunk: Chunk, deadline: float) -> ChunkResult:
+        size = chunk.stop - chunk.start
         try:
-            outcomes = _named(self.call(piece, piece.start))
+            outcomes = _named(self.call(chunk, chunk.start))
             draws = {str(name): _column(name, values, size) for name, values in outcomes}
         except (Exception, SystemExit) as error:
             lasting = not isinstance(error, _PASSING_ERRORS)
-            failure = _failure(piece.start, error)
-            return Batch(piece.cell, piece.start, piece.stop, {}, (failure,), lasting)
+            failure = _failure(chunk.start, error)
+            return ChunkResult(chunk.cell, chunk.start, chunk.stop, {}, (failure,), lasting)
         if self.recipe.raw:
-            return Batch(piece.cell, piece.start, piece.stop, draws)
-        moments = summarise(draws, self.recipe.truths, {**self.fixed, **piece.arguments})
+            return ChunkResult(chunk.cell, chunk.start, chunk.stop, draws)
+        moments = summarise(draws, self.recipe.truths, {**self.fixed, **chunk.arguments})
         failed = any(moments[name].size < size for name in draws)
-        failures = (first_non_finite(draws, piece.start),) if failed else ()
+        failures = (first_non_finite(draws, chunk.start),) if failed else ()
         arrays = {name: np.array(summary) for name, summary in moments.items()}
-        return Batch(piece.cell, piece.start, piece.stop, arrays, failures)
+        return ChunkResult(chunk.cell, chunk.start, chunk.stop, arrays, failures)
 
 
 def first_non_finite(draws: Mapping[str, Any], start: int) -> Failure:
