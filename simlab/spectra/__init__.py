@@ -18,7 +18,7 @@ from simlab.spectra.model import Model, Prediction, match_axis
 from simlab.spectra.model_format import model_from_json, model_to_json
 from simlab.spectra.monte_carlo import Mccv, mccv
 from simlab.spectra.preprocessing import Preprocessing, fit_preprocessing
-from simlab.spectra.recipe import Task
+from simlab.spectra.recipe import Recipe
 from simlab.spectra.repeats import optimism_trial
 from simlab.spectra.screening import Screening, screen
 from simlab.spectra.screening_report import (
@@ -42,9 +42,9 @@ __all__ = [
     "Model",
     "Prediction",
     "Preprocessing",
+    "Recipe",
     "Screening",
     "SimulatedWheat",
-    "Task",
     "agreement",
     "calibrate",
     "calibration_captions",

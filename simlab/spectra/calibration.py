@@ -21,7 +21,7 @@ from simlab.spectra.folds import interleave, link_repeats, number_groups
 from simlab.spectra.metrics import rms
 from simlab.spectra.model import Model
 from simlab.spectra.preprocessing import as_axis, fit_preprocessing
-from simlab.spectra.recipe import Fit, Selector, Task, Training
+from simlab.spectra.recipe import Fit, Recipe, Selector, Training
 from simlab.spectra.repeats import Spread, cars_repeat, in_turn, outer_fold
 from simlab.spectra.screening import Screening, screen
 from simlab.spectra.splits import SplitMethod, choose_test_rows
@@ -56,7 +56,7 @@ class Calibration(Readable):
     X: Floats = field(repr=False)
     y: Floats = field(repr=False)
     groups: Integers = field(repr=False)
-    recipe: Task = field(repr=False)
+    recipe: Recipe = field(repr=False)
     split: str
     drop_flagged: bool
 
@@ -66,7 +66,7 @@ def calibrate(
     y: ArrayLike,
     *,
     axis: ArrayLike | None = None,
-    recipe: Task | None = None,
+    recipe: Recipe | None = None,
     split: SplitMethod = "spxy",
     test_fraction: float = 0.2,
     test: ArrayLike | None = None,
@@ -91,7 +91,7 @@ def calibrate(
     check_varies(X, y)
     check_fraction(test_fraction, "test_fraction")
     check_count(seeds, "seeds", 0)
-    recipe, wavelengths = recipe or Task(), as_axis(axis, X.shape[1])
+    recipe, wavelengths = recipe or Recipe(), as_axis(axis, X.shape[1])
     numbers, generator = link_repeats(X, groups), np.random.default_rng(rng)
     spread = spread or in_turn(generator)
 
@@ -178,7 +178,7 @@ def _nested(
     axis: Floats,
     groups: Integers,
     pool: Booleans,
-    recipe: Task,
+    recipe: Recipe,
     stage: str,
     selectors: list[Selector],
     **treatment: Any,

@@ -12,13 +12,13 @@ from simlab.arrays import Floats, Seed
 from simlab.spectra.folds import link_repeats
 from simlab.spectra.model import Model
 from simlab.spectra.preprocessing import as_axis
-from simlab.spectra.recipe import Selector, Task, Training
+from simlab.spectra.recipe import Recipe, Selector, Training
 
 
 class SpectraRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Preprocessing, variable selection and PLS, all learnt inside `fit`.
 
-    The options are those of `Task`, and `axis` gives the columns' wavelengths. After fitting,
+    The options are those of `Recipe`, and `axis` gives the columns' wavelengths. After fitting,
     `model_` is the `Model`, with its equation and its limits.
     """
 
@@ -56,7 +56,7 @@ class SpectraRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             y.astype(float),
             as_axis(axis, X.shape[1]),
             link_repeats(X, groups),
-            Task(**options),
+            Recipe(**options),
         )
         fit = training.fit(self.select, rng)
         self.model_ = Model.of(training, fit, "y", selection=self.select)

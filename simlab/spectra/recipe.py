@@ -23,7 +23,7 @@ _PARSIMONY = 0.01  # A further component must gain this share of the RMSECV.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task:
+class Recipe:
     """How a calibration is built from training samples."""
 
     preprocess: Sequence[str] = ()
@@ -79,7 +79,7 @@ def apply_equation(X: Floats, columns: Integers, intercept: float, coefficients:
 class Training:
     """Training samples, preprocessed by steps fitted to them, and their full-spectrum model."""
 
-    def __init__(self, X: Floats, y: Floats, axis: Floats, groups: Integers, recipe: Task):
+    def __init__(self, X: Floats, y: Floats, axis: Floats, groups: Integers, recipe: Recipe):
         check_independent(groups, _FEWEST_SAMPLES, "left for training")
         if not np.ptp(y):
             raise InputError(

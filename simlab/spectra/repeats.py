@@ -9,7 +9,7 @@ from simlab.arrays import Booleans, Floats, Integers
 from simlab.spectra.folds import number_groups
 from simlab.spectra.metrics import rms
 from simlab.spectra.preprocessing import fit_preprocessing
-from simlab.spectra.recipe import Selector, Task, Training
+from simlab.spectra.recipe import Recipe, Selector, Training
 from simlab.spectra.screening import screen
 from simlab.spectra.selection import cars
 from simlab.spectra.simulated import simulate_wheat
@@ -54,7 +54,7 @@ def outer_fold(
     axis: Floats,
     groups: Integers,
     fold: Integers,
-    recipe: Task,
+    recipe: Recipe,
     split: SplitMethod,
     test_fraction: float,
     selectors: Sequence[Selector],
@@ -90,7 +90,7 @@ def cars_repeat(rng: np.random.Generator, number: int, **arguments: Any) -> dict
 
 
 def optimism_trial(
-    rng: np.random.Generator, *, samples: int, points: int, shuffled: bool, recipe: Task
+    rng: np.random.Generator, *, samples: int, points: int, shuffled: bool, recipe: Recipe
 ) -> dict[str, float]:
     """CARS's own RMSECV on simulated wheat, and the error of its model on new samples.
 

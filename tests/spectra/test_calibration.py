@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from simlab.errors import InputError
-from simlab.spectra import Task, agreement, calibrate, link_repeats, simulate_wheat
+from simlab.spectra import Recipe, agreement, calibrate, link_repeats, simulate_wheat
 from simlab.spectra.folds import interleave
 from simlab.spectra.metrics import rms, rmse_difference
 from simlab.spectra.recipe import Training
@@ -16,7 +16,7 @@ from simlab.spectra.repeats import outer_fold
 
 def quick(X, y, *, recipe=None, **options):
     options = {"compare": False, "seeds": 0, "rng": 0, **options}
-    return calibrate(X, y, recipe=Task(**{"runs": 10, **(recipe or {})}), **options)
+    return calibrate(X, y, recipe=Recipe(**{"runs": 10, **(recipe or {})}), **options)
 
 
 def test_shuffled_responses_give_no_skill_although_cars_claims_some():
@@ -57,7 +57,7 @@ def test_a_fold_is_predicted_without_its_responses_or_its_other_spectra(mixtures
     X, y = mixtures()
     fold = np.arange(40) % 10
     fixed = {"axis": np.arange(60.0), "groups": np.arange(40), "fold": fold, "rescreen": {}}
-    fixed |= {"recipe": Task(preprocess=["msc"], runs=10), "selectors": ["cars", "vip", "uve"]}
+    fixed |= {"recipe": Recipe(preprocess=["msc"], runs=10), "selectors": ["cars", "vip", "uve"]}
     fixed |= {"split": "spxy", "test_fraction": 0.2}
     before = outer_fold(np.random.default_rng(0), 0, X=X, y=y, **fixed)
     y[fold == 0] += 100
@@ -145,7 +145,7 @@ def test_a_fully_explained_response_gives_no_nan():
 
 def test_leave_one_out_chooses_the_fewest_components_near_the_least_error(tecator):
     X, y = tecator
-    full = Training(X, y, np.arange(100.0), link_repeats(X), Task(leave_one_out=True)).full
+    full = Training(X, y, np.arange(100.0), link_repeats(X), Recipe(leave_one_out=True)).full
     assert full.rmsecv[full.components - 1] <= 1.01 * full.rmsecv.min()
     assert (full.rmsecv[: full.components - 1] > 1.01 * full.rmsecv.min()).all()
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import savgol_filter
 
 from simlab.errors import InputError
-from simlab.spectra import Task, model_from_json, model_to_json, simulate_wheat
+from simlab.spectra import Recipe, model_from_json, model_to_json, simulate_wheat
 from simlab.spectra.model import Model
 from simlab.spectra.recipe import Training
 
@@ -15,7 +15,7 @@ STORED = Path(__file__).parent / "stored"
 
 
 def build(X, y, axis, *steps):
-    training = Training(X, y, axis, np.arange(len(y)), Task(preprocess=steps, runs=15))
+    training = Training(X, y, axis, np.arange(len(y)), Recipe(preprocess=steps, runs=15))
     fit = training.fit("cars", np.random.default_rng(0))
     return Model.of(training, fit, "y"), fit.predict(training.X)
 
