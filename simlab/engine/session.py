@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from simlab.engine.backends.local import LocalPool, Pool
+from simlab.engine.backends.local import LocalPool
+from simlab.engine.backends.pool import Pool
 from simlab.engine.backends.threads import one_thread
 from simlab.engine.progress import Progress
 from simlab.engine.simulate.cache import cache_folder

@@ -16,8 +16,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from simlab.engine.backends.local import WorkerDied
 from simlab.engine.backends.mirror import Answer, Outbox, Parcel, compute_remotely, remove_mirrors
+from simlab.engine.backends.pool import WorkerDied
 from simlab.engine.progress import Progress
 from simlab.engine.simulate.worker import Task, TaskResult
 from simlab.engine.usercode.fingerprints import environment

@@ -11,36 +11,14 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import suppress
 from functools import cached_property
 from importlib import import_module
-from typing import Any, Protocol
+from typing import Any
 
+from simlab.engine.backends.pool import WorkerDied
 from simlab.engine.backends.threads import ONE_THREAD
 from simlab.engine.simulate.worker import Task, compute
 
 # What a function prints must outlive its worker, and must not fail in the locale's encoding.
 _ENVIRONMENT = {**ONE_THREAD, "PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8:backslashreplace"}
-
-
-class WorkerDied(Exception):
-    """The process that held a task ended without an answer."""
-
-
-class Pool(Protocol):
-    @property
-    def slots(self) -> int:
-        """How many tasks to keep under way."""
-
-    def expect(self, seconds: float) -> None:
-        """Hear how much work is thought to be left."""
-
-    def compute(self, task: Task) -> Any:
-        """Start a task, and give a handle to it."""
-
-    def wait(self, handles: Collection[Any]) -> Collection[Any]:
-        """Block until some of the tasks have ended, and give those."""
-
-    def result(self, handle: Any) -> Any: ...
-
-    def close(self) -> None: ...
 
 
 class LocalPool:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simlab.engine.backends.local import WorkerDied
-from simlab.engine.simulate.cache import Shelf
+from simlab.engine.backends.pool import WorkerDied
+from simlab.engine.simulate.cache import StageCache
 from simlab.engine.simulate.worker import ChunkResult, prepared
 from simlab.engine.usercode.fingerprints import (
     environment,
@@ -58,15 +58,15 @@ class Drawing:
             self.plots = list(module.figures(result)) if hasattr(module, "figures") else []
             jobs = [(plot, options.only(plot.name), result.label) for plot in self.plots]
             # A user's plot function may read anything, so it is always called.
-            self.shelves = [self._shelf(job, cached=experiment.code is None) for job in jobs]
-            self.work: list[Any] = [self._cached(shelf) for shelf in self.shelves]
+            self.caches = [self._cache(job, cached=experiment.code is None) for job in jobs]
+            self.work: list[Any] = [self._cached(cache) for cache in self.caches]
             session.local.expect(SECONDS_PER_FIGURE * self.work.count(None) * (1 + runs_to_come))
             for index, job in enumerate(jobs):
                 self.work[index] = self.work[index] or self._start(job, experiment.code)
 
-    def _shelf(self, job: tuple[Any, ...], *, cached: bool) -> Shelf:
+    def _cache(self, job: tuple[Any, ...], *, cached: bool) -> StageCache:
         if not (cached and self.session.cache):
-            return Shelf(None, "", {})
+            return StageCache(None, "", {})
         plot, options, label = job
         key = {
             **environment(),
@@ -74,12 +74,12 @@ class Drawing:
             "plot": value_digest((plot.draw, plot.args, plot.kwargs, options.model_dump(), label)),
             **{kind: file_digest(path) for kind, path in options.files.items()},
         }
-        return Shelf(self.session.cache, f"figure {plot.name}", key)
+        return StageCache(self.session.cache, f"figure {plot.name}", key)
 
-    def _cached(self, shelf: Shelf) -> tuple[dict[str, bytes], bytes, list[str]] | None:
-        with closing(shelf):
-            for entry in shelf.take("", 0):
-                if batch := shelf.read(entry, 0):
+    def _cached(self, cache: StageCache) -> tuple[dict[str, bytes], bytes, list[str]] | None:
+        with closing(cache):
+            for entry in cache.take("", 0):
+                if batch := cache.read(entry, 0):
                     files = {kind: array.tobytes() for kind, array in batch.arrays.items()}
                     return files, files.pop("preview") or files["png"], []
         return None
@@ -97,12 +97,12 @@ class Drawing:
             for index, (plot, work) in enumerate(zip(self.plots, self.work, strict=True)):
                 show(index, len(self.plots))
                 parts = (
-                    self._collect(work, self.shelves[index]) if isinstance(work, Future) else work
+                    self._collect(work, self.caches[index]) if isinstance(work, Future) else work
                 )
                 yield Drawn(plot.name, plot.caption, *parts)
 
     def _collect(
-        self, work: Future[Any], shelf: Shelf
+        self, work: Future[Any], cache: StageCache
     ) -> tuple[dict[str, bytes], bytes, list[str]]:
         try:
             self.session.local.wait([work])
@@ -112,8 +112,8 @@ class Drawing:
         if not warnings:  # Installing a missing font must take effect on the next run.
             stored = {**files, "preview": b"" if preview == files.get("png") else preview}
             arrays = {kind: np.frombuffer(content, np.uint8) for kind, content in stored.items()}
-            with closing(shelf):
-                shelf.write([("", ChunkResult(0, 0, 1, arrays))], {})
+            with closing(cache):
+                cache.write([("", ChunkResult(0, 0, 1, arrays))], {})
         return files, preview, warnings
 
 

@@ -1,10 +1,11 @@
 """Finished batches and drawn figures on disk.
 
-A shelf is a folder for one function under one key. Each run appends frames to a file of its own
+A stage has a folder for each key. Each run appends frames to a file of its own
 there, so runs share a cache without locks. A frame counts only when it is whole and its checksums
 hold, which makes every write atomic and every damaged entry a plain miss.
 """
 
+import functools
 import json
 import os
 import re
@@ -14,7 +15,6 @@ import uuid
 import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cache
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -27,8 +27,8 @@ from simlab.engine.usercode.fingerprints import digest
 from simlab.engine.usercode.tracking import describe, state_of
 
 _FRAME = struct.Struct("<IQI")  # The index's length, the payload's length, the index's checksum.
-_SHELVES = re.compile(r"simlab-[0-9a-f]{24}")
-_FEWEST_TO_BUNDLE = 20
+_OWN_FOLDER = re.compile(r"simlab-[0-9a-f]{24}")
+_FEWEST_TO_COMPRESS = 20
 
 
 def cache_folder(given: str | Path | None = None) -> Path:
@@ -40,7 +40,7 @@ def cache_folder(given: str | Path | None = None) -> Path:
 
 
 def _own_folders(folder: Path) -> list[Path]:
-    return [path for path in folder.glob("simlab-*") if _SHELVES.fullmatch(path.name)]
+    return [path for path in folder.glob("simlab-*") if _OWN_FOLDER.fullmatch(path.name)]
 
 
 def is_empty(folder: Path | None) -> bool:
@@ -58,7 +58,7 @@ def clear_cache(folder: Path) -> None:
         shutil.rmtree(own, ignore_errors=True)
 
 
-class Entry(NamedTuple):
+class StoredChunk(NamedTuple):
     """Where a batch lies."""
 
     start: int
@@ -71,22 +71,24 @@ class Entry(NamedTuple):
     path: Path
 
 
-class Bundle(NamedTuple):
+class _CompressedIndex(NamedTuple):
     """Many entries of one cell, compressed so that a resumed run's memory stays flat."""
 
     start: int
     packed: bytes
     path: Path
 
-    def entries(self) -> list[Entry]:
-        return [Entry._make([*row, self.path]) for row in json.loads(zlib.decompress(self.packed))]
+    def entries(self) -> list[StoredChunk]:
+        return [
+            StoredChunk._make([*row, self.path]) for row in json.loads(zlib.decompress(self.packed))
+        ]
 
 
-class Shelf:
+class StageCache:
     """The cached batches of one function, by cell. With no folder, it stores nothing."""
 
     def __init__(self, folder: Path | None, subject: str, key: Mapping[str, str]) -> None:
-        self.entries: dict[str, list[Entry | Bundle]] = {}
+        self.entries: dict[str, list[StoredChunk | _CompressedIndex]] = {}
         """For each cell, with the earliest last."""
         self.dependencies: set[str] = set()
         """What the usable and the newly written batches depend on."""
@@ -96,7 +98,7 @@ class Shelf:
         self._key, self._folder = dict(key), None
         self._writer: IO[bytes] | None = None
         self._reader: IO[bytes] | None = None
-        self._state_of = cache(state_of)
+        self._state_of = functools.cache(state_of)
         if folder is None:
             return
         family = folder / f"simlab-{digest(subject.encode())[:24]}"
@@ -104,8 +106,8 @@ class Shelf:
         for path in sorted(self._folder.glob("*.frames")):
             with suppress(OSError), path.open("rb") as file:
                 self._index(path, file)
-        for shelved in self.entries.values():
-            shelved.sort(key=itemgetter(0), reverse=True)
+        for stored in self.entries.values():
+            stored.sort(key=itemgetter(0), reverse=True)
         self._new = not self._folder.exists()
 
     def _index(self, path: Path, file: IO[bytes]) -> None:
@@ -133,20 +135,20 @@ class Shelf:
             for record in group:
                 rows.append([*record[1:], offset])
                 offset += record[-1]
-            shelved = self.entries.setdefault(cell, [])
-            if len(rows) < _FEWEST_TO_BUNDLE:
-                shelved += (Entry._make([*row, path]) for row in rows)
+            stored = self.entries.setdefault(cell, [])
+            if len(rows) < _FEWEST_TO_COMPRESS:
+                stored += (StoredChunk._make([*row, path]) for row in rows)
             else:
                 packed = zlib.compress(json.dumps(rows).encode(), 1)
-                shelved.append(Bundle(min(row[0] for row in rows), packed, path))
+                stored.append(_CompressedIndex(min(row[0] for row in rows), packed, path))
 
-    def take(self, cell: str, start: int) -> list[Entry]:
+    def take(self, cell: str, start: int) -> list[StoredChunk]:
         """Remove and give the cell's entries that begin by `start`."""
-        shelved, reached = self.entries.get(cell, []), []
-        while shelved and shelved[-1].start <= start:
-            if isinstance(found := shelved.pop(), Bundle):
-                shelved += found.entries()
-                shelved.sort(key=itemgetter(0), reverse=True)
+        stored, reached = self.entries.get(cell, []), []
+        while stored and stored[-1].start <= start:
+            if isinstance(found := stored.pop(), _CompressedIndex):
+                stored += found.entries()
+                stored.sort(key=itemgetter(0), reverse=True)
             else:
                 reached.append(found)
         return reached
@@ -171,11 +173,11 @@ class Shelf:
                 reasons.setdefault("cells were new")
         return "; ".join(reasons)
 
-    def _differences(self, shelf: Path) -> list[str]:
-        other = dict(json.loads((shelf / "key.json").read_bytes()))
+    def _differences(self, folder: Path) -> list[str]:
+        other = dict(json.loads((folder / "key.json").read_bytes()))
         return [name for name in {**other, **self._key} if other.get(name) != self._key.get(name)]
 
-    def read(self, entry: Entry, cell: int) -> ChunkResult | None:
+    def read(self, entry: StoredChunk, cell: int) -> ChunkResult | None:
         """The batch, or None if it is damaged or gone."""
         try:
             if self._reader is None or self._reader.name != str(entry.path):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Protocol
 
-from simlab.engine.backends.local import Pool, WorkerDied
+from simlab.engine.backends.pool import Pool, WorkerDied
 from simlab.engine.simulate.worker import Chunk, Task, TaskResult
 from simlab.errors import RunError, listed
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from simlab.engine.backends.local import Pool
-from simlab.engine.simulate.cache import Entry, Shelf
+from simlab.engine.backends.pool import Pool
+from simlab.engine.simulate.cache import StageCache, StoredChunk
 from simlab.engine.simulate.cells import Cell, Tally
 from simlab.engine.simulate.dispatch import Dispatcher, describe_cell
 from simlab.engine.simulate.worker import Chunk, ChunkResult, Failure, TaskResult
@@ -19,8 +19,8 @@ PROBE_CELLS = 200
 
 
 class Schedule:
-    def __init__(self, cells: list[Cell], tally: Tally, shelf: Shelf) -> None:
-        self.cells, self.tally, self.shelf = cells, tally, shelf
+    def __init__(self, cells: list[Cell], tally: Tally, cache: StageCache) -> None:
+        self.cells, self.tally, self.cache = cells, tally, cache
         self.ready = deque(range(len(cells)))
         self.expected = sum(cell.horizon for cell in cells)
         self.computed = self.cached = self.deaths = 0
@@ -33,7 +33,7 @@ class Schedule:
         dispatcher = Dispatcher(pool, self.tally.recipe, self)
         for report in dispatcher.reports():
             lasting = (batch for batch in report.results if batch.lasting)
-            self.shelf.write(((self.cells[b.cell].key, b) for b in lasting), report.dependencies)
+            self.cache.write(((self.cells[b.cell].key, b) for b in lasting), report.dependencies)
             for batch in report.results:
                 self.computed += batch.stop - batch.start
                 self._arrive(batch.cell, batch.start, batch)
@@ -69,22 +69,22 @@ class Schedule:
         self.incomplete[self.cells[chunk.cell].key] = None
         return chunk
 
-    def _look_up(self, cell: Cell, start: int) -> tuple[list[Entry], int]:
+    def _look_up(self, cell: Cell, start: int) -> tuple[list[StoredChunk], int]:
         """The cached entries that can serve from `start`, and where that stretch or gap ends."""
-        shelved, limit = self.shelf.entries.get(cell.key, []), self.tally.limit
-        reached = self.shelf.take(cell.key, start)
+        stored, limit = self.cache.entries.get(cell.key, []), self.tally.limit
+        reached = self.cache.take(cell.key, start)
         if self.tally.recipe.mode != "replicate":
             # A block's draws depend on its size, so only the very same block will do.
             stop = min(start + self.tally.recipe.block, limit)
             return [entry for entry in reached if (entry.start, entry.stop) == (start, stop)], stop
         if reached := [entry for entry in reached if entry.stop > start]:
             stop = min(limit, *(entry.stop for entry in reached))
-            shelved.extend(entry for entry in reached if entry.stop > stop)
+            stored.extend(entry for entry in reached if entry.stop > stop)
             return reached, stop
-        return [], min(cell.horizon, shelved[-1].start if shelved else limit)
+        return [], min(cell.horizon, stored[-1].start if stored else limit)
 
     def _arrive(
-        self, index: int, start: int, arrival: ChunkResult | tuple[list[Entry], int]
+        self, index: int, start: int, arrival: ChunkResult | tuple[list[StoredChunk], int]
     ) -> None:
         cell = self.cells[index]
         if isinstance(arrival, ChunkResult):
@@ -103,10 +103,10 @@ class Schedule:
             self.expected += cell.horizon - horizon
             self.ready.append(index)
 
-    def _read(self, index: int, entries: list[Entry], stop: int) -> ChunkResult | None:
+    def _read(self, index: int, entries: list[StoredChunk], stop: int) -> ChunkResult | None:
         cell = self.cells[index]
         for entry in entries:
-            if batch := self.shelf.read(entry, index):
+            if batch := self.cache.read(entry, index):
                 self.succeeded = self.succeeded or self._has_success(batch)
                 return batch.between(cell.position, stop)
         self.cached -= stop - cell.position

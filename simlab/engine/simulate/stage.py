@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from simlab.engine.config.grids import cells_of
 from simlab.engine.config.settings import Precision
 from simlab.engine.session import Interrupt, RunState
-from simlab.engine.simulate.cache import Shelf
+from simlab.engine.simulate.cache import StageCache
 from simlab.engine.simulate.cells import Cell, Derive, Tally
 from simlab.engine.simulate.dispatch import describe_cell
 from simlab.engine.simulate.moments import Truth
@@ -73,8 +73,8 @@ class Stage:
         cells, started = self._cells(tally), time.perf_counter()
         if state.replay and state.replay[0] == self.name:
             raise Interrupt(self._replay(cells, tally, *state.replay[1:]))
-        with closing(self._shelf(tally.recipe)) as shelf:
-            schedule = Schedule(cells, tally, shelf)
+        with closing(self._cache(tally.recipe)) as cache:
+            schedule = Schedule(cells, tally, cache)
             if state.dry and schedule.take():
                 raise Interrupt
             with state.session.progress.bar(f"{state.name}, {self.name}") as show:
@@ -86,8 +86,8 @@ class Stage:
     def preview(self) -> None:
         """Note how much of the stage is cached, and compute nothing."""
         tally = replace(self._tally(), keep=False)
-        with closing(self._shelf(tally.recipe)) as shelf:
-            schedule = Schedule(self._cells(tally), tally, shelf)
+        with closing(self._cache(tally.recipe)) as cache:
+            schedule = Schedule(self._cells(tally), tally, cache)
             missing = sum(chunk.stop - chunk.start for chunk in iter(schedule.take, None))
             self._note(schedule, missing, open_ended=bool(tally.precision and missing))
 
@@ -121,7 +121,7 @@ class Stage:
             for values in grid
         ]
 
-    def _shelf(self, recipe: Task) -> Shelf:
+    def _cache(self, recipe: Task) -> StageCache:
         function, code = self.function, self.state.code
         identity = function.name if isinstance(function, UserFunction) else value_digest(function)
         key = {
@@ -135,7 +135,7 @@ class Stage:
             **{f"'{name}'": value_digest(value) for name, value in self.fixed.items()},
         }
         subject = f"{code.path if code else ''} {identity} {self.name}"
-        return Shelf(self.state.session.cache, subject, key)
+        return StageCache(self.state.session.cache, subject, key)
 
     def _replay(self, cells: list[Cell], tally: Tally, place: str, replicate: int) -> Any:
         for index, cell in enumerate(cells):
@@ -153,7 +153,7 @@ class Stage:
             "cells": len(schedule.cells),
             "computed": computed,
             "cached": schedule.cached,
-            "why": schedule.shelf.why_missing(schedule.incomplete) if computed else "",
+            "why": schedule.cache.why_missing(schedule.incomplete) if computed else "",
             **more,
         }
         self.state.stages.append(entry)
@@ -162,7 +162,7 @@ class Stage:
     def _record(self, schedule: Schedule, seconds: float) -> None:
         state, say = self.state, self.state.session.progress.say
         entry = self._note(schedule, schedule.computed, seconds=round(seconds, 3))
-        state.dependencies |= schedule.shelf.dependencies
+        state.dependencies |= schedule.cache.dependencies
         why = f" ({entry['why']})" if entry["why"] else ""
         say(
             f"{state.name}, {self.name}: {schedule.computed:,} replicates computed{why}, "
@@ -170,8 +170,8 @@ class Stage:
         )
         if schedule.deaths:
             say("A worker died. Its work was done again.")
-        if schedule.shelf.write_error:
-            say(f"The cache could not be written: {schedule.shelf.write_error}")
+        if schedule.cache.write_error:
+            say(f"The cache could not be written: {schedule.cache.write_error}")
         for cell in schedule.cells:
             if cell.failure:
                 fewest = min((cell.moments[name].size for name in cell.outcomes), default=0)

@@ -14,7 +14,7 @@ import numpy as np
 from simlab.engine.backends.threads import one_thread
 from simlab.engine.simulate.moments import Truth, summarise
 from simlab.engine.simulate.seeds import generator
-from simlab.engine.usercode.loading import Loaded, UserCode, UserFunction, user_traceback
+from simlab.engine.usercode.loading import LoadedCode, UserCode, UserFunction, user_traceback
 
 # A task hands back what it has after this long, which bounds what a kill can lose.
 MAX_TASK_SECONDS = 1.0
@@ -89,7 +89,7 @@ class TaskResult(NamedTuple):
 
 
 @contextmanager
-def prepared(code: UserCode | None) -> Iterator[Loaded | None]:
+def prepared(code: UserCode | None) -> Iterator[LoadedCode | None]:
     """The setting in which any task runs."""
     with one_thread():
         if code is None:
@@ -130,7 +130,7 @@ def replay(recipe: Task, chunk: Chunk) -> Any:
 
 
 class _Worker:
-    def __init__(self, recipe: Task, loaded: Loaded | None) -> None:
+    def __init__(self, recipe: Task, loaded: LoadedCode | None) -> None:
         self.recipe, self.loaded = recipe, loaded
         self.function: Callable[..., Any]
         self.function, self.fixed = pickle.loads(recipe.call)

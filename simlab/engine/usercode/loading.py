@@ -36,18 +36,18 @@ class UserCode:
     """Files that the code reads in ways that Python cannot see."""
     run: str = field(default_factory=lambda: uuid.uuid4().hex)
 
-    def load(self) -> "Loaded":
+    def load(self) -> "LoadedCode":
         global _loaded
         if _loaded is None or _loaded.code != self:
             if _loaded is not None:
                 _loaded.forget()
-            _loaded = Loaded(self)
+            _loaded = LoadedCode(self)
         if _loaded.module is None:
             _loaded.execute()
         return _loaded
 
 
-_loaded: "Loaded | None" = None
+_loaded: "LoadedCode | None" = None
 _IN_USE = threading.RLock()
 
 
@@ -77,7 +77,7 @@ class UserFunction:
     name: str
 
 
-class Loaded:
+class LoadedCode:
     """The user's module, and the import finder that follows the local modules behind it."""
 
     def __init__(self, code: UserCode) -> None:
@@ -206,7 +206,7 @@ def _is_local_module(module: object) -> bool:
 class _FromSource(SourceFileLoader):
     """Skips bytecode files, which miss an edit that keeps the size within the same second."""
 
-    def __init__(self, name: str, path: str, owner: Loaded) -> None:
+    def __init__(self, name: str, path: str, owner: LoadedCode) -> None:
         super().__init__(name, path)
         self.owner = owner
 
