@@ -5,7 +5,6 @@ import os
 import signal
 import tempfile
 import threading
-import warnings
 from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import suppress
@@ -13,6 +12,7 @@ from functools import cached_property
 from importlib import import_module
 from typing import Any
 
+from simlab.engine.backends.loky_hangs import end_if_stuck, kill_workers
 from simlab.engine.backends.pool import WorkerDied
 from simlab.engine.backends.threads import ONE_THREAD
 from simlab.engine.simulate.worker import Task, compute
@@ -87,20 +87,8 @@ class LocalPool:
     def wait(self, handles: Collection[Any]) -> Collection[Any]:
         # With a timeout, Ctrl-C gets through on Windows too.
         while not (done := wait(handles, 0.5, FIRST_COMPLETED).done):
-            self._end_if_stuck(handles)
+            end_if_stuck(self._executor, handles)
         return done
-
-    def _end_if_stuck(self, handles: Collection[Any]) -> None:
-        """Loky waits for ever for the rest of an answer whose worker died while sending it."""
-        from multiprocessing.connection import wait as ended
-
-        workers = list(self._executor._processes.values())
-        dead = ended([worker.sentinel for worker in workers], 0)
-        if dead and not wait(handles, 2, FIRST_COMPLETED).done:
-            # With no writer left, loky's read fails, and it reports the death.
-            for worker in workers:
-                worker.terminate()
-            self._executor._result_queue._writer.close()
 
     def result(self, handle: "Future[Any]") -> Any:
         try:
@@ -110,9 +98,7 @@ class LocalPool:
 
     def close(self) -> None:
         if self._executor is not None:
-            self._executor._work_ids.queue.clear()  # Loky trips over unstarted tasks as it kills.
-            with warnings.catch_warnings(action="ignore"):
-                self._executor.shutdown(kill_workers=True)
+            kill_workers(self._executor)
             for end in self._lifeline:
                 end.close()
             self._scratch.cleanup()

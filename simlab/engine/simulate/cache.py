@@ -1,4 +1,4 @@
-"""Finished batches and drawn figures on disk.
+"""Finished replicates and drawn figures on disk.
 
 A stage has a folder for each key. Each run appends frames to a file of its own
 there, so runs share a cache without locks. A frame counts only when it is whole and its checksums
@@ -59,7 +59,7 @@ def clear_cache(folder: Path) -> None:
 
 
 class StoredChunk(NamedTuple):
-    """Where a batch lies."""
+    """Where a result lies in its file."""
 
     start: int
     stop: int
@@ -85,13 +85,13 @@ class _CompressedIndex(NamedTuple):
 
 
 class StageCache:
-    """The cached batches of one function, by cell. With no folder, it stores nothing."""
+    """The cached results of one function, by cell. With no folder, it stores nothing."""
 
     def __init__(self, folder: Path | None, subject: str, key: Mapping[str, str]) -> None:
         self.entries: dict[str, list[StoredChunk | _CompressedIndex]] = {}
         """For each cell, with the earliest last."""
         self.dependencies: set[str] = set()
-        """What the usable and the newly written batches depend on."""
+        """What the usable and the newly written results depend on."""
         self._outdated: dict[str, list[str]] = {}
         self._damaged = False
         self.write_error: OSError | None = None
@@ -178,7 +178,7 @@ class StageCache:
         return [name for name in {**other, **self._key} if other.get(name) != self._key.get(name)]
 
     def read(self, entry: StoredChunk, cell: int) -> ChunkResult | None:
-        """The batch, or None if it is damaged or gone."""
+        """The result, or None if it is damaged or gone."""
         try:
             if self._reader is None or self._reader.name != str(entry.path):
                 self._close_reader()
@@ -198,18 +198,18 @@ class StageCache:
         return ChunkResult(cell, entry.start, entry.stop, arrays, failures)
 
     def write(
-        self, batches: Iterable[tuple[str, ChunkResult]], dependencies: Mapping[str, str]
+        self, results: Iterable[tuple[str, ChunkResult]], dependencies: Mapping[str, str]
     ) -> None:
         self.dependencies.update(dependencies)
         if self._folder is None or self.write_error:
             return
         records, payloads = [], []
-        for cell, batch in batches:
-            layout = [(name, array.dtype.str, array.shape) for name, array in batch.arrays.items()]
-            payload = b"".join([array.tobytes() for array in batch.arrays.values()])
+        for cell, result in results:
+            layout = [(name, array.dtype.str, array.shape) for name, array in result.arrays.items()]
+            payload = b"".join([array.tobytes() for array in result.arrays.values()])
             checksum = zlib.crc32(payload)
             records.append(
-                (cell, batch.start, batch.stop, layout, batch.failures, checksum, len(payload))
+                (cell, result.start, result.stop, layout, result.failures, checksum, len(payload))
             )
             payloads.append(payload)
         index, payload = json.dumps([dependencies, records]).encode(), b"".join(payloads)
