@@ -15,7 +15,7 @@ from simlab.engine.output.folder import FORMAT, hashes, load, write_json, write_
 from simlab.engine.runner import Job
 from simlab.engine.session import Session
 from simlab.errors import InputError, suggest
-from simlab.report import Shown, index_html
+from simlab.report import ReportFigure, index_html
 from simlab.results import Result
 
 
@@ -52,8 +52,8 @@ def reproduce(
 
 
 def _all_in(
-    out: Path, fresh: dict[str, tuple[Result, list[Shown]]]
-) -> Iterator[tuple[Result, list[Shown]]]:
+    out: Path, fresh: dict[str, tuple[Result, list[ReportFigure]]]
+) -> Iterator[tuple[Result, list[ReportFigure]]]:
     for name in bundled_studies():
         if name in fresh:
             yield fresh[name]
@@ -64,15 +64,19 @@ def _all_in(
                     yield result, list(_stored_figures(result, out / name))
 
 
-def _stored_figures(result: Result, folder: Path) -> Iterator[Shown]:
+def _stored_figures(result: Result, folder: Path) -> Iterator[ReportFigure]:
     for run, part in {"": result, **result.runs}.items():
         for figure in part.manifest["figures"]:
             if (path := folder / run / "figures" / f"{figure['name']}.png").is_file():
                 formats = tuple(figure["formats"])
-                yield Shown(figure["name"], figure["caption"], path.read_bytes(), formats, run)
+                yield ReportFigure(
+                    figure["name"], figure["caption"], path.read_bytes(), formats, run
+                )
 
 
-def _write_index(studies: list[tuple[Result, list[Shown]]], out: Path, session: Session) -> None:
+def _write_index(
+    studies: list[tuple[Result, list[ReportFigure]]], out: Path, session: Session
+) -> None:
     claims = [result.claims for result, _ in studies if len(result.claims)]
     with ownership.staging(out) as new:
         table = pd.concat(claims or [studies[0][0].claims], ignore_index=True)

@@ -17,7 +17,7 @@ from simlab.engine.output.folder import ROOT_FILES, write_data, write_presentati
 from simlab.engine.session import Session, open_session
 from simlab.engine.usercode.loading import borrowed_process
 from simlab.errors import InputError
-from simlab.report import Shown
+from simlab.report import ReportFigure
 from simlab.results import Result
 
 
@@ -62,7 +62,7 @@ class Job:
     """In three steps, so that a series of jobs can all be checked first, and then overlap."""
 
     result: Result
-    shown: list[Shown]
+    shown: list[ReportFigure]
 
     def __init__(self, config: Config, session: Session, out: Path, *, figures: bool) -> None:
         self.config, self.session, self.out, self.figures = config, session, out, figures
@@ -111,7 +111,7 @@ def present(
     session: Session,
     *,
     only_these: bool = False,
-) -> tuple[Result, list[Shown]]:
+) -> tuple[Result, list[ReportFigure]]:
     """Finish the figures, add them and the report to the staged folder, and install it."""
     figures = {name: list(drawing.finish()) for name, drawing in drawings.items()}
     names = [figure.name for drawn in figures.values() for figure in drawn]

@@ -18,7 +18,7 @@ from matplotlib.legend import Legend
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from simlab.figures.style.styles import tallest
+from simlab.figures.style.styles import max_height
 from simlab.figures.text import measure as text
 from simlab.figures.text.labels import CellValues, PointLabels
 from simlab.figures.text.measure import font_size, number
@@ -83,9 +83,9 @@ def new_figure(
         aspect = height / width if columns == 1 else 0.85
     # Labels take the same room at any width, so a small panel needs more than its share.
     panel_height = max(aspect * width / columns, min(19, 7 + 20 * aspect) * em)
-    panel_height = min(panel_height, max(tallest.get() / rows, 10 * em))
+    panel_height = min(panel_height, max(max_height.get() / rows, 10 * em))
     if lines:
-        page = max(tallest.get() / rows, panel_height)
+        page = max(max_height.get() / rows, panel_height)
         panel_height = min(max(panel_height, (1.45 * lines + 6) * em), page)
 
     figure = Figure(figsize=(width, rows * panel_height), layout="constrained")

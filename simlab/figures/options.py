@@ -116,21 +116,10 @@ class FigureOptions(_Options):
             if value.casefold().endswith(suffixes)
         }
 
-    def relative_to(self, folder: Path) -> Self:
-        """The same options, with the files that they name looked up from `folder`."""
-        return self.model_copy(update={key: str(folder / path) for key, path in self.files.items()})
-
     def only(self, name: str) -> Self:
         """The options that bear on one figure, so that editing another does not redraw it."""
         edit = {name: self.edit[name]} if name in self.edit else {}
         return self.model_copy(update={"edit": edit})
-
-    def check(self) -> None:
-        """Refuse a style, font or size that cannot be used. A bundled style costs no import."""
-        if self.files or self.font or self.width or self.dpi:
-            from simlab.figures.style.styles import settings
-
-            settings(self)
 
     def unused_edits(self, names: Iterable[str]) -> list[str]:
         """A warning for each edit that names none of the figures."""

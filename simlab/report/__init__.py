@@ -1,6 +1,6 @@
 """Self-contained HTML reports of runs and studies."""
 
+from simlab.report.content import ReportFigure
 from simlab.report.pages import index_html, report_html
-from simlab.report.parts import Shown
 
-__all__ = ["Shown", "index_html", "report_html"]
+__all__ = ["ReportFigure", "index_html", "report_html"]

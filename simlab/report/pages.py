@@ -7,25 +7,25 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from simlab.report import parts
-from simlab.report.parts import Shown
+from simlab.report.content import RULE, ReportFigure, page, verdict_counts
 from simlab.results import Result
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
 
-def report_html(result: Result, figures: Sequence[Shown]) -> str:
+def report_html(result: Result, figures: Sequence[ReportFigure]) -> str:
     """The `report.html` of a run, or of a study with all its runs."""
     template = _templates().get_template("report.html")
-    return template.render(page=parts.page(result, figures), rule=parts.RULE)
+    return template.render(page=page(result, figures), rule=RULE)
 
 
-def index_html(studies: Sequence[tuple[Result, Sequence[Shown]]]) -> str:
+def index_html(studies: Sequence[tuple[Result, Sequence[ReportFigure]]]) -> str:
     """The `index.html` that stands beside the studies' folders and their joint `claims.csv`."""
-    pages = [parts.page(result, figures, base=f"{result.name}/") for result, figures in studies]
-    tally = parts.tally([claim for page in pages for claim in page.claims])
-    return _templates().get_template("index.html").render(pages=pages, tally=tally, rule=parts.RULE)
+    pages = [page(result, figures, base=f"{result.name}/") for result, figures in studies]
+    counts = verdict_counts([claim for each in pages for claim in each.claims])
+    template = _templates().get_template("index.html")
+    return template.render(pages=pages, verdict_counts=counts, rule=RULE)
 
 
 @cache

@@ -2,7 +2,7 @@ import pytest
 from pydantic import ValidationError
 
 from simlab import InputError
-from simlab.figures import FigureOptions, Plot, canvas
+from simlab.figures import FigureOptions, Plot, canvas, check_options
 from simlab.figures.render import render
 
 
@@ -38,7 +38,7 @@ def test_bad_options_are_refused(options, message):
 
 def test_a_picture_too_large_for_memory_is_refused():
     with pytest.raises(InputError, match="limit is 12,000"):
-        FigureOptions(width=600, dpi=1200).check()
+        check_options(FigureOptions(width=600, dpi=1200))
 
 
 def test_edits_reach_the_whole_figure_and_single_panels(drawn):
@@ -77,7 +77,7 @@ def test_a_users_style_applies_but_cannot_spoil_the_text(drawn, tmp_path):
     style = "figure.figsize: 7, 3\nfont.family: serif\ntext.usetex: True\nlines.linewidth: 4\n"
     style += """axes.prop_cycle: cycler(color=['123456']) * cycler(ls=['-', ':'])  # Ours\n"""
     (tmp_path / "журнал.mplstyle").write_text(style, encoding="utf-8-sig")
-    options = FigureOptions(style="журнал.mplstyle").relative_to(tmp_path)
+    options = FigureOptions(style=str(tmp_path / "журнал.mplstyle"))
     page = drawn(two_panels, style=options.style)
     label = page.axes[0].xaxis.label
     assert page.axes[0].lines[0].get_color() == "#123456"
@@ -102,7 +102,7 @@ def test_a_faulty_style_is_refused(tmp_path, content, message):
     if content:
         (tmp_path / "my.mplstyle").write_bytes(content)
     with pytest.raises(InputError, match=message):
-        FigureOptions(style=str(tmp_path / "my.mplstyle")).check()
+        check_options(FigureOptions(style=str(tmp_path / "my.mplstyle")))
 
 
 @pytest.mark.parametrize(("lowest", "warned"), [(-1, True), (1, False)])

@@ -6,7 +6,7 @@ import pytest
 
 from simlab.figures import FigureOptions, Plot, canvas
 from simlab.figures.render import render
-from simlab.report import Shown, index_html, report_html
+from simlab.report import ReportFigure, index_html, report_html
 from simlab.results import Result
 
 MARKUP = '<b>=1+1</b><img src="x.png">&amp;'
@@ -77,7 +77,7 @@ def site(run, picture, tmp_path_factory):
         "skipped": {"second": "Get the file."},
     }
     study = replace(run, runs={"first run": run}, manifest=manifest)
-    shown = Shown("产量", MARKUP, picture, ("pdf", "svg"))
+    shown = ReportFigure("产量", MARKUP, picture, ("pdf", "svg"))
     in_study = [replace(shown, run="first run")]
     pages = {
         "claims.csv": "",

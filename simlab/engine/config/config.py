@@ -14,7 +14,7 @@ from simlab.engine.config.layers import Override, Source, apply, read_layers, ru
 from simlab.engine.config.settings import UNSOUGHT, NotSupplied, Settings, beside, plain, validate
 from simlab.engine.config.yaml_source import Section, from_python
 from simlab.errors import InputError, SimlabError, suggest
-from simlab.figures import FigureOptions
+from simlab.figures import FigureOptions, check_options
 
 # Every run writes the workbook, at several microseconds a cell.
 WORKBOOK_CELLS = 50_000
@@ -43,7 +43,7 @@ class Header(Settings):
         options: FigureOptions = handler(given)
         files = {key: str(beside(path, given[key])) for key, path in options.files.items()}
         options = options.model_copy(update=files)
-        options.check()
+        check_options(options)
         return options
 
 

@@ -15,7 +15,7 @@ from simlab.engine.output.figures import Drawn
 from simlab.engine.output.ownership import MANIFEST, is_inside, read_manifest
 from simlab.engine.usercode.fingerprints import digest, file_digest
 from simlab.errors import InputError
-from simlab.report import Shown, report_html
+from simlab.report import ReportFigure, report_html
 from simlab.results import Result
 
 FORMAT = 1
@@ -96,7 +96,7 @@ def _identity(result: Result) -> str:
 
 def write_presentation(
     result: Result, figures: Figures, folder: Path
-) -> tuple[Result, list[Shown]]:
+) -> tuple[Result, list[ReportFigure]]:
     """Add the figures, the report and, last, the manifest that lists every file."""
     folder.mkdir(exist_ok=True)
     runs, shown = {}, []
@@ -109,7 +109,7 @@ def write_presentation(
         (folder / "figures").mkdir(exist_ok=True)
         for kind, content in figure.files.items():
             (folder / "figures" / f"{figure.name}.{kind}").write_bytes(content)
-        shown.append(Shown(figure.name, figure.caption, figure.preview, tuple(figure.files)))
+        shown.append(ReportFigure(figure.name, figure.caption, figure.preview, tuple(figure.files)))
     listed = [{"name": f.name, "caption": f.caption, "formats": list(f.files)} for f in drawn]
     files |= {**hashes(folder), "report.html": "", MANIFEST: ""}
     notices = dict.fromkeys(warning for figure in drawn for warning in figure.warnings)

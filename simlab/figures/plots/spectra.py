@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from simlab.figures.plot import Plot
 from simlab.results import Result
 
+__all__ = ["calibration_plots", "screening_plots"]
+
 
 def screening_plots(result: Result) -> Iterator[Plot]:
     samples, summary = result.tables["samples"], result.summary

@@ -12,6 +12,8 @@ from simlab.figures.plot import Plot
 if TYPE_CHECKING:
     import pandas as pd
 
+__all__ = ["sweep_plots"]
+
 MOST_OUTCOMES = 12
 MOST_LINES = 8
 MOST_PANELS = 6

@@ -21,7 +21,7 @@ _PACKING: dict[str, dict[str, Any]] = {
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "eps": {}}
 
 
-def pixels(figure: Figure, *, grey: bool) -> Image.Image:
+def pixels_of(figure: Figure, *, grey: bool) -> Image.Image:
     """The figure at its own dpi, without the alpha channel that many journals refuse."""
     canvas: Any = FigureCanvasAgg(figure)
     canvas.draw()
@@ -29,13 +29,13 @@ def pixels(figure: Figure, *, grey: bool) -> Image.Image:
     return Image.frombuffer("RGBA", buffer.shape[1::-1], buffer).convert("L" if grey else "RGB")
 
 
-def raster(image: Image.Image, kind: str, dpi: float) -> bytes:
+def raster_bytes(image: Image.Image, kind: str, dpi: float) -> bytes:
     file = io.BytesIO()
     image.save(file, kind, dpi=(dpi, dpi), **_PACKING[kind])
     return file.getvalue()
 
 
-def vector(figure: Figure, kind: str) -> bytes:
+def vector_bytes(figure: Figure, kind: str) -> bytes:
     # EPS has no transparency, so a panel's translucent layers go in as one picture.
     flattened = {axes: _top_translucent(axes) for axes in figure.axes} if kind == "eps" else {}
     for axes, zorder in flattened.items():

@@ -12,7 +12,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
 from simlab.figures.canvas import ink
-from simlab.figures.render import solids
+from simlab.figures.render.axes3d import fit_3d_afterwards
 from simlab.figures.text import measure as text
 from simlab.figures.text import ticks
 
@@ -48,7 +48,7 @@ def lay_out(figure: Figure, label: str, *, height: float | None = None) -> None:
     footer = sum(_fit_legend(figure, box) for box in figure.legends)
     top = _add_header(figure, label, height, footer)
 
-    with solids.fitted_afterwards(figure):
+    with fit_3d_afterwards(figure):
         _solve(figure, top)
     with mpl.rc_context({"figure.constrained_layout.use": False}):
         figure.set_layout_engine(None)

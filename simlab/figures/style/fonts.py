@@ -24,7 +24,7 @@ DEFAULT = "DejaVu Sans"
 
 # Latin; accents, Greek and Cyrillic; punctuation, superscripts, arrows and mathematics.
 _COMMON = (range(0x20, 0x180), range(0x300, 0x460), range(0x2010, 0x2270))
-_CORE = f"{DEFAULT} Core"
+_DEFAULT_SUBSET = f"{DEFAULT} Core"
 # What ticks, panel letters and shortened names may add to a figure's text as it is laid out.
 _LATE = string.printable + "−×…⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
 
@@ -68,7 +68,7 @@ def add(path: Path) -> str:
 
 
 @cache
-def core() -> str:
+def default_subset() -> str:
     """A family with the default font's common characters, and none of its ligatures.
 
     Embedding it in a PDF takes a seventh of the time, since there is much less to sift through.
@@ -76,23 +76,23 @@ def core() -> str:
     source = Path(mpl.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
     common = "".join(chr(code) for block in _COMMON for code in block)
     path = _subset(str(source), 0, common, shaping=False)
-    _register(FontEntry(fname=path, name=_CORE, size="scalable"))
+    _register(FontEntry(fname=path, name=_DEFAULT_SUBSET, size="scalable"))
     # Bold and italic are rare, so they stay whole.
     for face in list(fontManager.ttflist):
         if Path(face.fname).match(f"{source.parent.name}/{source.stem}-*.ttf"):
-            _register(replace(face, name=_CORE))
-    return _CORE
+            _register(replace(face, name=_DEFAULT_SUBSET))
+    return _DEFAULT_SUBSET
 
 
 def embeddable(families: Sequence[str], text: str, faces: frozenset[Face]) -> list[str]:
     """The families, each preceded by a subset that PDF and EPS can hold as TrueType."""
-    # EPS tells fonts apart by name, and the core has the default's.
-    if _CORE in families and lacking(text, [_CORE]) != lacking(text, [DEFAULT]):
-        families = [family for family in families if family != _CORE]
+    # EPS tells fonts apart by name, and the subset has the default's.
+    if _DEFAULT_SUBSET in families and lacking(text, [_DEFAULT_SUBSET]) != lacking(text, [DEFAULT]):
+        families = [family for family in families if family != _DEFAULT_SUBSET]
     chosen, wanted = [], lacking(text + _LATE, [])
     for family in families:
         left = lacking(wanted, [family])
-        if left != wanted and family != _CORE:
+        if left != wanted and family != _DEFAULT_SUBSET:
             chosen.append(_subset_family(family, "".join(sorted(wanted - left)), faces))
         chosen.append(family)
         wanted = left

@@ -12,7 +12,7 @@ from matplotlib.rcsetup import cycler
 from simlab.errors import InputError
 from simlab.figures.options import FigureOptions
 from simlab.figures.style import fonts
-from simlab.figures.style.style_files import read_style
+from simlab.figures.style.mplstyle import read_style
 
 MM = 1 / 25.4
 PAGE_HEIGHT = 230 * MM
@@ -20,7 +20,7 @@ SLIDE_HEIGHT = 125 * MM
 MOST_PIXELS = 12_000
 _GENERIC = ("serif", "sans-serif", "monospace", "cursive", "fantasy")
 
-tallest: ContextVar[float] = ContextVar("tallest", default=PAGE_HEIGHT)
+max_height: ContextVar[float] = ContextVar("max_height", default=PAGE_HEIGHT)
 """The height in inches that a figure should keep within, for which matplotlib has no setting."""
 
 # Okabe and Ito's palette for colour-blind readers, less its yellow, which is faint on white.
@@ -128,7 +128,7 @@ def _families(options: FigureOptions, style: dict[str, Any]) -> list[str]:
     if "font" in options.files:
         return [fonts.add(options.files["font"])]
     if options.font is None and not {"font.family", "font.sans-serif"} & style.keys():
-        return [fonts.core()]
+        return [fonts.default_subset()]
     defaults: Any = mpl.rcParamsDefault
     known = ChainMap(style, defaults)
     wanted = [options.font] if options.font else known["font.family"]
@@ -140,11 +140,11 @@ def _families(options: FigureOptions, style: dict[str, Any]) -> list[str]:
 @contextmanager
 def styled(options: FigureOptions) -> Iterator[None]:
     """Draw in the options' style, whatever the user's matplotlibrc says."""
-    token = tallest.set(SLIDE_HEIGHT if options.style == "slides" else PAGE_HEIGHT)
+    token = max_height.set(SLIDE_HEIGHT if options.style == "slides" else PAGE_HEIGHT)
     try:
         with mpl.rc_context():
             mpl.rcdefaults()
             mpl.rcParams.update(settings(options))
             yield
     finally:
-        tallest.reset(token)
+        max_height.reset(token)

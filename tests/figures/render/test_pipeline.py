@@ -67,8 +67,8 @@ def test_bytes_are_the_same_in_another_process_and_listing_needs_no_matplotlib(f
     script = f"""
 import pathlib, runpy, sys
 import simlab.figures.plots.sweep, simlab.report
-from simlab.figures import FigureOptions
-FigureOptions(style="slides").check()
+from simlab.figures import FigureOptions, check_options
+check_options(FigureOptions(style="slides"))
 assert not {{"matplotlib", "jinja2"}} & set(sys.modules)
 test = runpy.run_path({__file__!r})
 options = FigureOptions(formats=test["FORMATS"], width=127, dpi=100)

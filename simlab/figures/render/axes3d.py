@@ -20,7 +20,7 @@ _MOST_BINS = 5
 
 
 @contextmanager
-def fitted_afterwards(figure: Figure) -> Iterator[None]:
+def fit_3d_afterwards(figure: Figure) -> Iterator[None]:
     """Lay 3-D panels out as bare boxes, and then fit each with its labels into its box."""
     panels: list[Any] = [axes for axes in figure.axes if axes.name == "3d"]
     hidden = [axis for axes in panels for axis in axis_list(axes) if axis.get_visible()]

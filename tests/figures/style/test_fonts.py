@@ -9,7 +9,7 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 from fontTools.ttLib import TTFont
 
 from simlab import InputError
-from simlab.figures import FigureOptions, Plot, canvas
+from simlab.figures import FigureOptions, Plot, canvas, check_options
 from simlab.figures.render import render
 from simlab.figures.style import fonts
 from simlab.figures.style.subsets import write_subset
@@ -138,7 +138,8 @@ def test_a_family_is_found_in_any_letter_case():
     assert b"DejaVuSerif" in rendered.files["pdf"]
 
 
-def test_a_font_that_cannot_be_used_is_refused(tmp_path):
+def test_a_font_that_cannot_be_used_is_refused(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "text.ttf").write_text("not a font", encoding="utf-8")
     for font, message in [
         ("DejaVu Serf", "Did you mean 'DejaVu Serif'"),
@@ -146,10 +147,10 @@ def test_a_font_that_cannot_be_used_is_refused(tmp_path):
         ("text.ttf", "Name a TrueType or OpenType file"),
     ]:
         with pytest.raises(InputError, match=message):
-            FigureOptions(font=font).relative_to(tmp_path).check()
+            check_options(FigureOptions(font=font))
 
 
 def test_a_missing_arial_points_to_its_free_twin(monkeypatch):
     monkeypatch.setattr(fonts, "_families", lambda: {"dejavu sans": "DejaVu Sans"})
     with pytest.raises(InputError, match="Liberation Sans"):
-        FigureOptions(font="Arial").check()
+        check_options(FigureOptions(font="Arial"))

@@ -30,7 +30,7 @@ RULE = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Shown:
+class ReportFigure:
     """A figure as a report shows it. In a study, `run` names the run that it belongs to."""
 
     name: str
@@ -54,7 +54,7 @@ class Picture(NamedTuple):
     links: list[Link]
 
 
-class Listing(NamedTuple):
+class Table(NamedTuple):
     caption: str
     header: list[str]
     numeric: list[bool]
@@ -79,7 +79,7 @@ class Section(NamedTuple):
     result: Result
     report: list[Link]
     pictures: list[Picture]
-    tables: list[Listing]
+    tables: list[Table]
     workbook: list[Link]
     other_files: list[Link]
     summary: list[tuple[str, str]]
@@ -89,7 +89,7 @@ class Page(NamedTuple):
     result: Result
     report: str
     claims: list[Claim]
-    tally: dict[str, int]
+    verdict_counts: dict[str, int]
     warnings: list[str]
     sections: list[Section]
     records: list[Link]
@@ -112,12 +112,12 @@ class _Folder(NamedTuple):
         ]
 
 
-def page(result: Result, figures: Sequence[Shown], *, base: str = "") -> Page:
+def page(result: Result, figures: Sequence[ReportFigure], *, base: str = "") -> Page:
     """`base` is the way from the page to the result's folder."""
     folder = _Folder(result.manifest.get("files", {}), base)
     runs = result.runs or ({"": result} if result.tables or figures or result.findings else {})
     sections = [
-        _section(run, [shown for shown in figures if shown.run == name], folder._replace(run=name))
+        _section(run, [each for each in figures if each.run == name], folder._replace(run=name))
         for name, run in runs.items()
     ]
     claims = _claims(result)
@@ -130,7 +130,7 @@ def page(result: Result, figures: Sequence[Shown], *, base: str = "") -> Page:
         result=result,
         report=quote(f"{base}report.html"),
         claims=claims,
-        tally=tally(claims),
+        verdict_counts=verdict_counts(claims),
         warnings=[own for own in result.warnings if not own.endswith(tuple(told))],
         sections=sections,
         records=folder.links({name: name for name in records}),
@@ -138,45 +138,43 @@ def page(result: Result, figures: Sequence[Shown], *, base: str = "") -> Page:
     )
 
 
-def tally(claims: Iterable[Claim]) -> dict[str, int]:
+def verdict_counts(claims: Iterable[Claim]) -> dict[str, int]:
     counts = Counter(claim.verdict for claim in claims)
     return {verdict: counts[verdict] for verdict in (*RULE, *counts) if counts[verdict]}
 
 
-def _section(result: Result, figures: Sequence[Shown], folder: _Folder) -> Section:
+def _section(result: Result, figures: Sequence[ReportFigure], folder: _Folder) -> Section:
     unlisted = [f"tables/{stem}.csv" for stem in result.tables if stem not in result.captions]
     return Section(
         result=result,
         report=folder.links({"This run's own report": "report.html"}) if folder.run else [],
-        pictures=[_picture(shown, folder) for shown in figures],
-        tables=[
-            _listing(result, stem, folder) for stem in result.tables if stem in result.captions
-        ],
+        pictures=[_picture(figure, folder) for figure in figures],
+        tables=[_table(result, stem, folder) for stem in result.tables if stem in result.captions],
         workbook=folder.links({"tables.xlsx": "tables.xlsx"}),
         other_files=folder.links({path: path for path in (*unlisted, *result.files)}),
         summary=[(key, _plain(value)) for key, value in result.summary.items()],
     )
 
 
-def _picture(shown: Shown, folder: _Folder) -> Picture:
+def _picture(figure: ReportFigure, folder: _Folder) -> Picture:
     # A PNG states its size in pixels, and its pixels per metre in the pHYs chunk.
-    width, height = struct.unpack_from(">II", shown.preview, 16)
-    (density,) = struct.unpack_from(">I", shown.preview, shown.preview.index(b"pHYs") + 4)
+    width, height = struct.unpack_from(">II", figure.preview, 16)
+    (density,) = struct.unpack_from(">I", figure.preview, figure.preview.index(b"pHYs") + 4)
     # Larger than in print, which brings its text up to the page's.
     scale = 1.4 * 96 / 0.0254 / density
     return Picture(
-        name=shown.name,
-        caption=shown.caption,
-        source=base64.b64encode(shown.preview).decode("ascii"),
+        name=figure.name,
+        caption=figure.caption,
+        source=base64.b64encode(figure.preview).decode("ascii"),
         width=round(width * scale),
         height=round(height * scale),
         links=folder.links(
-            {kind.upper(): f"figures/{shown.name}.{kind}" for kind in shown.formats}
+            {kind.upper(): f"figures/{figure.name}.{kind}" for kind in figure.formats}
         ),
     )
 
 
-def _listing(result: Result, stem: str, folder: _Folder) -> Listing:
+def _table(result: Result, stem: str, folder: _Folder) -> Table:
     table = result.tables[stem]
     rows, columns = table.shape
     head = table.head(_ROWS_WHEN_CUT) if rows > MOST_ROWS else table
@@ -186,7 +184,7 @@ def _listing(result: Result, stem: str, folder: _Folder) -> Listing:
         for kept, total, what in zip(shown.shape, (rows, columns), ("rows", "columns"), strict=True)
         if kept < total
     ]
-    return Listing(
+    return Table(
         caption=result.captions[stem],
         header=[str(name) for name in shown.columns],
         numeric=[dtype.kind in "iuf" for dtype in table.dtypes.iloc[:MOST_COLUMNS]],
