@@ -7,6 +7,7 @@ from pydantic import Field
 from simlab import spectra
 from simlab.engine import Context, Output, Result, Settings
 from simlab.figures import Plot
+from simlab.spectra.calibration.optimism import optimism_trial
 
 
 class Parameters(Settings):
@@ -28,7 +29,7 @@ def run(parameters: Parameters, context: Context) -> Output:
     )
     simulation = context.simulate(
         "optimism",
-        spectra.optimism_trial,
+        optimism_trial,
         grid={"shuffled": [False, True]},
         replicates=parameters.replicates,
         fixed={"samples": parameters.samples, "points": parameters.points, "recipe": recipe},

@@ -10,6 +10,7 @@ from simlab import spectra
 from simlab.engine import Context, Output, Settings
 from simlab.errors import listed
 from simlab.figures.plots.spectra import screening_plots
+from simlab.spectra import report
 
 
 class Parameters(Settings):
@@ -53,7 +54,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         "missed": planted & ~flagged,
         "false alarm": ~planted & flagged,
     }
-    samples = pd.DataFrame(spectra.screening_columns(screening, ids.tolist(), wheat.hardness))
+    samples = pd.DataFrame(report.screening_columns(screening, ids.tolist(), wheat.hardness))
     samples["planted_error"] = wheat.planted
     samples["outcome"] = np.select(list(outcomes.values()), list(outcomes), "clean")
     shown = samples.loc[planted | flagged, ["id", "planted_error", "outcome", "reason"]]
@@ -62,7 +63,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         tables={"samples": samples, "outcomes": shown.reset_index(drop=True)},
         summary={
             "response": "hardness",
-            **spectra.screening_summary(screening),
+            **report.screening_summary(screening),
             "planted": parameters.errors,
             "found": found,
             "missed": missed,
@@ -81,7 +82,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         methods=f"{parameters.samples} spectra of {parameters.points} points were simulated as "
         "mixtures of five constituents with scatter, drift and noise. Of the hardness values, "
         f"{parameters.errors} were moved by {parameters.error_size:g} units. "
-        + spectra.screening_methods(screening),
+        + report.screening_methods(screening),
         label="Simulated data",
     )
 

@@ -16,6 +16,7 @@ from simlab.arrays import Booleans
 from simlab.engine import Context, DataFile, Output, TableInput
 from simlab.errors import InputError, listed, suggest
 from simlab.figures.plots.spectra import calibration_plots
+from simlab.spectra import report
 from simlab.tables import Table
 from simlab.tables.shapes.spectra import Samples, read_samples
 
@@ -112,20 +113,20 @@ def run(parameters: Parameters, context: Context) -> Output:
         seeds=parameters.seeds,
         response=data.response,
         rng=context.rng("mccv"),  # The stream of `screen`, so that both flag the same samples.
-        spread=context.map,
+        mapper=context.map,
     )
-    tables = spectra.calibration_tables(calibration, data.ids)
-    summary = spectra.calibration_summary(calibration)
-    warnings = [*data.notes, *spectra.calibration_doubts(calibration, summary)]
+    tables = report.calibration_tables(calibration, data.ids)
+    summary = report.calibration_summary(calibration)
+    warnings = [*data.notes, *report.calibration_doubts(calibration, summary)]
     if calibration.nested_rmse > calibration.full_nested_rmse:
         warnings.append("The full spectrum did better. To save that model, give --select none.")
     return Output(
         tables={stem: pd.DataFrame(columns) for stem, columns in tables.items()},
         summary=summary,
-        findings=[*spectra.calibration_findings(calibration, summary), str(data)],
+        findings=[*report.calibration_findings(calibration, summary), str(data)],
         warnings=warnings,
-        captions=spectra.calibration_captions(tables),
-        methods=spectra.calibration_methods(calibration),
+        captions=report.calibration_captions(tables),
+        methods=report.calibration_methods(calibration),
         files={"model.json": spectra.model_to_json(calibration.model)},
     )
 

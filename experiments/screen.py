@@ -4,16 +4,14 @@ FILE has a row for each sample. The columns whose headers are numbers are the sp
 are flagged with a reason; none is deleted.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from simlab import spectra
 from simlab.engine import Context, Output, TableInput
-from simlab.errors import listed
 from simlab.figures.plots.spectra import screening_plots
+from simlab.spectra import report
 from simlab.tables.shapes.spectra import read_samples
 
 
@@ -56,7 +54,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         std_limit=parameters.std_limit,
         rng=context.rng("mccv"),
     )
-    samples = pd.DataFrame(spectra.screening_columns(screening, data.ids, data.reference))
+    samples = pd.DataFrame(report.screening_columns(screening, data.ids, data.reference))
     flagged = samples.loc[screening.flagged, ["id", "reference", "predicted", "reason"]]
     tables = {"samples": samples}
     captions = {"samples": "Every sample's held-out residuals and spectral distances."}
@@ -65,36 +63,19 @@ def run(parameters: Parameters, context: Context) -> Output:
         captions = {"flagged": "The flagged samples, and why.", **captions}
     if screening.spectral_outliers.any() and not screening.fixed_limits:
         tables["odd_spectra"] = pd.DataFrame(
-            spectra.odd_spectra_columns(screening, data.ids, axis, X)
+            report.odd_spectra_columns(screening, data.ids, axis, X)
         )
     return Output(
         tables=tables,
-        summary={"response": data.response, **spectra.screening_summary(screening)},
-        findings=[*_findings(screening, np.array(data.ids), data.response), str(data)],
-        warnings=[*data.notes, *_doubts(screening, float(np.std(data.reference)))],
+        summary={"response": data.response, **report.screening_summary(screening)},
+        findings=[
+            *report.screening_findings(screening, np.array(data.ids), data.response),
+            str(data),
+        ],
+        warnings=[*data.notes, *report.screening_doubts(screening, float(np.std(data.reference)))],
         captions=captions,
-        methods=steps + spectra.screening_methods(screening),
+        methods=steps + report.screening_methods(screening),
     )
-
-
-def _findings(screening: spectra.Screening, ids: np.ndarray, response: str) -> Iterator[str]:
-    yield (
-        f"{screening.flagged.sum()} of {len(ids)} samples are flagged. With {screening.components} "
-        f"PLS components, the robust residual SD of {response} is {screening.residual_sd:.3g}."
-    )
-    if screening.reference_outliers.any():
-        yield f"Check the reference value of {listed(ids[screening.reference_outliers].tolist())}."
-    if screening.spectral_outliers.any():
-        yield f"Check the spectrum of {listed(ids[screening.spectral_outliers].tolist())}."
-
-
-def _doubts(screening: spectra.Screening, response_sd: float) -> Iterator[str]:
-    if screening.residual_sd > 0.8 * response_sd:
-        yield "The spectra hardly predict the response, so only a gross error can stand out."
-    if screening.fixed_limits and screening.flagged.mean() > 0.2:
-        yield "The fixed limits flag over a fifth of the samples. Check that they suit these units."
-    elif screening.spectral_outliers.mean() > 0.1:
-        yield "Over a tenth of the spectra are odd. They may be another kind of sample."
 
 
 figures = screening_plots

@@ -15,6 +15,7 @@ from simlab.engine import Context, Output, Result, Settings
 from simlab.errors import listed
 from simlab.figures import Plot
 from simlab.figures.plots.spectra import calibration_plots, screening_plots
+from simlab.spectra import report
 
 NEW_SAMPLES = 500
 
@@ -65,17 +66,17 @@ def run(parameters: Parameters, context: Context) -> Output:
         seeds=parameters.seeds,
         response="hardness",
         rng=context.rng("calibration"),
-        spread=context.map,
+        mapper=context.map,
     )
     new = spectra.simulate_wheat(
         samples=NEW_SAMPLES, points=parameters.points, errors=0, rng=context.rng("new")
     )
     true_error = spectra.agreement(calibration.model.predict(new.spectra).values, new.hardness).rmse
 
-    tables = spectra.calibration_tables(calibration, ids[kept].tolist())
-    tables["samples"] = spectra.screening_columns(screening, ids.tolist(), wheat.hardness)
+    tables = report.calibration_tables(calibration, ids[kept].tolist())
+    tables["samples"] = report.screening_columns(screening, ids.tolist(), wheat.hardness)
     tables["samples"]["planted_error"] = wheat.planted
-    summary = spectra.calibration_summary(calibration)
+    summary = report.calibration_summary(calibration)
     scheduled = int(spectra.cars_schedule(summary["full_variables"], parameters.cars_runs)[19])
     found = int(np.count_nonzero(wheat.planted[~kept]))
     return Output(
@@ -92,18 +93,18 @@ def run(parameters: Parameters, context: Context) -> Output:
         findings=[
             f"The fixed limits delete {screening.flagged.sum()} samples ({listed(ids[~kept], 15)})"
             f", among them {found} of the {parameters.errors} planted errors.",
-            *spectra.calibration_findings(calibration, summary),
+            *report.calibration_findings(calibration, summary),
             f"On {NEW_SAMPLES} new simulated samples, the model's error is {true_error:.3g}.",
         ],
         warnings=[
             "Samples were deleted for their residuals before the split, as in the paper. That "
             "makes RMSEP and the nested error too low. `simlab pls` never does it."
         ],
-        captions=spectra.calibration_captions(tables),
+        captions=report.calibration_captions(tables),
         methods=f"{parameters.samples} wheat spectra were simulated, with {parameters.errors} "
-        f"wrong hardness values. {spectra.screening_methods(screening)} Flagged samples were "
+        f"wrong hardness values. {report.screening_methods(screening)} Flagged samples were "
         "deleted, and the rest went through the usual calibration. "
-        + spectra.calibration_methods(calibration),
+        + report.calibration_methods(calibration),
         label="Simulated data",
         files={"model.json": spectra.model_to_json(calibration.model)},
     )

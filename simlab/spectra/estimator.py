@@ -1,4 +1,4 @@
-"""simlab's PLS as a scikit-learn regressor. Needs the extra: pip install "simlab[sklearn]"."""
+"""simlab's PLS as a scikit-learn regressor. It needs scikit-learn."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from simlab.arrays import Floats, Seed
+from simlab.spectra.calibration.recipe import Recipe, Selector, Training
 from simlab.spectra.folds import link_repeats
-from simlab.spectra.model import Model
+from simlab.spectra.prediction.model import Model
 from simlab.spectra.preprocessing import as_axis
-from simlab.spectra.recipe import Recipe, Selector, Training
 
 
 class SpectraRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]

@@ -26,7 +26,25 @@ def number_groups(groups: ArrayLike | None, rows: int) -> Integers:
 
 
 def link_repeats(X: ArrayLike, groups: ArrayLike | None = None) -> Integers:
-    """Group numbers that join rows with the same label or exactly the same spectrum."""
+    """Join the rows that have the same label or exactly the same spectrum.
+
+    Parameters
+    ----------
+    X : array_like, shape (n, p)
+        The spectra, one a row.
+    groups : array_like, shape (n,), optional
+        A label for each row.
+
+    Returns
+    -------
+    ndarray of int, shape (n,)
+        Group numbers, from 0 in order of first appearance.
+
+    Examples
+    --------
+    >>> link_repeats([[1, 2], [3, 4], [1, 2]]).tolist()
+    [0, 1, 0]
+    """
     spectra = as_floats(X, "X", ndim=2) + 0.0  # Turns -0.0 into 0.0.
     numbers = number_groups(groups, len(spectra))
     first_seen: dict[bytes, int] = {}

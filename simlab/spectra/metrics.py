@@ -21,6 +21,19 @@ class Agreement(Readable):
 
 
 def agreement(predicted: Floats, reference: Floats, groups: Integers | None = None) -> Agreement:
+    """How well predictions agree with reference values.
+
+    Parameters
+    ----------
+    predicted, reference : ndarray, shape (n,)
+    groups : ndarray, shape (n,), optional
+        Rows that share a label count as one sample in the interval.
+
+    Returns
+    -------
+    Agreement
+        `rmse` with its 95% interval from `low` to `high`, `r`, `bias` and `rpd`.
+    """
     from scipy.special import chdtri
 
     errors = predicted - reference

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from math import factorial
 from typing import TypeAlias
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from simlab.arrays import Floats, Readable, as_floats
 from simlab.errors import InputError, suggest
 from simlab.spectra.checks import check_count
-from simlab.spectra.kernel import centre
-from simlab.spectra.savitzky_golay import savitzky_golay
+from simlab.spectra.pls.kernel import centre
 
 _FLAT = 1e-12  # A spread below this share of the values is rounding.
 _DERIVATIVES = {"smooth": 0, "d1": 1, "d2": 2}
@@ -41,11 +42,50 @@ class SavitzkyGolay:
                 f"A window of {self.window} points does not fit a spectrum of {len(axis)}. "
                 "Give a shorter one, as in d1:5."
             )
-        return savitzky_golay(X, axis, self.window, self.order, self.derivative), axis
+        return _savitzky_golay(X, axis, self.window, self.order, self.derivative), axis
 
     def __str__(self) -> str:
         what = ("smoothing", "first derivative", "second derivative")[self.derivative]
         return f"Savitzky-Golay {what} ({self.window} points, order {self.order})"
+
+
+def _savitzky_golay(X: Floats, axis: Floats, window: int, order: int, derivative: int) -> Floats:
+    """Each point's value or derivative, from a polynomial through its `window` neighbours.
+
+    The polynomial is in the axis's own values, so a derivative is per axis unit. Near an end the
+    window stays inside the data, and nothing is padded.
+    """
+    filtered = np.empty(X.shape)
+    for part in _unbroken_parts(axis, window):
+        weights, values = _weights(axis[part], window, order, derivative), X[:, part]
+        half = window // 2
+        inner = np.einsum("npw,pw->np", sliding_window_view(values, window, 1), weights[half:-half])
+        ends = values[:, :window] @ weights[:half].T, values[:, -window:] @ weights[-half:].T
+        filtered[:, part] = np.hstack([ends[0], inner, ends[1]])
+    return filtered
+
+
+def _unbroken_parts(axis: Floats, window: int) -> list[slice]:
+    """No window bridges a gap wider than itself, unless a part would be left too short.
+
+    Saved models depend on this rule, so another rule needs another kind of step in model.json.
+    """
+    steps, cuts = np.diff(axis), [0]
+    for after in np.flatnonzero(steps > window * np.median(steps) * (1 + 1e-9)) + 1:
+        if min(after - cuts[-1], len(axis) - after) >= window:
+            cuts.append(int(after))
+    return [slice(start, stop) for start, stop in zip(cuts, [*cuts[1:], len(axis)], strict=True)]
+
+
+def _weights(axis: Floats, window: int, order: int, derivative: int) -> Floats:
+    """(p, window): the least-squares weights of each point's neighbours."""
+    starts = np.clip(np.arange(len(axis)) - window // 2, 0, len(axis) - window)
+    offsets = axis[starts[:, None] + np.arange(window)] - axis[:, None]
+    reach = np.abs(offsets).max(axis=1, keepdims=True)
+    powers = np.vander((offsets / reach).ravel(), order + 1, increasing=True)
+    Q, R = np.linalg.qr(powers.reshape(len(axis), window, -1))
+    terms = np.linalg.solve(R, Q.mT)
+    return np.asarray(terms[:, derivative] * factorial(derivative) / reach**derivative)
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,9 +232,35 @@ def as_axis(axis: ArrayLike | None, columns: int) -> Floats:
 def fit_preprocessing(
     X: ArrayLike, steps: Sequence[str], *, axis: ArrayLike | None = None
 ) -> tuple[Preprocessing, Floats, Floats]:
-    """Fit `steps`, in order, to the training spectra `X` (n, p).
+    """Fit preprocessing steps to training spectra.
 
-    Returns the fitted steps, the preprocessed spectra and their wavelengths.
+    Parameters
+    ----------
+    X : array_like, shape (n, p)
+        The spectra, one a row.
+    steps : sequence of str
+        In order: "snv", "msc", "autoscale", "range:1100-1350,1450-1600", or "smooth", "d1" or
+        "d2" with an optional window in points and polynomial order, as in "d1:15:3".
+    axis : array_like, shape (p,), optional
+        The columns' wavelengths, in any order. By default, their positions.
+
+    Returns
+    -------
+    preprocessing : Preprocessing
+        Its `apply` treats new spectra alike.
+    spectra : ndarray, shape (n, q)
+    wavelengths : ndarray, shape (q,)
+        Ascending.
+
+    References
+    ----------
+    Savitzky and Golay (1964), Anal. Chem. 36, 1627-1639.
+    Barnes, Dhanoa and Lister (1989), Appl. Spectrosc. 43, 772-777.
+
+    Examples
+    --------
+    >>> fit_preprocessing([[1, 2, 3]], ["snv"])[1].tolist()
+    [[-1.0, 0.0, 1.0]]
     """
     spectra = as_floats(X, "X", ndim=2)
     given = as_axis(axis, spectra.shape[1])

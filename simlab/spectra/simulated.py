@@ -43,10 +43,25 @@ def simulate_wheat(
     error_size: float = 3.0,
     rng: Seed = None,
 ) -> SimulatedWheat:
-    """Mixtures of five constituents under scatter, drift and noise, with a hardness index.
+    """Simulate mixtures of five constituents under scatter, drift and noise, with a hardness.
 
     Hardness is linear in three constituents and in particle size, which also drives the scatter.
-    `errors` of the reference values are moved by `error_size`, up or down at random.
+
+    Parameters
+    ----------
+    samples, points : int
+        The number of spectra, and of wavelengths from 950 to 1650 nm.
+    errors : int
+        How many reference values to make wrong.
+    error_size : float
+        How far each of those is moved, up or down at random.
+    rng : int or Generator, optional
+        The seed. By default, fresh entropy.
+
+    Returns
+    -------
+    SimulatedWheat
+        `axis` (points,), `spectra` (samples, points), `hardness` and `planted` (samples,).
     """
     check_count(samples, "samples", 1)
     check_count(points, "points", 2)

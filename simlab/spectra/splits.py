@@ -1,15 +1,15 @@
 """Choose a calibration set: SPXY, Kennard-Stone, or at random."""
 
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from simlab.arrays import Booleans, Floats, Integers, as_floats
-from simlab.errors import InputError, suggest
+from simlab.errors import check_choice
 from simlab.spectra.checks import as_samples, check_count
 from simlab.spectra.folds import held_out_count
-from simlab.spectra.kernel import centre
+from simlab.spectra.pls.kernel import centre
 
 SplitMethod: TypeAlias = Literal["spxy", "kennard-stone", "random", "none"]
 
@@ -19,10 +19,33 @@ _GRID = 2.0**-36  # Distances that round to the same multiple of this tie, and t
 
 
 def spxy(X: ArrayLike, y: ArrayLike, size: int) -> Integers:
-    """The row numbers of `size` samples, in the order that SPXY picks them (Galvão et al. 2005).
+    """Pick samples that span the spectra and the reference values.
 
     The distance is dx/max(dx) + dy/max(dy), Euclidean on the data as given. The farthest pair
     comes first, then always the sample farthest from its nearest pick.
+
+    Parameters
+    ----------
+    X : array_like, shape (n, p)
+        The spectra, one a row.
+    y : array_like, shape (n,)
+        The reference values.
+    size : int
+        How many samples to pick.
+
+    Returns
+    -------
+    ndarray of int, shape (size,)
+        Row numbers, in the order picked.
+
+    References
+    ----------
+    Galvão et al. (2005), Talanta 67, 736-740.
+
+    Examples
+    --------
+    >>> spxy([[0], [1], [4], [9]], [0, 1, 2, 3], 3).tolist()
+    [0, 3, 2]
     """
     X, y = as_samples(X, y, at_least=2)
     check_count(size, "size", 1, len(y), ", the number of samples")
@@ -30,7 +53,24 @@ def spxy(X: ArrayLike, y: ArrayLike, size: int) -> Integers:
 
 
 def kennard_stone(X: ArrayLike, size: int) -> Integers:
-    """The same by the spectra alone (Kennard and Stone 1969)."""
+    """Pick samples that span the spectra, as `spxy` does without reference values.
+
+    Parameters
+    ----------
+    X : array_like, shape (n, p)
+        The spectra, one a row.
+    size : int
+        How many samples to pick.
+
+    Returns
+    -------
+    ndarray of int, shape (size,)
+        Row numbers, in the order picked.
+
+    References
+    ----------
+    Kennard and Stone (1969), Technometrics 11, 137-148.
+    """
     spectra = as_floats(X, "X", ndim=2)
     return spxy(spectra, np.zeros(len(spectra)), size)
 
@@ -44,8 +84,7 @@ def choose_test_rows(
     rng: np.random.Generator,
 ) -> Booleans:
     """Which rows form the test set. A group goes to one side whole, judged by its mean."""
-    if method not in get_args(SplitMethod):
-        raise InputError(f"There is no split '{method}'. {suggest(method, get_args(SplitMethod))}")
+    check_choice("split", method, SplitMethod)
     if method == "none":
         return np.zeros(len(y), dtype=np.bool_)
     sizes = np.bincount(groups)

@@ -6,17 +6,36 @@ from numpy.typing import ArrayLike
 from simlab.arrays import Floats, Integers, Seed
 from simlab.spectra.checks import as_samples, check_components, check_varies
 from simlab.spectra.folds import first_best, number_groups
-from simlab.spectra.kernel import centre, fit_centred
-from simlab.spectra.monte_carlo import RandomSplits
-from simlab.spectra.nested_columns import nested_subset_errors
-from simlab.spectra.selection import cars_schedule
+from simlab.spectra.pls.kernel import centre, fit_centred
+from simlab.spectra.pls.monte_carlo import RandomSplits
+from simlab.spectra.selection.cars import cars_schedule
+from simlab.spectra.selection.nested_columns import nested_subset_errors
 
 UVE_MODELS, UVE_FRACTION = 200, 0.8
 _SUBSET_SIZES = 20
 
 
 def vip(X: ArrayLike, y: ArrayLike, *, components: int) -> Floats:
-    """(p,): variable importance in projection. Its squares average 1, the usual cut-off."""
+    """Each variable's importance in projection.
+
+    Parameters
+    ----------
+    X : array_like, shape (n, p)
+        The spectra, one a row.
+    y : array_like, shape (n,)
+        The reference values.
+    components : int
+        The number of PLS components.
+
+    Returns
+    -------
+    ndarray, shape (p,)
+        Its squares average 1, the usual cut-off.
+
+    References
+    ----------
+    Chong and Jun (2005), Chemom. Intell. Lab. Syst. 78, 103-112.
+    """
     X, y = as_samples(X, y)
     check_varies(X, y)
     check_components(components, *X.shape)
@@ -37,7 +56,34 @@ def mc_uve(
     groups: ArrayLike | None = None,
     rng: Seed = None,
 ) -> Floats:
-    """(p,): each coefficient's mean over its SD, across random subsets (Cai et al. 2008)."""
+    """Each variable's stability, for Monte Carlo uninformative variable elimination.
+
+    Parameters
+    ----------
+    X : array_like, shape (n, p)
+        The spectra, one a row.
+    y : array_like, shape (n,)
+        The reference values.
+    components : int
+        The number of PLS components.
+    models : int
+        How many PLS models to fit.
+    train_fraction : float
+        The share of the samples, or of the groups, that each is fitted to.
+    groups : array_like, shape (n,), optional
+        Rows that share a label are held out together.
+    rng : int or Generator, optional
+        The seed. By default, fresh entropy.
+
+    Returns
+    -------
+    ndarray, shape (p,)
+        Each coefficient's mean over its SD, across the models.
+
+    References
+    ----------
+    Cai, Li and Shao (2008), Chemom. Intell. Lab. Syst. 90, 188-194.
+    """
     X, y = as_samples(X, y)
     check_varies(X, y)
     splits = RandomSplits(number_groups(groups, len(y)), train_fraction, models)

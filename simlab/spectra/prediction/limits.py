@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simlab.arrays import Floats, Integers, Readable
-from simlab.spectra.kernel import centre, fit_centred
+from simlab.spectra.pls.kernel import centre, fit_centred
 
 _LEVEL = 0.995  # For each of the two limits.
 

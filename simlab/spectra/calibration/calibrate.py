@@ -1,14 +1,18 @@
 """The whole calibration: screening, split, selection, PLS and nested cross-validation."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from simlab.arrays import Booleans, Floats, Integers, Readable, Seed
+from simlab.arrays import Booleans, Floats, Integers, Seed
 from simlab.errors import InputError
+from simlab.frames import Frame, Labels, Tabular, frame, row_labels
+from simlab.mapping import Mapper, serial_mapper
+from simlab.spectra.calibration.nested import nested_predictions, scatter_rows
+from simlab.spectra.calibration.recipe import Fit, Recipe, Selector, Training
 from simlab.spectra.checks import (
     as_samples,
     check_components,
@@ -17,48 +21,65 @@ from simlab.spectra.checks import (
     check_independent,
     check_varies,
 )
-from simlab.spectra.folds import interleave, link_repeats, number_groups
+from simlab.spectra.folds import link_repeats
 from simlab.spectra.metrics import rms
-from simlab.spectra.model import Model
+from simlab.spectra.prediction.model import Model
 from simlab.spectra.preprocessing import as_axis, fit_preprocessing
-from simlab.spectra.recipe import Fit, Recipe, Selector, Training
-from simlab.spectra.repeats import Spread, cars_repeat, in_turn, outer_fold
-from simlab.spectra.screening import Screening, screen
+from simlab.spectra.screening.screen import Screening, screen
+from simlab.spectra.selection.cars import cars
 from simlab.spectra.splits import SplitMethod, choose_test_rows
 
-_OUTER_FOLDS = 10
-_LEAVE_ONE_OUT = 40
 _FEWEST_SAMPLES = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Calibration(Readable):
+class Calibration(Tabular):
     """Arrays have an entry for each row given. Mappings are keyed by selector, "none" included."""
 
     model: Model
     nested_rmse: float
     """The error to expect on new samples."""
     full_nested_rmse: float
-    fits: dict[Selector, Fit] = field(repr=False)
-    predicted: dict[Selector, Floats] = field(repr=False)
-    nested: dict[Selector, Floats] = field(repr=False)
+    fits: dict[Selector, Fit]
+    predicted: dict[Selector, Floats]
+    nested: dict[Selector, Floats]
     """Predictions from models that learnt nothing from the row. NaN outside `pool`."""
-    nested_other: Floats | None = field(repr=False)
+    nested_other: Floats | None
     """The same with the other treatment of flagged samples, if there are any."""
     trained: Booleans
     test: Booleans
     flagged: Booleans
-    pool: Booleans = field(repr=False)
+    pool: Booleans
     """The rows that were screened and cross-validated: all, unless the test set was given."""
-    screening: Screening = field(repr=False)
-    selections: Booleans = field(repr=False)
+    screening: Screening
+    selections: Booleans
     """(seeds, preprocessed variables): what CARS selects with other random draws."""
-    X: Floats = field(repr=False)
-    y: Floats = field(repr=False)
-    groups: Integers = field(repr=False)
-    recipe: Recipe = field(repr=False)
+    X: Floats
+    y: Floats
+    groups: Integers
+    recipe: Recipe
     split: str
     drop_flagged: bool
+    index: Labels = None
+
+    @property
+    def sets(self) -> NDArray[np.str_]:
+        """Each row's set: calibration, test or left out."""
+        return np.select([self.test, self.trained], ["test", "calibration"], "left out")
+
+    def to_frame(self) -> Frame:
+        """A row for each sample: its set, reference value and predictions."""
+        columns = {
+            "set": self.sets,
+            "reference": self.y,
+            "prediction": self.predicted[self.recipe.select],
+            "nested_prediction": self.nested[self.recipe.select],
+            "flagged": self.flagged,
+        }
+        return frame(columns, self.index)
+
+    def _heading(self) -> str:
+        return f"Calibration of {self.model.response}: nested RMSE {self.nested_rmse:.3g}"
 
 
 def calibrate(
@@ -78,22 +99,68 @@ def calibrate(
     seeds: int = 20,
     response: str = "y",
     rng: Seed = None,
-    spread: Spread | None = None,
+    mapper: Mapper | None = None,
 ) -> Calibration:
-    """Build a model for `y` (n,) from raw spectra `X` (n, p), and measure its error.
+    """Build a model from raw spectra, and measure its error by nested cross-validation.
 
-    `test`, a boolean for each row, overrules `split`; those rows then take part in nothing but
-    the test. Identical spectra, and rows that share a label in `groups`, stay on one side of every
-    split. `drop_flagged` keeps flagged samples out of training, but never out of a test.
-    `compare` adds the other selectors, and `seeds` repeats CARS to show how stable it is.
+    Parameters
+    ----------
+    X : array_like, shape (n, p)
+        The spectra, one a row.
+    y : array_like, shape (n,)
+        The reference values.
+    axis : array_like, shape (p,), optional
+        The columns' wavelengths, in any order. By default, their positions.
+    recipe : Recipe, optional
+        The preprocessing, variable selection and components.
+    split : {"spxy", "kennard-stone", "random", "none"}
+        How to choose the test set.
+    test_fraction : float
+        The test set's share of the samples.
+    test : array_like of bool, shape (n,), optional
+        A test set that replaces `split`. Its rows take part in nothing but the test.
+    groups : array_like, shape (n,), optional
+        Rows that share a label are held out together. So are identical spectra.
+    drop_flagged : bool
+        Keep the samples that the screening flags out of training, but never out of a test.
+    mean_limit, std_limit : float, optional
+        Fixed cut-offs on plain MCCV, in y's units. They replace the default screening rule.
+    compare : bool
+        Validate the other selection methods too.
+    seeds : int
+        How often to repeat CARS, to show how stable its selection is.
+    response : str
+        The name of what is predicted.
+    rng : int or Generator, optional
+        The seed. By default, fresh entropy.
+    mapper : Mapper, optional
+        Runs the folds, as an experiment's `context.map` does. By default they run in turn.
+
+    Returns
+    -------
+    Calibration
+        `model` predicts new spectra, and `nested_rmse` is the error to expect of it.
+
+    References
+    ----------
+    Dayal and MacGregor (1997), Improved PLS algorithms, J. Chemometrics 11, 73-85.
+
+    Examples
+    --------
+    >>> from simlab import spectra
+    >>> wheat = spectra.simulate_wheat(points=71, errors=0, rng=1)
+    >>> run = spectra.calibrate(wheat.spectra, wheat.hardness, compare=False, seeds=0, rng=1)
+    >>> run.nested_rmse < 0.3 * float(wheat.hardness.std())
+    True
     """
+    index = row_labels(X)
     X, y = as_samples(X, y, at_least=_FEWEST_SAMPLES)
     check_varies(X, y)
     check_fraction(test_fraction, "test_fraction")
     check_count(seeds, "seeds", 0)
     recipe, wavelengths = recipe or Recipe(), as_axis(axis, X.shape[1])
     numbers, generator = link_repeats(X, groups), np.random.default_rng(rng)
-    spread = spread or in_turn(generator)
+    mapper = mapper or serial_mapper(generator)
 
     pool = np.ones(len(y), dtype=np.bool_) if test is None else _outside(test, numbers)
     check_independent(
@@ -104,7 +171,7 @@ def calibrate(
     preprocessed = fit_preprocessing(X[pool], recipe.preprocess, axis=wavelengths)[1]
     limits: dict[str, Any] = {"mean_limit": mean_limit, "std_limit": std_limit}
     screening = screen(preprocessed, y[pool], groups=numbers[pool], rng=generator, **limits)
-    flagged = _among(pool, screening.flagged, False)
+    flagged = scatter_rows(pool, screening.flagged, False)
     if test is None:
         tested = choose_test_rows(X, y, numbers, split, test_fraction, generator)
     else:
@@ -118,7 +185,7 @@ def calibrate(
     fits = {selector: training.fit(selector, generator) for selector in dict.fromkeys(wanted)}
     everything = training.preprocessing.apply(X)[0]
 
-    nest = partial(_nested, spread, X, y, wavelengths, numbers, pool, recipe)
+    nest = partial(nested_predictions, mapper, X, y, wavelengths, numbers, pool, recipe)
     nest = partial(nest, split=split if test is None else "none", test_fraction=test_fraction)
     nested = nest("nested", list(fits), rescreen=limits if drop_flagged else None)
     other = None
@@ -141,20 +208,15 @@ def calibrate(
         flagged=flagged,
         pool=pool,
         screening=screening,
-        selections=_selections(spread, training, repeats),
+        selections=_selections(mapper, training, repeats),
         X=X,
         y=y,
         groups=numbers,
         recipe=recipe,
         split=split if test is None else "given",
         drop_flagged=drop_flagged,
+        index=index,
     )
-
-
-def outer_folds(groups: Integers) -> int:
-    """Ten, but a small set cannot spare a tenth of its samples, so it leaves one out at a time."""
-    count = len(np.unique(groups))
-    return count if count <= _LEAVE_ONE_OUT else _OUTER_FOLDS
 
 
 def _outside(test: ArrayLike, groups: Integers) -> Booleans:
@@ -165,42 +227,16 @@ def _outside(test: ArrayLike, groups: Integers) -> Booleans:
     return ~np.isin(groups, groups[mask])
 
 
-def _among(rows: Booleans, values: ArrayLike, elsewhere: float) -> Any:
-    spread_out = np.full(len(rows), elsewhere)
-    spread_out[rows] = values
-    return spread_out
-
-
-def _nested(
-    spread: Spread,
-    X: Floats,
-    y: Floats,
-    axis: Floats,
-    groups: Integers,
-    pool: Booleans,
-    recipe: Recipe,
-    stage: str,
-    selectors: list[Selector],
-    **treatment: Any,
-) -> dict[Selector, Floats]:
-    numbers = number_groups(groups[pool], int(pool.sum()))
-    fold = interleave(y[pool], outer_folds(numbers), numbers)
-    data = {"X": X[pool], "y": y[pool], "axis": axis, "groups": numbers, "fold": fold}
-    fixed = {**data, "recipe": recipe, "selectors": selectors, **treatment}
-    folds = spread(stage, outer_fold, list(range(fold.max() + 1)), fixed=fixed)
-    back = np.argsort(np.argsort(fold, kind="stable"))
-    return {
-        selector: _among(pool, np.concatenate([part[selector] for part in folds])[back], np.nan)
-        for selector in selectors
-    }
-
-
-def _selections(spread: Spread, training: Training, seeds: int) -> Booleans:
+def _selections(mapper: Mapper, training: Training, seeds: int) -> Booleans:
     chosen = np.zeros((seeds, len(training.axis)), dtype=np.bool_)
     if seeds:
-        repeats = spread(
-            "CARS seeds", cars_repeat, list(range(seeds)), fixed=training.cars_arguments
+        repeats = mapper(
+            "CARS seeds", _cars_repeat, list(range(seeds)), fixed=training.cars_arguments
         )
         for row, repeat in zip(chosen, repeats, strict=True):
             row[repeat["selected"]] = True
     return chosen
+
+
+def _cars_repeat(rng: np.random.Generator, number: int, **arguments: Any) -> dict[str, Integers]:
+    return {"selected": cars(**arguments, rng=rng).selected}

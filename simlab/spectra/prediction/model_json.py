@@ -12,8 +12,8 @@ import numpy as np
 
 from simlab.arrays import Floats, as_floats
 from simlab.errors import InputError
-from simlab.spectra.limits import Limits
-from simlab.spectra.model import Model
+from simlab.spectra.prediction.limits import Limits
+from simlab.spectra.prediction.model import Model
 from simlab.spectra.preprocessing import (
     Autoscale,
     Msc,
@@ -30,7 +30,17 @@ FORMAT_VERSION = 1
 
 
 def model_to_json(model: Model) -> str:
-    """The model as text, at full precision and one key a line."""
+    """Write a model as the text of model.json.
+
+    Parameters
+    ----------
+    model : Model
+
+    Returns
+    -------
+    str
+        JSON at full precision, one key a line.
+    """
     limits = model.limits
     document = {
         "format": FORMAT,
@@ -79,7 +89,17 @@ def _write_step(step: Step) -> dict[str, Any]:
 
 
 def model_from_json(text: str | bytes) -> Model:
-    """The model that `model_to_json` wrote, or an error that says what is wrong with the text."""
+    """Read a model, or raise an error that says what is wrong with the text.
+
+    Parameters
+    ----------
+    text : str or bytes
+        What `model_to_json` wrote.
+
+    Returns
+    -------
+    Model
+    """
     remedy = "Give the model.json that `simlab pls` wrote."
     try:
         document = json.loads(text)

@@ -6,14 +6,15 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Booleans, Floats, Integers, Readable, Seed
+from simlab.arrays import Booleans, Floats, Integers, Seed
 from simlab.errors import InputError
+from simlab.frames import Frame, Labels, Tabular, frame, row_labels
 from simlab.spectra.checks import as_samples, check_components, check_independent, check_varies
 from simlab.spectra.folds import first_best, link_repeats
-from simlab.spectra.kernel import centre, narrow
-from simlab.spectra.monte_carlo import Mccv, RandomSplits
-from simlab.spectra.ridge_suspects import ridge_suspects
-from simlab.spectra.robust_pca import MAD_TO_SD, SpectralDistances, spectral_distances
+from simlab.spectra.pls.kernel import centre, narrow
+from simlab.spectra.pls.monte_carlo import Mccv, RandomSplits
+from simlab.spectra.screening.ridge_suspects import ridge_suspects
+from simlab.spectra.screening.robust_pca import MAD_TO_SD, SpectralDistances, spectral_distances
 
 _FEWEST_SAMPLES = 10
 _MOST_COMPONENTS = 20
@@ -25,7 +26,7 @@ _RIDGE_SAMPLES = range(30, 101)  # Fewer give it false leads, and more have no n
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Screening(Readable):
+class Screening(Tabular):
     reference_outliers: Booleans
     """MEAN is above its limit: the reference value does not fit the spectrum."""
     spectral_outliers: Booleans
@@ -48,6 +49,21 @@ class Screening(Readable):
     """The default rule's limit on MEAN, in robust SDs."""
     models: int
     train_fraction: float
+    index: Labels = None
+
+    def to_frame(self) -> Frame:
+        """A row for each sample: MEAN, STD and the flags."""
+        columns = {
+            "mean": self.mean,
+            "std": self.std,
+            "flagged": self.flagged,
+            "reference_outlier": self.reference_outliers,
+            "spectral_outlier": self.spectral_outliers,
+        }
+        return frame(columns, self.index)
+
+    def _heading(self) -> str:
+        return f"Screening: {self.flagged.sum()} of {len(self.mean)} samples are flagged"
 
     @property
     def flagged(self) -> Booleans:
@@ -66,15 +82,49 @@ def screen(
     std_limit: float | None = None,
     rng: Seed = None,
 ) -> Screening:
-    """Flag samples of spectra `X` (n, p) and reference values `y` (n,) by MCCV and robust PCA.
+    """Flag wrong reference values and odd spectra, by MCCV and robust PCA.
 
     The default rule has no units. Suspects are barred from training, so that they cannot hide
-    each other, and every MEAN is then judged against a robust SD. `mean_limit` and `std_limit`,
-    in y's units, replace that rule by fixed cut-offs on plain MCCV.
+    each other, and every MEAN is then judged against a robust SD.
 
-    `components` is chosen from the data unless given. Identical spectra, and rows that share a
-    label in `groups`, are held out together.
+    Parameters
+    ----------
+    X : array_like, shape (n, p)
+        The spectra, one a row.
+    y : array_like, shape (n,)
+        The reference values.
+    components : int, optional
+        The number of PLS components. By default, chosen from the data.
+    models : int
+        How many PLS models to fit.
+    train_fraction : float
+        The share of the samples, or of the groups, that each is fitted to.
+    groups : array_like, shape (n,), optional
+        Rows that share a label are held out together. So are identical spectra.
+    mean_limit, std_limit : float, optional
+        Fixed cut-offs on plain MCCV, in y's units. They replace the default screening rule.
+    rng : int or Generator, optional
+        The seed. By default, fresh entropy.
+
+    Returns
+    -------
+    Screening
+        `flagged`, `reference_outliers`, `spectral_outliers`, `mean` and `std`, each (n,).
+
+    References
+    ----------
+    Cao et al. (2010), J. Comput. Chem. 31, 592-602, for MEAN and STD.
+    Locantore et al. (1999), Test 8, 1-73, for spherical PCA.
+
+    Examples
+    --------
+    >>> from simlab import spectra
+    >>> wheat = spectra.simulate_wheat(points=71, errors=3, rng=1)
+    >>> found = spectra.screen(wheat.spectra, wheat.hardness, rng=1)
+    >>> bool(found.reference_outliers[wheat.planted != 0].all())
+    True
     """
+    index = row_labels(X)
     X, y = as_samples(X, y, at_least=_FEWEST_SAMPLES)
     check_varies(X, y)
     numbers = link_repeats(X, groups)
@@ -90,15 +140,15 @@ def screen(
     generator = np.random.default_rng(rng)
     X, y = narrow(centre(X)), centre(y)
     pilot = RandomSplits(numbers, train_fraction, _PILOT_SHUFFLES * splits.per_shuffle)
-    judge = _Judge(y, train_fraction)
-    components, suspects = _find_suspects(X, y, components, pilot, judge, generator)
+    scale = _ResidualScale(y, train_fraction)
+    components, suspects = _find_suspects(X, y, components, pilot, scale, generator)
     if fixed:
         suspects[:] = False
     (final,) = splits.validate(X, y, [components], generator, suspects)
 
     cutoff = _cutoff(numbers)
     distances = spectral_distances(X, cutoff + 1)
-    robust_limits = cutoff * judge.expected(final)
+    robust_limits = cutoff * scale.expected(final)
     # An odd spectrum is flagged anyway, so its high STD need not excuse its reference value.
     robust_limits[distances.outliers] = robust_limits.min()
     limits = np.full(len(y), mean_limit or np.inf) if fixed else robust_limits
@@ -111,7 +161,7 @@ def screen(
         bias=final.bias,
         mean_limit=limits,
         std_limit=std_limit,
-        residual_sd=judge.sd(final.mean),
+        residual_sd=scale.sd(final.mean),
         distances=distances,
         components=components,
         suspects=suspects,
@@ -119,18 +169,20 @@ def screen(
         cutoff=cutoff,
         models=models,
         train_fraction=train_fraction,
+        index=index,
     )
 
 
 def _cutoff(groups: Integers) -> float:
-    """Student's t at Bonferroni's level, by Fisher's expansion: it saves importing SciPy."""
+    """Student's t at Bonferroni's level."""
+    from scipy.special import stdtrit
+
     n = int(groups.max()) + 1
     level = float(np.interp(n, list(_FALSE_ALARMS), list(_FALSE_ALARMS.values())))
-    z = NormalDist().inv_cdf(1 - level / (2 * len(groups)))
-    return z + (z**3 + z) / (4 * (n - 1)) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * (n - 1) ** 2)
+    return float(stdtrit(n - 1, 1 - level / (2 * len(groups))))
 
 
-class _Judge:
+class _ResidualScale:
     """How large a sample's MEAN should be if its reference value is sound."""
 
     def __init__(self, y: Floats, train_fraction: float) -> None:
@@ -165,7 +217,7 @@ def _find_suspects(
     y: Floats,
     components: int | None,
     pilot: RandomSplits,
-    judge: _Judge,
+    scale: _ResidualScale,
     rng: np.random.Generator,
 ) -> tuple[int, Booleans]:
     """Choose the components and the suspects in turn, since each choice spoils the other."""
@@ -180,7 +232,7 @@ def _find_suspects(
         cap = 3 * MAD_TO_SD * np.median(sizes, axis=1).min()
         loss = np.mean(np.minimum(sizes[:, ~suspects], cap) ** 2, axis=1)
         best = first_best(np.sqrt(loss))
-        ratios = sizes[best] / judge.expected(runs[best], trim=2.5 if cutoff < 3 else None)
+        ratios = sizes[best] / scale.expected(runs[best], trim=2.5 if cutoff < 3 else None)
         # Every training set keeps at least half of its rows.
         suspects = ratios > max(cutoff, np.sort(ratios)[-(pilot.fewest_rows // 2) - 1])
     return counts[best], suspects

@@ -1,12 +1,13 @@
-"""A screening as tidy columns and sentences, for whichever experiment reports one."""
+"""A screening as tables, headline numbers and sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from simlab.arrays import Floats
-from simlab.spectra.screening import Screening
+from simlab.errors import listed
+from simlab.spectra.screening.screen import Screening
 
 Columns: TypeAlias = dict[str, Any]
 _MOST_DRAWN = 12
@@ -39,6 +40,7 @@ def _reason(screening: Screening, row: int) -> str:
 
 
 def screening_columns(screening: Screening, ids: Sequence[str], reference: Floats) -> Columns:
+    """A row of `screening` for each of `ids`, beside its `reference` value."""
     return {
         "id": list(ids),
         "mean": screening.mean,
@@ -77,6 +79,7 @@ def odd_spectra_columns(
 
 
 def screening_summary(screening: Screening) -> dict[str, float | None]:
+    """The headline numbers of `screening`, for summary.json."""
     return {
         "samples": len(screening.mean),
         "flagged": int(screening.flagged.sum()),
@@ -91,6 +94,7 @@ def screening_summary(screening: Screening) -> dict[str, float | None]:
 
 
 def screening_methods(screening: Screening) -> str:
+    """A methods paragraph for `screening`."""
     design = (
         f"Samples were screened by Monte Carlo cross-validation: {screening.models} PLS models of "
         f"{screening.components} components, each fitted to a random "
@@ -109,3 +113,25 @@ def screening_methods(screening: Screening) -> str:
         "flagged by its score and orthogonal distances in a spherical PCA (Locantore et al. 1999) "
         f"of {screening.distances.components} components."
     )
+
+
+def screening_findings(screening: Screening, ids: np.ndarray, response: str) -> Iterator[str]:
+    """What `screening` shows of `response`, in sentences. `ids` names its rows."""
+    yield (
+        f"{screening.flagged.sum()} of {len(ids)} samples are flagged. With {screening.components} "
+        f"PLS components, the robust residual SD of {response} is {screening.residual_sd:.3g}."
+    )
+    if screening.reference_outliers.any():
+        yield f"Check the reference value of {listed(ids[screening.reference_outliers].tolist())}."
+    if screening.spectral_outliers.any():
+        yield f"Check the spectrum of {listed(ids[screening.spectral_outliers].tolist())}."
+
+
+def screening_doubts(screening: Screening, response_sd: float) -> Iterator[str]:
+    """Reasons to distrust `screening`, whose reference values have the SD `response_sd`."""
+    if screening.residual_sd > 0.8 * response_sd:
+        yield "The spectra hardly predict the response, so only a gross error can stand out."
+    if screening.fixed_limits and screening.flagged.mean() > 0.2:
+        yield "The fixed limits flag over a fifth of the samples. Check that they suit these units."
+    elif screening.spectral_outliers.mean() > 0.1:
+        yield "Over a tenth of the spectra are odd. They may be another kind of sample."

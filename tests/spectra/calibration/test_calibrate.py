@@ -8,10 +8,10 @@ from sklearn.preprocessing import StandardScaler
 
 from simlab.errors import InputError
 from simlab.spectra import Recipe, agreement, calibrate, link_repeats, simulate_wheat
+from simlab.spectra.calibration.nested import outer_fold
+from simlab.spectra.calibration.recipe import Training
 from simlab.spectra.folds import interleave
 from simlab.spectra.metrics import rms, rmse_difference
-from simlab.spectra.recipe import Training
-from simlab.spectra.repeats import outer_fold
 
 
 def quick(X, y, *, recipe=None, **options):
@@ -75,7 +75,7 @@ def test_each_fold_trains_on_as_many_samples_as_the_saved_model(n, folds, mixtur
         sizes.append(len(X))
         return Training(X, *others)
 
-    monkeypatch.setattr("simlab.spectra.repeats.Training", counted)
+    monkeypatch.setattr("simlab.spectra.calibration.nested.Training", counted)
     run = quick(*mixtures(n=n), recipe={"select": "none"}, mean_limit=1e9)
     assert sizes == [run.trained.sum()] * folds
 

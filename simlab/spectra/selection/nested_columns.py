@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from simlab.arrays import Floats, Integers
-from simlab.spectra.kernel import extract, noise_floor
-from simlab.spectra.subsets import HeldOut
-from simlab.spectra.validation import fold_residuals
+from simlab.spectra.pls.cross_validation import fold_residuals
+from simlab.spectra.pls.kernel import extract, noise_floor
+from simlab.spectra.pls.subsets import HeldOut
 
 _STACK_NUMBERS = 2**16
 _QR_BLOCK = 8

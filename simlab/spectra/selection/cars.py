@@ -5,17 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Floats, Integers, Readable, Seed
+from simlab.arrays import Floats, Integers, Seed
+from simlab.frames import Frame, Labels, Tabular, column_labels, frame
 from simlab.spectra.checks import as_samples, check_components, check_count, check_varies
 from simlab.spectra.folds import Folds, first_best, interleave, number_groups
-from simlab.spectra.kernel import centre, fit_centred
-from simlab.spectra.nested_columns import nested_subset_errors
+from simlab.spectra.pls.kernel import centre, fit_centred
+from simlab.spectra.selection.nested_columns import nested_subset_errors
 
 _FITTED_SHARE = 0.9
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Cars(Readable):
+class Cars(Tabular):
     selected: Integers
     """The column numbers of the best run, ascending."""
     best_run: int
@@ -30,10 +31,41 @@ class Cars(Readable):
     """(runs,): the most that each run may keep. Resampling keeps fewer."""
     coefficients: Floats
     """(runs, p), zero for a dropped variable."""
+    columns: Labels = None
+
+    def to_frame(self) -> Frame:
+        """A row for each variable: whether the best run kept it, and its coefficient there."""
+        best = self.coefficients[self.best_run - 1]
+        kept = np.isin(np.arange(len(best)), self.selected)
+        return frame({"selected": kept, "coefficient": best}, self.columns)
+
+    def _heading(self) -> str:
+        return f"CARS: run {self.best_run} is best, with {len(self.selected)} variables"
 
 
 def cars_schedule(variables: int, runs: int) -> Integers:
-    """The exponential fall from all the variables in run 1 to two in the last."""
+    """The most variables that each run of CARS keeps: an exponential fall from all to two.
+
+    Parameters
+    ----------
+    variables : int
+        The number of variables in run 1.
+    runs : int
+        The number of runs.
+
+    Returns
+    -------
+    ndarray of int, shape (runs,)
+
+    References
+    ----------
+    Li, Liang, Xu and Cao (2009), Anal. Chim. Acta 648, 77-84.
+
+    Examples
+    --------
+    >>> int(cars_schedule(1401, 50)[19])
+    110
+    """
     wanted = variables * (2 / variables) ** np.linspace(0, 1, runs)
     return np.minimum(np.floor(wanted + 0.5), variables).astype(np.intp)
 
@@ -49,13 +81,48 @@ def cars(
     groups: ArrayLike | None = None,
     rng: Seed = None,
 ) -> Cars:
-    """Select columns of spectra `X` (n, p) for predicting `y` (n,).
+    """Select variables by competitive adaptive reweighted sampling.
 
     Each run fits PLS to the variables left and keeps those with the largest coefficients. The
-    run with the least RMSECV wins. `resample` is the original form: each fit uses a random 90%
-    of the rows, and p draws weighted by the coefficients thin the variables further. Without it
-    the result is deterministic, as in libPLS's default.
+    run with the least RMSECV wins.
+
+    Parameters
+    ----------
+    X : array_like, shape (n, p)
+        The spectra, one a row.
+    y : array_like, shape (n,)
+        The reference values.
+    components : int
+        The number of PLS components.
+    runs : int
+        The number of sampling runs.
+    folds : int or "loo"
+        The number of folds, which are interleaved over sorted `y`, or leave-one-out.
+    resample : bool
+        The original form: each fit uses a random 90% of the rows, and p draws weighted by the
+        coefficients thin the variables further. Without it, libPLS's deterministic form.
+    groups : array_like, shape (n,), optional
+        Rows that share a label are held out together.
+    rng : int or Generator, optional
+        The seed. By default, fresh entropy.
+
+    Returns
+    -------
+    Cars
+        `selected` holds the best run's column numbers.
+
+    References
+    ----------
+    Li, Liang, Xu and Cao (2009), Anal. Chim. Acta 648, 77-84.
+
+    Examples
+    --------
+    >>> from simlab import spectra
+    >>> wheat = spectra.simulate_wheat(points=71, errors=0, rng=1)
+    >>> spectra.cars(wheat.spectra, wheat.hardness, components=8, rng=1).schedule[[0, -1]].tolist()
+    [71, 2]
     """
+    columns = column_labels(X)
     X, y = as_samples(X, y)
     check_varies(X, y)
     check_count(runs, "runs", 2, 10_000)
@@ -86,6 +153,7 @@ def cars(
         counts=np.array([len(subset) for subset in subsets]),
         schedule=schedule,
         coefficients=paths,
+        columns=columns,
     )
 
 

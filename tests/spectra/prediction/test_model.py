@@ -8,8 +8,8 @@ from scipy.signal import savgol_filter
 
 from simlab.errors import InputError
 from simlab.spectra import Recipe, model_from_json, model_to_json, simulate_wheat
-from simlab.spectra.model import Model
-from simlab.spectra.recipe import Training
+from simlab.spectra.calibration.recipe import Training
+from simlab.spectra.prediction.model import Model
 
 STORED = Path(__file__).parent / "stored"
 

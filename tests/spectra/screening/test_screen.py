@@ -4,9 +4,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import stdtrit
 
 from simlab.errors import InputError
-from simlab.spectra import cross_validate, mccv, screen, screening_reasons, simulate_wheat
-from simlab.spectra.kernel import centre
-from simlab.spectra.ridge_suspects import ridge_suspects
+from simlab.spectra import cross_validate, mccv, screen, simulate_wheat
+from simlab.spectra.pls.kernel import centre
+from simlab.spectra.report import screening_reasons
+from simlab.spectra.screening.ridge_suspects import ridge_suspects
 
 
 def wheat(seed, errors=0):

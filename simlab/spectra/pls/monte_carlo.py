@@ -1,12 +1,13 @@
 """Monte Carlo cross-validation (MCCV): many PLS models, each on a random part of the samples."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Booleans, Floats, Integers, Readable, Seed
+from simlab.arrays import Booleans, Floats, Integers, Seed
+from simlab.frames import Frame, Labels, Tabular, frame, row_labels
 from simlab.spectra.checks import (
     as_samples,
     check_components,
@@ -15,12 +16,12 @@ from simlab.spectra.checks import (
     check_independent,
 )
 from simlab.spectra.folds import held_out_count, number_groups
-from simlab.spectra.kernel import centre, narrow
-from simlab.spectra.subsets import Subsets, sets_at_once, subsets_of
+from simlab.spectra.pls.kernel import centre, narrow
+from simlab.spectra.pls.subsets import Subsets, sets_at_once, subsets_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Mccv(Readable):
+class Mccv(Tabular):
     """Each sample's held-out residuals, predicted minus reference."""
 
     mean: Floats
@@ -31,6 +32,12 @@ class Mccv(Readable):
     """The mean residual with its sign."""
     held_out: Integers
     """How many models held the sample out."""
+    index: Labels = None
+
+    def to_frame(self) -> Frame:
+        """A row for each sample."""
+        columns = {"mean": self.mean, "std": self.std, "bias": self.bias, "held_out": self.held_out}
+        return frame(columns, self.index)
 
 
 def mccv(
@@ -43,16 +50,49 @@ def mccv(
     groups: ArrayLike | None = None,
     rng: Seed = None,
 ) -> Mccv:
-    """Monte Carlo cross-validation of spectra `X` (n, p) and reference values `y` (n,).
+    """Monte Carlo cross-validation: PLS models of random subsets predict the other samples.
 
-    Each of `models` PLS models is fitted to a random `train_fraction` of the samples, or of the
-    `groups`, and predicts the rest.
+    Parameters
+    ----------
+    X : array_like, shape (n, p)
+        The spectra, one a row.
+    y : array_like, shape (n,)
+        The reference values.
+    components : int
+        The number of PLS components.
+    models : int
+        How many PLS models to fit.
+    train_fraction : float
+        The share of the samples, or of the groups, that each is fitted to.
+    groups : array_like, shape (n,), optional
+        Rows that share a label are held out together.
+    rng : int or Generator, optional
+        The seed. By default, fresh entropy.
+
+    Returns
+    -------
+    Mccv
+        `mean`, `std`, `bias` and `held_out`, each (n,).
+
+    References
+    ----------
+    Cao et al. (2010), J. Comput. Chem. 31, 592-602.
+
+    Examples
+    --------
+    >>> from simlab import spectra
+    >>> wheat = spectra.simulate_wheat(points=71, errors=1, rng=1)
+    >>> run = spectra.mccv(wheat.spectra, wheat.hardness, components=8, rng=1)
+    >>> float(abs(wheat.planted[run.mean.argmax()]))
+    3.0
     """
+    index = row_labels(X)
     X, y = as_samples(X, y)
     splits = RandomSplits(number_groups(groups, len(y)), train_fraction, models)
     check_components(components, splits.fewest_rows, X.shape[1])
     generator = np.random.default_rng(rng)
-    return splits.validate(narrow(centre(X)), centre(y), [components], generator)[0]
+    (run,) = splits.validate(narrow(centre(X)), centre(y), [components], generator)
+    return replace(run, index=index)
 
 
 class RandomSplits:

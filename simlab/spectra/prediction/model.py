@@ -9,20 +9,27 @@ from numpy.typing import ArrayLike
 
 from simlab.arrays import Booleans, Floats, Integers, Readable, as_floats
 from simlab.errors import InputError
-from simlab.spectra.limits import Limits, fit_limits
+from simlab.frames import Frame, Labels, Tabular, frame, row_labels
+from simlab.spectra.calibration.recipe import Fit, Training, apply_equation
+from simlab.spectra.prediction.limits import Limits, fit_limits
 from simlab.spectra.preprocessing import Preprocessing, as_axis
-from simlab.spectra.recipe import Fit, Training, apply_equation
 
 _AXIS_TOLERANCE = 0.01  # Of the smallest step: headers may be rounded, but not shifted.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Prediction(Readable):
+class Prediction(Tabular):
     values: Floats
     outside_model: Booleans
     """T² or Q is above its limit, so the model's error does not hold for this spectrum."""
     t2: Floats
     q: Floats
+    index: Labels = None
+
+    def to_frame(self) -> Frame:
+        """A row for each spectrum."""
+        columns = {"prediction": self.values, "outside_model": self.outside_model}
+        return frame({**columns, "t2": self.t2, "q": self.q}, self.index)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,7 +64,19 @@ class Model(Readable):
         )
 
     def predict(self, X: ArrayLike, *, axis: ArrayLike | None = None) -> Prediction:
-        """Predict from raw spectra `X` (n, p). `axis`, in any order, must match the model's."""
+        """Predict from raw spectra.
+
+        Parameters
+        ----------
+        X : array_like, shape (n, p) or (p,)
+        axis : array_like, shape (p,), optional
+            The columns' wavelengths. In any order, they must match the model's.
+
+        Returns
+        -------
+        Prediction
+            `values`, and `outside_model` for spectra unlike the calibration's.
+        """
         spectra = np.atleast_2d(as_floats(X, "X", ndim=(1, 2)))
         if axis is not None:
             given = as_axis(axis, spectra.shape[1])
@@ -66,11 +85,22 @@ class Model(Readable):
         columns = np.searchsorted(wavelengths, self.wavelengths)
         values = apply_equation(spectra, columns, self.intercept, self.coefficients)
         t2, q = self.limits.distances(spectra)
-        return Prediction(values, (t2 > self.limits.t2) | (q > self.limits.q), t2, q)
+        outside = (t2 > self.limits.t2) | (q > self.limits.q)
+        return Prediction(values, outside, t2, q, row_labels(X) if np.ndim(X) == 2 else None)
 
 
 def match_axis(given: Floats, wanted: Floats) -> Integers:
-    """The columns of `given` in the order of `wanted`, or an error that shows the difference."""
+    """Match two wavelength axes, or raise an error that shows their difference.
+
+    Parameters
+    ----------
+    given, wanted : ndarray, shape (p,)
+
+    Returns
+    -------
+    ndarray of int, shape (p,)
+        The columns of `given`, in the order of `wanted`.
+    """
     ours, theirs = np.sort(wanted), np.sort(given)
     if len(ours) != len(theirs):
         cause = (

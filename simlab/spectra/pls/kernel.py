@@ -14,10 +14,6 @@ from simlab.arrays import Floats
 _EXHAUSTED = 1e-13  # X'y is known to a few hundred roundings of |X||y|.
 _TINY = float(np.finfo(np.float64).tiny)
 
-# Until it has freed one large block, glibc returns the kernel's work arrays to the system after
-# every call, and fetching them again adds a fifth to a small job. This block is never touched.
-np.empty(2**21)
-
 Scatter: TypeAlias = Callable[[Floats], Floats]
 
 

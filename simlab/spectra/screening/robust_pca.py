@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simlab.arrays import Booleans, Floats, Readable
-from simlab.spectra.kernel import centre, narrow
+from simlab.spectra.pls.kernel import centre, narrow
 
 MAD_TO_SD = 1.4826
 _EXPLAINED = 0.999

@@ -5,19 +5,25 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Floats, Integers, Readable
+from simlab.arrays import Floats, Integers
+from simlab.frames import Frame, Tabular, frame
 from simlab.spectra.checks import as_samples, check_components
 from simlab.spectra.folds import Folds, interleave, number_groups
-from simlab.spectra.kernel import centre, narrow
-from simlab.spectra.subsets import subsets_of
+from simlab.spectra.pls.kernel import centre, narrow
+from simlab.spectra.pls.subsets import subsets_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CrossValidation(Readable):
+class CrossValidation(Tabular):
     rmse: Floats
     """(components,): RMSECV with 1, 2, ... components."""
     predictions: Floats
     """(components, n): each sample predicted by the model that did not see it."""
+
+    def to_frame(self) -> Frame:
+        """A row for each number of components."""
+        counts = np.arange(1, len(self.rmse) + 1)
+        return frame({"components": counts, "rmse": self.rmse}).set_index("components")
 
 
 def cross_validate(
@@ -28,10 +34,36 @@ def cross_validate(
     folds: Folds = 10,
     groups: ArrayLike | None = None,
 ) -> CrossValidation:
-    """Cross-validate PLS with 1 to `components` components on spectra `X` (n, p).
+    """Cross-validate PLS. Columns are centred and not scaled.
 
-    `folds` is "loo", or a count of folds interleaved over sorted `y`. Rows that share a label
-    in `groups` are held out together. Columns are centred and not scaled.
+    Parameters
+    ----------
+    X : array_like, shape (n, p)
+        The spectra, one a row.
+    y : array_like, shape (n,)
+        The reference values.
+    components : int
+        Models with 1 to this many components are validated.
+    folds : int or "loo"
+        The number of folds, which are interleaved over sorted `y`, or leave-one-out.
+    groups : array_like, shape (n,), optional
+        Rows that share a label are held out together.
+
+    Returns
+    -------
+    CrossValidation
+        `rmse` (components,) and `predictions` (components, n).
+
+    References
+    ----------
+    Dayal and MacGregor (1997), Improved PLS algorithms, J. Chemometrics 11, 73-85.
+
+    Examples
+    --------
+    >>> from simlab import spectra
+    >>> wheat = spectra.simulate_wheat(points=71, errors=0, rng=1)
+    >>> spectra.cross_validate(wheat.spectra, wheat.hardness, components=8).rmse.shape
+    (8,)
     """
     X, y = as_samples(X, y)
     fold = interleave(y, folds, number_groups(groups, len(y)))

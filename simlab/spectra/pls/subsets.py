@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from simlab.arrays import Booleans, Floats
-from simlab.spectra.kernel import Latent, extract, noise_floor
+from simlab.spectra.pls.kernel import Latent, extract, noise_floor
 
 _BATCH_NUMBERS = 1_000_000  # In a batch's largest array: fast products that still fit the cache.
 _BATCH_SETS = 500

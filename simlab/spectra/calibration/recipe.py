@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from simlab.arrays import Floats, Integers, Readable
-from simlab.errors import InputError, suggest
+from simlab.errors import InputError, check_choice
 from simlab.spectra.checks import check_count, check_independent, check_varies
 from simlab.spectra.folds import Folds, first_best, interleave, number_groups
-from simlab.spectra.importance import UVE_FRACTION, UVE_MODELS, best_ranked, mc_uve, vip
-from simlab.spectra.kernel import centre, fit_centred, narrow
-from simlab.spectra.monte_carlo import RandomSplits
+from simlab.spectra.pls.cross_validation import fold_residuals
+from simlab.spectra.pls.kernel import centre, fit_centred, narrow
+from simlab.spectra.pls.monte_carlo import RandomSplits
 from simlab.spectra.preprocessing import fit_preprocessing, learns, parse_step
-from simlab.spectra.selection import Cars, cars
-from simlab.spectra.validation import fold_residuals
+from simlab.spectra.selection.cars import Cars, cars
+from simlab.spectra.selection.importance import UVE_FRACTION, UVE_MODELS, best_ranked, mc_uve, vip
 
 Selector: TypeAlias = Literal["cars", "vip", "uve", "none"]
 _FEWEST_SAMPLES = 5
@@ -24,17 +24,32 @@ _PARSIMONY = 0.01  # A further component must gain this share of the RMSECV.
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """How a calibration is built from training samples."""
+    """How a calibration is built from training samples.
+
+    Parameters
+    ----------
+    preprocess : sequence of str
+        Steps such as "snv" or "d1:15", in order. See `fit_preprocessing`.
+    select : {"cars", "vip", "uve", "none"}
+        How variables are selected.
+    components : int, optional
+        By default, the fewest whose RMSECV is within 1% of the least.
+    max_components : int
+        The most components to try.
+    folds : int
+        Folds for choosing variables and components.
+    leave_one_out : bool
+        Choose the components by leave-one-out. Selection still uses `folds`.
+    runs, resample
+        As in `cars`.
+    """
 
     preprocess: Sequence[str] = ()
-    """Steps such as "snv" or "d1:15", in order."""
     select: Selector = "cars"
     components: int | None = None
-    """By default, the fewest whose RMSECV is within 1% of the least."""
     max_components: int = 20
     folds: int = 10
     leave_one_out: bool = False
-    """Choose the components by leave-one-out. Selection still uses `folds`."""
     runs: int = 50
     resample: bool = True
 
@@ -43,9 +58,7 @@ class Recipe:
         object.__setattr__(self, "preprocess", tuple(steps))
         for step in steps:
             parse_step(step)
-        if self.select not in get_args(Selector):
-            hint = suggest(str(self.select), get_args(Selector))
-            raise InputError(f"There is no selection method '{self.select}'. {hint}")
+        check_choice("select", self.select, Selector)
         if self.components is not None:
             check_count(self.components, "components", 1)
         check_count(self.max_components, "max_components", 1)

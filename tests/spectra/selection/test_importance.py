@@ -3,7 +3,7 @@ from numpy.testing import assert_allclose
 from sklearn.cross_decomposition import PLSRegression
 
 from simlab.spectra import mc_uve, vip
-from simlab.spectra.monte_carlo import RandomSplits
+from simlab.spectra.pls.monte_carlo import RandomSplits
 
 
 def test_vip_equals_its_definition_on_scikit_learns_model(mixtures):

@@ -5,9 +5,9 @@ from numpy.testing import assert_allclose
 from simlab.errors import InputError
 from simlab.spectra import cross_validate, link_repeats, mccv
 from simlab.spectra.folds import interleave
-from simlab.spectra.kernel import centre
-from simlab.spectra.monte_carlo import RandomSplits
-from simlab.spectra.subsets import Downdated, Masked, subsets_of
+from simlab.spectra.pls.kernel import centre
+from simlab.spectra.pls.monte_carlo import RandomSplits
+from simlab.spectra.pls.subsets import Downdated, Masked, subsets_of
 
 SETS = ["barley_perten", "gasoline", "octane", "tecator", "wheat_kalivas", "wheat_perten"]
 

@@ -1,0 +1,1 @@
+"""Building a model from samples, and measuring its error."""

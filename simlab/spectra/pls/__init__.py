@@ -1,0 +1,1 @@
+"""The PLS kernel, and cross-validation by folds and by Monte Carlo."""

@@ -1,0 +1,1 @@
+"""A finished model: its predictions, its limits and its file."""

@@ -1,0 +1,1 @@
+"""Finding wrong reference values and odd spectra."""

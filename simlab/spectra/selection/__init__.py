@@ -1,0 +1,1 @@
+"""Variable selection: CARS, VIP and MC-UVE."""
