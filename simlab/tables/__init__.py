@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from simlab.tables.options import ReadOptions
     from simlab.tables.read.reader import read_table
     from simlab.tables.table import Table
-    from simlab.tables.write.exact import plain, read_csv, write_csv
+    from simlab.tables.write.exact_csv import plain, read_csv, write_csv
     from simlab.tables.write.latex import write_latex
     from simlab.tables.write.rounding import format_number, rounded
     from simlab.tables.write.workbook import write_workbook
@@ -30,11 +30,11 @@ _MODULES = {
     "ReadOptions": "options",
     "Table": "table",
     "format_number": "write.rounding",
-    "plain": "write.exact",
-    "read_csv": "write.exact",
+    "plain": "write.exact_csv",
+    "read_csv": "write.exact_csv",
     "read_table": "read.reader",
     "rounded": "write.rounding",
-    "write_csv": "write.exact",
+    "write_csv": "write.exact_csv",
     "write_latex": "write.latex",
     "write_workbook": "write.workbook",
 }

@@ -28,8 +28,22 @@ def read_table(
 ) -> Table:
     """Read a text file, a workbook or an SPSS file, as people save them.
 
-    `id` names the column of identifiers. With `spectra`, the table is expected to hold some: they
-    are then recognised in columns too, and a sheet of bare spectra is joined to its responses.
+    Parameters
+    ----------
+    path : Path or str
+        The file. Its format is told from its content.
+    options : ReadOptions, optional
+        How to read it. Whatever is unset is worked out from the file.
+    id : str, optional
+        The column that names the rows.
+    spectra : bool
+        Whether the table should hold spectra. They are then recognised in columns too, and a
+        sheet of bare spectra is joined to its responses.
+
+    Returns
+    -------
+    Table
+        Its columns by name, as numbers or as text.
     """
     path, options = Path(path), options or ReadOptions()
     main, *rest = _blocks(path, options, spectra)

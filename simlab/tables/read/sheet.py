@@ -13,7 +13,7 @@ import numpy as np
 
 from simlab.arrays import Floats, Integers
 from simlab.errors import InputError
-from simlab.tables.formulas import unescape
+from simlab.tables.formula_escape import unescape
 from simlab.tables.read.numerals import INVISIBLE, Notation
 
 MAX_CELLS = 100_000_000

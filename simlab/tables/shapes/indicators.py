@@ -11,6 +11,8 @@ from simlab.arrays import Floats
 from simlab.errors import InputError, listed
 from simlab.tables.table import Table
 
+__all__ = ["Items", "Missing", "read_items"]
+
 Missing: TypeAlias = Literal["stop", "drop", "median"]
 
 
@@ -35,7 +37,27 @@ def read_items(
     weights: Mapping[str, float],
     missing: Missing,
 ) -> Items:
-    """The columns named in `indicators`, or else all columns of numbers, less those excluded."""
+    """Take the items to rank from a table.
+
+    Parameters
+    ----------
+    table : Table
+        A row for each item.
+    indicators : sequence of str
+        The columns to rank on. If empty, all columns of numbers.
+    exclude : sequence of str
+        Columns to leave out.
+    cost : sequence of str
+        The indicators of which less is better.
+    weights : mapping of str to float
+        A weight for every indicator, or for none.
+    missing : {"stop", "drop", "median"}
+        What to do with a row that lacks a value.
+
+    Returns
+    -------
+    Items
+    """
     excluded = [table.find(name) for name in (*exclude, table.id_column()) if name]
     chosen = dict.fromkeys(map(table.find, indicators))
     names = [name for name in chosen or table.variables(exclude=excluded) if name not in excluded]

@@ -11,8 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from simlab.arrays import Floats
 from simlab.errors import InputError, listed
 from simlab.tables.read.names import folded
-from simlab.tables.shapes.margins import label_key
-from simlab.tables.shapes.matrices import Proximities, find_matrix, looks_like_matrix
+from simlab.tables.shapes.matrices import Proximities, find_matrix, label_key, looks_like_matrix
 from simlab.tables.shapes.pair_lists import WEIGHT_NAME, find_pair_columns, read_pairs
 from simlab.tables.table import Table
 
@@ -84,6 +83,20 @@ class Variables:
 
 
 def read_proximities(table: Table, options: LayoutOptions) -> Proximities | Variables:
+    """Take the input of a scaling from a table.
+
+    Parameters
+    ----------
+    table : Table
+        A matrix, a triangle, a stack of them, a list of pairs, or a row for each object.
+    options : LayoutOptions
+        Which of these it is, and which columns hold what.
+
+    Returns
+    -------
+    Proximities or Variables
+        `Variables` if the rows have yet to be compared.
+    """
     layout = options.layout
     for_pairs = options.pair or options.value_column or options.subject or options.weight_column
     if layout == "auto" and for_pairs:
@@ -122,7 +135,19 @@ def read_proximities(table: Table, options: LayoutOptions) -> Proximities | Vari
 
 
 def read_pairwise(table: Table, options: LayoutOptions) -> Proximities:
-    """A further file, which must be a matrix or a list of pairs."""
+    """Like `read_proximities`, for a further file that must give a value for each pair.
+
+    Parameters
+    ----------
+    table : Table
+        A matrix, a triangle, a stack of them or a list of pairs.
+    options : LayoutOptions
+        Which of these it is, and which columns hold what.
+
+    Returns
+    -------
+    Proximities
+    """
     found = read_proximities(table, options)
     if isinstance(found, Variables):
         raise InputError(
@@ -133,7 +158,21 @@ def read_pairwise(table: Table, options: LayoutOptions) -> Proximities:
 
 
 def read_weights(table: Table, labels: Sequence[str], subjects: Sequence[str]) -> Floats:
-    """Weights for these objects' pairs: one matrix for all the subjects, or one for each."""
+    """Take the weights of the pairs from a table.
+
+    Parameters
+    ----------
+    table : Table
+        One matrix or list for all the subjects, or one for each.
+    labels : sequence of str
+        The objects, in the order wanted.
+    subjects : sequence of str
+        The subjects, if the data has any.
+
+    Returns
+    -------
+    ndarray of shape (subjects, objects, objects)
+    """
     listed_as = next((name for name in table.columns if WEIGHT_NAME.fullmatch(folded(name))), None)
     found = read_pairwise(table, LayoutOptions(value_column=listed_as))
     if len(found.labels) != len(labels) or found.subjects not in ([], list(subjects)):
@@ -181,7 +220,19 @@ def _matched(found: Proximities, labels: Sequence[str], source: object) -> Float
 
 
 def stacked(parts: Sequence[Proximities], sources: Sequence[str]) -> Proximities:
-    """The matrices of several files as one stack. A file with one matrix gives it its own name."""
+    """Combine the matrices of several files.
+
+    Parameters
+    ----------
+    parts : sequence of Proximities
+        What each file holds. The first sets the order of the objects.
+    sources : sequence of str
+        The files' names, which go into those of the subjects.
+
+    Returns
+    -------
+    Proximities
+    """
     first = parts[0]
     if len(parts) == 1:
         return first

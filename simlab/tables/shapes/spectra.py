@@ -8,6 +8,8 @@ from simlab.arrays import Floats, Integers
 from simlab.errors import InputError, listed
 from simlab.tables.table import Table
 
+__all__ = ["Samples", "read_samples"]
+
 MAX_SPECTRA = 100_000
 MAX_SHORTER_SIDE = 10_000
 
@@ -47,7 +49,23 @@ class Samples:
 
 
 def read_samples(table: Table, response: str, *, id: str | None, group: str | None) -> Samples:
-    """Rows without a reference value are left out, and named in the notes."""
+    """Take the spectra that have a reference value from a table.
+
+    Parameters
+    ----------
+    table : Table
+        A row for each scan.
+    response : str
+        The column of reference values. Rows without one are left out, and named in the notes.
+    id : str or None
+        The column that names the rows.
+    group : str or None
+        The column that ties the scans of one sample together.
+
+    Returns
+    -------
+    Samples
+    """
     response = table.find(response)
     axis, names = table.spectrum(exclude=[response, id, group])
     if len(table) > MAX_SPECTRA or min(len(table), len(axis)) > MAX_SHORTER_SIDE:

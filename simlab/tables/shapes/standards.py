@@ -15,6 +15,8 @@ from simlab.tables.read.numerals import tidy
 from simlab.tables.shapes.intervals import Interval, parse_interval
 from simlab.tables.table import Table
 
+__all__ = ["Intervals", "read_standard"]
+
 GRADE_NAME = re.compile("grades?|class|level|category|等级|级别|类别|класс")
 LOW_ENDS, HIGH_ENDS = ("low", "lower", "min", "from"), ("high", "upper", "max", "to")
 END = re.compile(rf"(?:(.+?)[\s_.-]+)?({'|'.join(LOW_ENDS + HIGH_ENDS)})", re.IGNORECASE)
@@ -47,7 +49,20 @@ class Cell(NamedTuple):
 
 
 def read_standard(table: Table, cases: Table) -> Intervals:
-    """The intervals of the cases' indicators. Grades keep their order, unless they are numbered."""
+    """Take a grading standard from a table.
+
+    Parameters
+    ----------
+    table : Table
+        The standard, with its grades down the rows, across the columns, or in a long list.
+    cases : Table
+        The cases to grade, whose columns name the indicators.
+
+    Returns
+    -------
+    Intervals
+        Grades keep their order, unless they are numbered.
+    """
     return _Reader(table, cases).read()
 
 

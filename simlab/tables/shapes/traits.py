@@ -14,6 +14,8 @@ from simlab.errors import InputError
 from simlab.tables.read.names import folded
 from simlab.tables.table import Table
 
+__all__ = ["TraitTable", "read_reference", "read_target", "read_traits"]
+
 # A column of 0 and 1 that marks no more than one row in this many is a note about those rows.
 _RARE = 20
 
@@ -61,7 +63,23 @@ class TraitTable:
 def read_traits(
     table: Table, *, group: str | None, traits: Sequence[str], exclude: Sequence[str]
 ) -> TraitTable:
-    """The columns named in `traits`, or else all numbers but codes and flags, less `exclude`."""
+    """Take the items and their traits from a table.
+
+    Parameters
+    ----------
+    table : Table
+        A row for each item, or for each replicate of one.
+    group : str or None
+        The column that ties an item's replicates together.
+    traits : sequence of str
+        The columns to use. If empty, all columns of numbers but codes and flags.
+    exclude : sequence of str
+        Columns to leave out.
+
+    Returns
+    -------
+    TraitTable
+    """
     groups = table.groups(group) if group else None
     taken = [table.find(name) for name in (group, *exclude) if name]
     names = [name for name in dict.fromkeys(map(table.find, traits)) if name not in taken]
@@ -89,7 +107,21 @@ def read_traits(
 
 
 def read_reference(table: Table, names: list[str], *, group: str | None) -> TraitTable:
-    """A further sample of the same traits, in any order of columns."""
+    """Take a further sample of the same traits from a table.
+
+    Parameters
+    ----------
+    table : Table
+        The sample, with its columns in any order.
+    names : list of str
+        The traits, all of which it must have.
+    group : str or None
+        The column that ties replicates together, if the table has it.
+
+    Returns
+    -------
+    TraitTable
+    """
     values = _every_trait(table, names)
     if not group or folded(group) in map(folded, table.columns):
         return TraitTable(table, names, values, table.groups(group) if group else None, [])
@@ -101,7 +133,20 @@ def read_reference(table: Table, names: list[str], *, group: str | None) -> Trai
 
 
 def read_target(table: Table, names: list[str]) -> Floats:
-    """From a row under the traits' names, replicates of that row, or a list of trait and value."""
+    """Take the standard to score against from a table.
+
+    Parameters
+    ----------
+    table : Table
+        A row under the traits' names, replicates of that row, or a list of trait and value.
+    names : list of str
+        The traits.
+
+    Returns
+    -------
+    ndarray of shape (traits,)
+        NaN where the standard leaves a trait blank.
+    """
     if len(table.columns) == 2:
         places = {folded(name): row for row, name in enumerate(table.text(table.columns[0]))}
         rows = [places.get(folded(name), -1) for name in names]

@@ -72,7 +72,22 @@ BEYOND_PDFLATEX = re.compile("[^\0-\u017f–—‘’“”…]")
 
 
 def write_latex(frame: pd.DataFrame, caption: str, path: Path) -> bool:
-    """Write a table to `\\input`. One that is too large to print is not written: returns False."""
+    """Write a rounded booktabs table for LaTeX to input.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        The table. Its index is not written.
+    caption : str
+        Plain text, which is escaped.
+    path : Path
+        The file to create or replace.
+
+    Returns
+    -------
+    bool
+        False if the table has over 500 rows or 30 columns, and so was not written.
+    """
     if len(frame) > MAX_LATEX_ROWS or not 0 < frame.shape[1] <= MAX_LATEX_COLUMNS:
         return False
     columns = [(str(n), *cells) for n, cells in zip(frame, rounded_columns(frame), strict=True)]

@@ -16,7 +16,25 @@ ESTIMATE_NAMES = ("estimate", "mean", "computed", "conformity", "prediction", "v
 
 
 def format_number(value: float, error: float | None = None) -> str:
-    """`value` to the place of its error's second digit, or else to four significant digits."""
+    """Show a number with no more digits than its error supports.
+
+    Parameters
+    ----------
+    value : float
+        The number. NaN gives empty text.
+    error : float, optional
+        Its standard error.
+
+    Returns
+    -------
+    str
+        `value` to the place of the error's second digit, or else to four significant digits.
+
+    Examples
+    --------
+    >>> format_number(3.14159, 0.012), format_number(3.14159e-7)
+    ('3.142', '3.142e-7')
+    """
     if math.isnan(value):
         return ""
     if math.isinf(value) or isinstance(value, int | np.integer):
@@ -35,16 +53,29 @@ def format_number(value: float, error: float | None = None) -> str:
 
 
 def rounded(frame: pd.DataFrame) -> list[list[str]]:
-    """The rows of `frame` as display text, without the header. A missing value is empty."""
+    """Round a table for display.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        A column `x_mcse`, `x_se` or `x_std_error` sets the digits of `x`, and so do `x_low` and
+        `x_high`. Without the prefix they belong to the estimate that stands before them.
+
+    Returns
+    -------
+    list of list of str
+        The rows, without the header. A missing value is empty.
+
+    Examples
+    --------
+    >>> rounded(pd.DataFrame({"mean": [0.04987], "mcse": [0.00218]}))
+    [['0.0499', '0.0022']]
+    """
     return list(map(list, zip(*rounded_columns(frame), strict=True)))
 
 
 def rounded_columns(frame: pd.DataFrame) -> list[list[str]]:
-    """The columns of `frame` as display text.
-
-    `x_mcse`, `x_se` or `x_std_error` sets the digits of `x`, and so do `x_low` and `x_high`.
-    Without the prefix they belong to the estimate that stands before them.
-    """
+    """The columns of `rounded`."""
     floats = {
         str(name): column.to_numpy(dtype=np.float64, na_value=np.nan)
         for name, column in frame.items()

@@ -21,7 +21,19 @@ CONTENTS = "Contents"
 def write_workbook(
     tables: Mapping[str, pd.DataFrame], captions: Mapping[str, str], path: Path, *, most_cells: int
 ) -> None:
-    """One sheet for each table, and a last one that lists them with their captions."""
+    """Write a rounded sheet for each table, and a last sheet that lists them.
+
+    Parameters
+    ----------
+    tables : mapping of str to DataFrame
+        The tables, by the stems of their CSV files.
+    captions : mapping of str to str
+        The captions of those tables that have one.
+    path : Path
+        The xlsx file to create or replace.
+    most_cells : int
+        A table with more cells is listed, but gets no sheet.
+    """
     import xlsxwriter
 
     with path.open("wb") as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:

@@ -4,20 +4,18 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Mapping
-from itertools import chain, islice
+from functools import cache
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pydantic_core import to_json
 
 from simlab.errors import InputError
-from simlab.tables.formulas import escape, unescape
-from simlab.tables.read.numerals import plain_floats
+from simlab.tables.formula_escape import escape, unescape
 
-BLOCK_CELLS = 60_000
+BLOCK_CELLS = 60_000  # Written at a time, which caps the memory.
 NEEDS_QUOTES = re.compile(r'[",\r\n;\t]')  # Excel splits at ; or a tab in some locales.
 DTYPES = {
     "float": "float64",
@@ -32,7 +30,18 @@ KINDS = {"floating": "float", "mixed-integer-float": "float", "integer": "int", 
 
 
 def plain(frame: pd.DataFrame) -> pd.DataFrame:
-    """`frame` with the dtypes, names and index that `read_csv` will give back."""
+    """Give a table the form in which `read_csv` returns it.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        Any table whose columns have distinct names.
+
+    Returns
+    -------
+    DataFrame
+        With names as text, rows numbered from 0, and only floats, integers, booleans or text.
+    """
     names = [str(name) for name in frame.columns]
     if len(set(names)) < len(names):
         raise InputError(f"A table has two columns of one name. Rename one of: {names}.")
@@ -41,10 +50,23 @@ def plain(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> dict[str, str]:
-    """Write UTF-8 at full precision, and return the column types that `read_csv` needs."""
+    """Write a table as UTF-8, with every number exact to the last bit.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        The table. Its index is not written.
+    path : Path
+        The file to create or replace.
+
+    Returns
+    -------
+    dict of str to str
+        The type of each column, for `read_csv`.
+    """
     frame = plain(frame)
     types = {name: _type_of(column) for name, column in frame.items()}
-    step = _block_rows(len(types))
+    step = max(BLOCK_CELLS // max(len(types), 1), 100)
     columns = [_written(frame[name], kind, step) for name, kind in types.items()]
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write(",".join(_quoted(escape(name)) or '""' for name in types) + "\n")
@@ -56,27 +78,53 @@ def write_csv(frame: pd.DataFrame, path: Path) -> dict[str, str]:
 
 
 def read_csv(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
-    """Read what `write_csv` wrote."""
+    """Read a file that `write_csv` wrote. For any other file, use `read_table`.
+
+    Parameters
+    ----------
+    path : Path
+        The file.
+    types : mapping of str to str
+        What `write_csv` returned.
+
+    Returns
+    -------
+    DataFrame
+        Equal to `plain` of the table that was written.
+    """
     try:
         with path.open(encoding="utf-8", newline="") as file:
             names = [unescape(name) for name in next(csv.reader(file), [])]
-            if sorted(names) != sorted(types):
-                raise ValueError(f"its columns should be {', '.join(types)}")
-            parts = {name: [_parsed([], types[name])] for name in names}
-            for cells in _blocks(file, len(names)):
-                for index, name in enumerate(names):
-                    parts[name].append(_parsed(cells[index :: len(names)], types[name]))
-    except (OSError, ValueError, OverflowError, csv.Error) as error:
+        if sorted(names) != sorted(types):
+            raise ValueError(f"its columns should be {', '.join(types)}")
+        if not names:
+            return plain(pd.DataFrame())
+        data, kinds = path.read_bytes(), [types[name] for name in names]
+        cells = pd.read_csv(
+            io.BytesIO(data.replace(b"\0", b"\xff")),  # pandas would end a cell at a NUL.
+            encoding_errors="surrogateescape",
+            header=0,
+            names=range(len(names)),
+            dtype={j: object if "text" in kind else DTYPES[kind] for j, kind in enumerate(kinds)},
+            na_values={j: [""] for j, kind in enumerate(kinds) if kind != "text"},
+            keep_default_na=False,
+            skip_blank_lines=False,
+        )
+        short = data.count(b",") < (len(cells) + 1) * (len(names) - 1)
+        if short or not isinstance(cells.index, pd.RangeIndex):
+            raise ValueError("a row has too few or too many cells")
+    except (OSError, ValueError, TypeError, OverflowError, csv.Error) as error:
         raise InputError(
             f"{path} is not as simlab wrote it: {error}. Repeat the run to restore it."
         ) from None
-    columns = {name: pd.Series(np.concatenate(parts.pop(name)), copy=False) for name in names}
-    return pd.DataFrame({n: _as_type(c, types[n]) for n, c in columns.items()}, copy=False)
+    for j, kind in enumerate(kinds):
+        if "text" in kind:
+            cells[j] = _as_type(cells[j].map(cache(_text), na_action="ignore"), kind)
+    return cells.set_axis(names, axis=1)
 
 
-def _block_rows(width: int) -> int:
-    """Few enough for the processor's cache, but enough to repay a call for each column."""
-    return max(BLOCK_CELLS // max(width, 1), 100)
+def _text(cell: str) -> str:
+    return unescape(cell.replace("\udcff", "\0"))
 
 
 def _type_of(column: pd.Series) -> str:
@@ -116,43 +164,3 @@ def _written(column: pd.Series, kind: str, step: int) -> Iterator[list[str]]:
         block = items[start : start + step].tolist()
         cells = {item: _quoted(escape(str(item))) or empty for item in set(block)} | {None: ""}
         yield list(map(cells.__getitem__, block))
-
-
-def _blocks(file: TextIO, width: int) -> Iterator[list[str]]:
-    """Runs of whole rows, each as one flat list of cells."""
-    while text := "".join(islice(file, _block_rows(width))):
-        inside_quotes = text.count('"') % 2
-        while inside_quotes and (line := file.readline()):
-            text += line
-            inside_quotes ^= line.count('"') % 2
-        if '"' in text or "\r" in text:
-            cells = list(chain.from_iterable(csv.reader(io.StringIO(text, newline=""))))
-        else:
-            cells = text.removesuffix("\n").replace("\n", ",").split(",")
-        if not width or len(cells) % width:
-            raise ValueError("a row has too few or too many cells")
-        yield cells
-
-
-def _parsed(cells: list[str], kind: str) -> NDArray[Any]:
-    if kind == "float":
-        values = plain_floats(cells)
-        if (gaps := np.isnan(values).sum()) and gaps != cells.count(""):
-            raise ValueError("a number column holds text")
-        return values
-    if kind == "int":
-        return np.array(cells, dtype=np.int64)
-    meanings = {cell: _meaning(cell, kind) for cell in set(cells)}
-    return np.fromiter(map(meanings.__getitem__, cells), dtype=object, count=len(cells))
-
-
-def _meaning(cell: str, kind: str) -> str | int | bool | None:
-    if not cell and kind.endswith("or missing"):
-        return None
-    if kind.startswith("text"):
-        return unescape(cell)
-    if kind.startswith("int"):
-        return int(cell)
-    if cell not in ("True", "False"):
-        raise ValueError(f"'{cell}' is neither True nor False")
-    return cell == "True"

@@ -31,7 +31,7 @@ def test_floats_come_back_to_the_last_bit(tmp_path):
 @pytest.mark.parametrize("extra", [[], [None]])
 @pytest.mark.parametrize("block", [3, 60_000])
 def test_text_comes_back_unchanged(tmp_path, monkeypatch, extra, block):
-    monkeypatch.setattr("simlab.tables.write.exact.BLOCK_CELLS", block)
+    monkeypatch.setattr("simlab.tables.write.exact_csv.BLOCK_CELLS", block)
     back = round_trip(pd.DataFrame({"text": TEXT + extra}), tmp_path / "a.csv")["text"]
     assert (back[: len(TEXT)].tolist(), back.isna().sum()) == (TEXT, len(extra))
     assert (
