@@ -25,14 +25,21 @@ def check_choice(name: str, value: object, choices: object) -> None:
         raise InputError(f"{name} cannot be {value!r}. {suggest(str(value), map(str, words))}")
 
 
-def suggest(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the choice nearest to a mistyped word, or lists the choices."""
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` may be a slip for, if there is one."""
     from difflib import get_close_matches
 
     by_folded = {choice.casefold(): choice for choice in choices}
-    if nearest := get_close_matches(word.casefold(), by_folded, n=1):
-        return f"Did you mean '{by_folded[nearest[0]]}'?"
-    return f"Choose from: {listed(by_folded.values(), 15)}." if by_folded else "There are none."
+    found = get_close_matches(word.casefold(), by_folded, n=1)
+    return by_folded[found[0]] if found else None
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the choice nearest to a mistyped word, or lists the choices."""
+    every = list(dict.fromkeys(choices))
+    if (meant := nearest(word, every)) is not None:
+        return f"Did you mean '{meant}'?"
+    return f"Choose from: {listed(every, 15)}." if every else "There are none."
 
 
 def listed(names: Iterable[object], most: int = 8) -> str:

@@ -56,3 +56,11 @@ class Result(Output):
     def __repr__(self) -> str:
         tables = ", ".join(f"{stem} ({len(table)} rows)" for stem, table in self.tables.items())
         return f"Result({self.name!r}, tables: {tables}; summary: {dict(self.summary)})"
+
+
+def spanning(runs: Mapping[str, Result]) -> dict[str, Any]:
+    """A study's view of its runs' tables and summaries."""
+    return {
+        "tables": {f"{n}/{stem}": t for n, run in runs.items() for stem, t in run.tables.items()},
+        "summary": {f"{n}.{key}": v for n, run in runs.items() for key, v in run.summary.items()},
+    }

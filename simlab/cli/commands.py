@@ -1,7 +1,7 @@
 """The built-in commands. Each imports what it needs when it runs, so `--help` stays quick."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -10,11 +10,6 @@ from simlab.cli import options
 from simlab.cli.group import Simlab
 from simlab.errors import InputError
 
-if TYPE_CHECKING:
-    from simlab.engine.config.config import Config
-    from simlab.engine.session import Session
-
-RESULTS = Path("results")
 _folder = click.argument("folder", metavar="DIR", type=options.FOLDER)
 
 
@@ -35,19 +30,15 @@ def reproduce(studies: tuple[str, ...], **given: Any) -> None:
 
     Each study goes to OUT/STUDY, under one OUT/index.html. OUT is `results` by default.
     """
-    from simlab.engine.simulate.cache import is_empty
+    from simlab.cli.display import show_studies
+    from simlab.cli.running import RESULTS, show_plans
+    from simlab.engine.reproduce import load_studies, reproduce
+    from simlab.engine.runner import data_folder
 
     with options.session_from(given) as session:
-        draws = not (given["no_figures"] or given["dry_run"])
-        if draws and len(studies) != 1 and is_empty(session.cache):
-            session.local.warm_up("simlab.figures.render", "pandas")
-        from simlab.cli.display import show_studies
-        from simlab.engine.reproduce import load_studies, reproduce
-        from simlab.engine.runner import data_folder
-
         configs = load_studies(studies, options.overrides_from(given), data_folder(given["data"]))
         if given["dry_run"]:
-            return _preview(configs, session)
+            return show_plans(configs, session)
         out = given["out"] or RESULTS
         results = reproduce(configs, session, out, figures=not given["no_figures"])
     return show_studies(results, out)
@@ -62,33 +53,13 @@ def run(config: str, **given: Any) -> None:
 
     The result goes to results/NAME by default. A config that names a .py file runs that code.
     """
-    from simlab.engine.config.layers import names_code
+    from simlab.cli.running import run_config
+    from simlab.engine.config.resolve import load_config
+    from simlab.engine.runner import data_folder
 
     with options.session_from(given) as session:
-        if given["jobs"] and not (given["scheduler"] or given["dry_run"]) and names_code(config):
-            session.local.warm_up()
-        from simlab.engine.config.config import load_config
-        from simlab.engine.runner import data_folder
-
         overrides, data = options.overrides_from(given), data_folder(given["data"])
         run_config(load_config(config, overrides, data=data), session, given)
-
-
-def run_config(config: "Config", session: "Session", given: dict[str, Any]) -> None:
-    from simlab.cli.display import show_result
-    from simlab.engine.runner import Job
-
-    if given["dry_run"]:
-        return _preview([config], session)
-    out = given["out"] or RESULTS / config.name
-    return show_result(Job(config, session, out, figures=not given["no_figures"]).compute().save())
-
-
-def _preview(configs: "list[Config]", session: "Session") -> None:
-    from simlab.engine.preview import preview
-
-    for config in configs:
-        click.echo("\n".join(preview(config, session)))
 
 
 @simlab.command()
@@ -99,7 +70,8 @@ def _preview(configs: "list[Config]", session: "Session") -> None:
 def figures(folder: Path, **given: Any) -> None:
     """Redraw a result folder's figures from its tables. Nothing is computed."""
     from simlab.cli.display import show_figures
-    from simlab.engine.output.revisit import redraw, results_in
+    from simlab.engine.reproduce import results_in
+    from simlab.engine.runner import redraw
 
     overrides = options.overrides_from(given)
     if other := [override for override in overrides if not override.key.startswith("figures.")]:
@@ -118,7 +90,8 @@ def verify(context: click.Context, /, folder: Path, **given: Any) -> None:
 
     The exit status is 1 if anything differs. The folder is left as it is.
     """
-    from simlab.engine.output.revisit import results_in, verify
+    from simlab.engine.reproduce import results_in
+    from simlab.engine.verify import verify
 
     with options.session_from({**given, "no_cache": True}) as session:
         checks = {each: verify(each, session) for each in results_in(folder)}
@@ -138,7 +111,7 @@ def replay(context: click.Context, /, folder: Path, row: int, debug: bool, **giv
 
     ROW is a row of the folder's tables/failures.csv, the first by default.
     """
-    from simlab.engine.output.revisit import failed_call
+    from simlab.engine.replay import failed_call
     from simlab.engine.usercode.loading import user_traceback
 
     with options.session_from({**given, "jobs": 1, "quiet": True}) as session:
@@ -158,7 +131,7 @@ def replay(context: click.Context, /, folder: Path, row: int, debug: bool, **giv
 def list_bundled() -> None:
     """List the bundled studies, example configs and experiments."""
     from simlab.engine.config.catalogue import bundled_configs, bundled_experiments, bundled_studies
-    from simlab.engine.config.yaml_source import read_yaml
+    from simlab.engine.config.read import read_yaml
 
     titles = {
         name: str(read_yaml(path).get("title", "")) for name, path in bundled_configs().items()

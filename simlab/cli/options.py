@@ -10,7 +10,7 @@ import click
 from simlab.errors import InputError
 
 if TYPE_CHECKING:
-    from simlab.engine.config.layers import Override
+    from simlab.engine.config.merge import Override
     from simlab.engine.session import Session
 
 Decorator = Callable[[Any], Any]
@@ -81,8 +81,8 @@ running = together(
 
 
 def overrides_from(options: dict[str, Any]) -> "list[Override]":
-    from simlab.engine.config.layers import Override
-    from simlab.engine.config.yaml_source import Text, parse_value
+    from simlab.engine.config.merge import Override
+    from simlab.engine.config.read import Text, parse_value
 
     found = []
     for setting in options.get("settings", ()):

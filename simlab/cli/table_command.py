@@ -10,9 +10,10 @@ import click
 from pydantic.fields import FieldInfo
 
 from simlab.cli import options
-from simlab.cli.commands import run_config
-from simlab.engine.config.config import load_config
+from simlab.cli.running import run_config
 from simlab.engine.config.experiment import find_experiment
+from simlab.engine.config.read import Section, Text, parse_value
+from simlab.engine.config.resolve import load_config
 from simlab.engine.config.settings import (
     TableInput,
     alternatives,
@@ -20,7 +21,6 @@ from simlab.engine.config.settings import (
     leaf_types,
     models_in,
 )
-from simlab.engine.config.yaml_source import Section, Text, parse_value
 from simlab.engine.runner import data_folder
 from simlab.errors import InputError
 

@@ -15,14 +15,15 @@ import pandas as pd
 import simlab
 from simlab import tables
 from simlab.engine import claims
-from simlab.engine.config.config import Config, departures
-from simlab.engine.config.settings import plain, validate
-from simlab.engine.config.yaml_source import from_python
+from simlab.engine.config.read import from_python
+from simlab.engine.config.resolve import Config, departures
+from simlab.engine.config.settings import plain
+from simlab.engine.config.validate import validate
 from simlab.engine.context import Context
 from simlab.engine.session import RunState, Session
 from simlab.engine.usercode.fingerprints import library_version
 from simlab.errors import RunError
-from simlab.results import Output, Result, Scalar
+from simlab.results import Output, Result, Scalar, spanning
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "matplotlib", "joblib")
 _FILE_NAME = re.compile(r"\w[\w .+-]{0,100}")
@@ -76,26 +77,14 @@ def compute(
     return result
 
 
-def spanning(runs: dict[str, Result]) -> dict[str, Any]:
-    """A study's view of its runs' tables and summaries."""
-    return {
-        "tables": {f"{n}/{stem}": t for n, run in runs.items() for stem, t in run.tables.items()},
-        "summary": {f"{n}.{key}": v for n, run in runs.items() for key, v in run.summary.items()},
-    }
-
-
 def _study(config: Config, runs: dict[str, Result]) -> tuple[Output, dict[str, Any]]:
     inputs = [entry for run in runs.values() for entry in run.manifest["inputs"]]
-    skipped = {name: _without_place(run) for name, run in config.runs.items() if run.absent}
+    skipped = {name: run.absent for name, run in config.runs.items() if run.absent}
     record = {
         "inputs": list({entry["path"]: entry for entry in inputs}.values()),
         "skipped": skipped,
     }
     return Output(**spanning(runs), label=config.header.label), record
-
-
-def _without_place(run: Config) -> str:
-    return run.absent.split(": ", 2)[-1]
 
 
 def _single(config: Config, session: Session) -> tuple[Output, dict[str, Any]]:
@@ -157,7 +146,7 @@ def _judge(config: Config, output: Output) -> pd.DataFrame:
     rows = []
     for claim in config.header.claims:
         absent = [run for name in claim.runs() if (run := config.runs.get(name)) and run.absent]
-        obstacle = _without_place(absent[0]) if absent else ""
+        obstacle = absent[0].absent if absent else ""
         if not absent and (keys := departures(config, claim.settings)):
             obstacle = f"Not judged: this run departs from the source in {', '.join(keys)}."
         rows.append({"study": config.name, **claims.judge(claim, output, obstacle=obstacle)})

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from simlab.engine.config.read import Section
 from simlab.engine.config.settings import Precision, TableInput, plain
-from simlab.engine.config.yaml_source import Section
 from simlab.engine.session import Interrupt, RunState
 from simlab.engine.simulate.cells import Derive
 from simlab.engine.simulate.moments import Truth

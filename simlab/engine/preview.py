@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from simlab.engine.compute import call_experiment
-from simlab.engine.config.config import Config
+from simlab.engine.config.resolve import Config
 from simlab.engine.session import Interrupt, RunState, Session
 
 

@@ -8,9 +8,10 @@ import pandas as pd
 
 from simlab import tables
 from simlab.engine.config.catalogue import bundled_configs, bundled_studies
-from simlab.engine.config.config import Config, load_config
-from simlab.engine.config.layers import Override
-from simlab.engine.output import ownership
+from simlab.engine.config.merge import Override
+from simlab.engine.config.resolve import Config, load_config
+from simlab.engine.manifest import MANIFEST, read_manifest
+from simlab.engine.output import replacement
 from simlab.engine.output.folder import FORMAT, hashes, load, write_json, write_text
 from simlab.engine.runner import Job
 from simlab.engine.session import Session
@@ -34,7 +35,7 @@ def load_studies(
 def reproduce(
     studies: Sequence[Config], session: Session, out: Path, *, figures: bool
 ) -> list[Result]:
-    ownership.check_destination(out, [ownership.MANIFEST, "index.html", "claims.csv"])
+    replacement.check_destination(out, [MANIFEST, "index.html", "claims.csv"])
     jobs = [Job(config, session, out / config.name, figures=figures) for config in studies]
     drawing: Job | None = None
     for done, job in enumerate(jobs, start=1):
@@ -78,11 +79,18 @@ def _write_index(
     studies: list[tuple[Result, list[ReportFigure]]], out: Path, session: Session
 ) -> None:
     claims = [result.claims for result, _ in studies if len(result.claims)]
-    with ownership.staging(out) as new:
+    with replacement.staging(out) as new:
         table = pd.concat(claims or [studies[0][0].claims], ignore_index=True)
         tables.write_csv(table, new / "claims.csv")
         write_text(new / "index.html", index_html(studies))
         manifest = {"generator": "simlab", "format_version": FORMAT, "identity": "index"}
-        write_json(new / ownership.MANIFEST, {**manifest, "files": hashes(new)})
-        if notice := ownership.install(new, out)[1]:
+        write_json(new / MANIFEST, {**manifest, "files": hashes(new)})
+        if notice := replacement.install(new, out)[1]:
             session.progress.say(notice)
+
+
+def results_in(folder: Path) -> list[Path]:
+    """The folder itself or, under an index, its studies."""
+    if read_manifest(folder).get("identity") != "index":
+        return [folder]
+    return [folder / name for name in bundled_studies() if read_manifest(folder / name)]

@@ -2,18 +2,19 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from simlab.engine.compute import compute
-from simlab.engine.config.config import Config, load_config
-from simlab.engine.config.layers import Override, Source
-from simlab.engine.config.yaml_source import from_python
-from simlab.engine.output import ownership
+from simlab.engine.config.experiment import find_experiment
+from simlab.engine.config.merge import Override, Source, read_layers, runs_of
+from simlab.engine.config.read import from_python
+from simlab.engine.config.resolve import Config, header_of, load_config
+from simlab.engine.output import replacement
 from simlab.engine.output.figures import Drawing
-from simlab.engine.output.folder import ROOT_FILES, write_data, write_presentation
+from simlab.engine.output.folder import ROOT_FILES, load, write_data, write_presentation
 from simlab.engine.session import Session, open_session
 from simlab.engine.usercode.loading import borrowed_process
 from simlab.errors import InputError
@@ -69,7 +70,7 @@ class Job:
         self.drawings: dict[str, Drawing] = {}
         json.dumps(config.resolved(), default=_refuse_object)
         folders = ["", *(f"{name}/" for name in config.runs)]
-        ownership.check_destination(out, [f + name for f in folders for name in ROOT_FILES])
+        replacement.check_destination(out, [f + name for f in folders for name in ROOT_FILES])
 
     @property
     def size(self) -> int:
@@ -90,7 +91,7 @@ class Job:
         )
 
     def save(self) -> Result:
-        with ownership.staging(self.out) as new:
+        with replacement.staging(self.out) as new:
             result = write_data(self.result, new)
             self.result, self.shown = present(result, self.drawings, new, self.out, self.session)
         return self.result
@@ -118,8 +119,23 @@ def present(
     unused = [text for drawing in drawings.values() for text in drawing.options.unused_edits(names)]
     result = replace(result, warnings=[*result.warnings, *dict.fromkeys(unused)])
     result, shown = write_presentation(result, figures, new)
-    folder, notice = ownership.install(new, out, only_these=only_these)
+    folder, notice = replacement.install(new, out, only_these=only_these)
     if notice:
         session.progress.say(notice)
     runs = {name: replace(run, folder=folder / name) for name, run in result.runs.items()}
     return replace(result, folder=folder, runs=runs), shown
+
+
+def redraw(folder: Path, overrides: Sequence[Override], session: Session) -> Result:
+    """Draw from the stored tables, with the `figures:` key of the folder's config."""
+    result = load(folder)
+    section = read_layers(folder / "config.yaml", overrides).section
+    sections = runs_of(section) if result.runs else {result.name: section}
+    drawings = {}
+    for name, run in (result.runs or {result.name: result}).items():
+        options = header_of(sections.get(name, section)).figures
+        # From the config that the user can read, since a user's experiment file is run.
+        experiment = find_experiment(sections.get(name, section).get("experiment"))
+        drawings[name] = Drawing(experiment, run, options, session)
+    with replacement.staging(folder) as new:
+        return present(result, drawings, new, folder, session, only_these=True)[0]

@@ -9,7 +9,7 @@ import yaml
 
 import simlab
 from simlab.engine.config.catalogue import bundled_configs, bundled_experiments
-from simlab.engine.config.config import load_config
+from simlab.engine.config.resolve import load_config
 
 COMMANDS = [name for name, listing in bundled_experiments().items() if listing.is_command]
 

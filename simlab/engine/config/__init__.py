@@ -1,1 +1,4 @@
-"""From YAML to checked settings: read, merge, validate, resolve."""
+"""A config flows one way: `read`, `merge`, `validate`, `resolve`.
+
+`settings` and `grids` are the types that it is validated against.
+"""

@@ -10,8 +10,8 @@ from pydantic.fields import FieldInfo
 from pydantic.json_schema import models_json_schema
 
 from simlab.engine.config.catalogue import bundled_experiments
-from simlab.engine.config.config import Header
 from simlab.engine.config.experiment import find_experiment
+from simlab.engine.config.resolve import Header
 from simlab.engine.config.settings import TableInput, alternatives, default_of, models_in
 
 STRUCTURE = {

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from simlab.engine.config.catalogue import bundled_configs, bundled_experiments
 from simlab.engine.config.experiment import find_experiment
-from simlab.engine.config.layers import read_layers
+from simlab.engine.config.merge import read_layers
 from simlab.engine.config.settings import TableInput, default_of, models_in
 from simlab.errors import InputError
 

@@ -8,15 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from simlab import tables
-from simlab.engine.compute import spanning
-from simlab.engine.config.config import WORKBOOK_CELLS
-from simlab.engine.config.yaml_source import dump_yaml
+from simlab.engine.config.read import dump_yaml
+from simlab.engine.config.resolve import WORKBOOK_CELLS
+from simlab.engine.manifest import MANIFEST, is_inside, read_manifest
 from simlab.engine.output.figures import Drawn
-from simlab.engine.output.ownership import MANIFEST, is_inside, read_manifest
 from simlab.engine.usercode.fingerprints import digest, file_digest
 from simlab.errors import InputError
 from simlab.report import ReportFigure, report_html
-from simlab.results import Result
+from simlab.results import Result, spanning
 
 FORMAT = 1
 ROOT_FILES = (MANIFEST, "config.yaml", "summary.json", "claims.csv", "report.html", "tables.xlsx")

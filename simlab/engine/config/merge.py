@@ -1,4 +1,4 @@
-"""A config's layers: the files that it extends, its own keys and the overrides on top."""
+"""One section from a config's layers: the files that it extends, its own keys and overrides."""
 
 import os
 import re
@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from simlab.engine.config.catalogue import bundled_configs
-from simlab.engine.config.relocation import relocate
+from simlab.engine.config.read import Section, Text, from_python, read_yaml
 from simlab.engine.config.settings import beside
-from simlab.engine.config.yaml_source import Section, Text, from_python, read_yaml
-from simlab.engine.output.ownership import MANIFEST
+from simlab.engine.manifest import MANIFEST, read_manifest
+from simlab.engine.usercode.fingerprints import file_digest
 from simlab.errors import InputError, suggest
 
 MAX_EXTENDS = 20
@@ -56,17 +56,11 @@ def read_layers(source: Source, overrides: Iterable[Override] = ()) -> Layered:
         name = path.stem
         if path.name == "config.yaml" and path.with_name(MANIFEST).exists():
             name = path.absolute().parent.name
-            relocate(top, path.parent)
+            _relocate(top, path.parent)
     section, claimed = _extend(top, [])
     for override in overrides:
         section = apply(section, override)
     return Layered(name, section, claimed)
-
-
-def names_code(source: Source) -> bool:
-    """Whether a config plainly names a user's file, as can be seen before it is checked."""
-    values = read_layers(source).section.values()
-    return any(isinstance(value, Text) and re.search(r"\.py(:\w+)?$", value) for value in values)
 
 
 def _extend(top: Section, chain: list[Path], *, is_run: bool = False) -> tuple[Section, Section]:
@@ -157,3 +151,29 @@ def runs_of(study: Section) -> dict[str, Section]:
             )
         names.add(name.casefold())
     return {name: merge(shared, run) for name, run in runs.items()}
+
+
+def _relocate(section: Section, folder: Path) -> None:
+    """Point each input that is gone to the same bytes under the same name, near the results."""
+    for entry in read_manifest(folder).get("inputs", []):
+        if not Path(entry["path"]).exists() and (found := _nearby(entry, folder.resolve())):
+            _replace(section, entry["path"], str(found))
+
+
+def _nearby(entry: dict[str, Any], folder: Path) -> Path | None:
+    parts = re.split(r"[\\/]", entry["path"])
+    candidates = (
+        above.joinpath(*parts[start:])
+        for above in (folder, *folder.parents)
+        for start in range(1, len(parts))
+    )
+    return next((path for path in candidates if file_digest(path) == entry["sha256"]), None)
+
+
+def _replace(group: dict[str, Any] | list[Any], old: str, new: str) -> None:
+    values: Any = group
+    for key in group if isinstance(group, dict) else range(len(group)):
+        if isinstance(value := values[key], dict | list):
+            _replace(value, old, new)
+        elif isinstance(value, str) and old in (value, value.rpartition(":")[0]):
+            values[key] = new + value.removeprefix(old)  # A function's name may follow.

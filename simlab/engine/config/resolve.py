@@ -10,10 +10,11 @@ from pydantic import Field, field_validator
 from simlab.engine.claims import Claim
 from simlab.engine.config.catalogue import bundled_configs, bundled_studies
 from simlab.engine.config.experiment import Experiment, find_experiment
-from simlab.engine.config.layers import Override, Source, apply, read_layers, runs_of
-from simlab.engine.config.settings import UNSOUGHT, NotSupplied, Settings, beside, plain, validate
-from simlab.engine.config.yaml_source import Section, from_python
-from simlab.errors import InputError, SimlabError, suggest
+from simlab.engine.config.merge import Override, Source, apply, read_layers, runs_of
+from simlab.engine.config.read import Section, from_python
+from simlab.engine.config.settings import UNSOUGHT, NotSupplied, Settings, beside, plain
+from simlab.engine.config.validate import validate
+from simlab.errors import InputError, SimlabError, nearest
 from simlab.figures import FigureOptions, check_options
 
 # Every run writes the workbook, at several microseconds a cell.
@@ -86,9 +87,7 @@ def load_config(
     source: Source, overrides: Iterable[Override] = (), *, data: Path | None = None
 ) -> Config:
     name, section, claimed = read_layers(source, overrides)
-    config = _build(name, section, data)
-    if config.absent:
-        raise InputError(config.absent)
+    config = _build(name, section, data, required=True)
     if not config.header.claims:
         return config
     changed = _changed_since(claimed, config, data) if claimed != section else {}
@@ -104,16 +103,15 @@ def header_of(section: Section) -> Header:
     return validate(Header, section.only(Header.model_fields))
 
 
-def _build(name: str, section: Section, data: Path | None) -> Config:
+def _build(name: str, section: Section, data: Path | None, *, required: bool = False) -> Config:
     header = header_of(section)
     if "runs" in section:
         runs = {key: _build(key, run, data) for key, run in runs_of(section).items()}
         return Config(name, header, section, runs=runs)
     if "experiment" not in section:
-        slips = [key for key in section if suggest(key, ["experiment"]).startswith("Did")]
-        if slips:
+        if slip := nearest("experiment", section):
             raise InputError(
-                f"{section.where(slips[0])}: unknown key '{slips[0]}'. Did you mean 'experiment'?"
+                f"{section.where(slip)}: unknown key '{slip}'. Did you mean 'experiment'?"
             )
         raise InputError(f"{section.place}: add the key 'experiment'. `simlab list` names them.")
     try:
@@ -130,7 +128,9 @@ def _build(name: str, section: Section, data: Path | None) -> Config:
     try:
         parameters = validate(experiment.parameters, given, data=data, also=OWN_KEYS)
     except NotSupplied as error:
-        absent = f"{error} {header.needs}".strip()
+        if required:
+            raise InputError(f"{error} {header.needs}".strip()) from None
+        absent = f"{error.reason} {header.needs}".strip()
         parameters = validate(experiment.parameters, given, data=UNSOUGHT, also=OWN_KEYS)
     return Config(name, header, section, experiment, parameters, absent)
 

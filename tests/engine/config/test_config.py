@@ -5,8 +5,8 @@ from decimal import Decimal
 import pytest
 
 import simlab
-from simlab.engine.config.config import load_config
-from simlab.engine.config.yaml_source import dump_yaml
+from simlab.engine.config.read import dump_yaml
+from simlab.engine.config.resolve import load_config
 
 SWEEP = "experiment: sweep\nfunction: study.py:simulate\n"
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(

@@ -1,50 +1,20 @@
-"""Going back to a result folder: to redraw it, verify it or replay one of its failures."""
+"""Recomputing a result folder, and comparing it with what is stored."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from simlab.engine.compute import call_experiment, compute
-from simlab.engine.config.catalogue import bundled_studies
-from simlab.engine.config.config import header_of, load_config
-from simlab.engine.config.experiment import find_experiment
-from simlab.engine.config.layers import Override, read_layers, runs_of
-from simlab.engine.output import ownership
-from simlab.engine.output.figures import Drawing
+from simlab.engine.compute import compute
+from simlab.engine.config.resolve import load_config
 from simlab.engine.output.folder import load
-from simlab.engine.runner import present
-from simlab.engine.session import Interrupt, RunState, Session
-from simlab.errors import InputError
+from simlab.engine.session import Session
 from simlab.results import Result
 
 # Another processor or BLAS rounds differently. Real changes are far larger than this.
 ROUNDING = 1e-9
-
-
-def results_in(folder: Path) -> list[Path]:
-    """The folder itself or, under an index, its studies."""
-    if ownership.read_manifest(folder).get("identity") != "index":
-        return [folder]
-    return [folder / name for name in bundled_studies() if ownership.read_manifest(folder / name)]
-
-
-def redraw(folder: Path, overrides: Sequence[Override], session: Session) -> Result:
-    """Draw from the stored tables, with the `figures:` key of the folder's config."""
-    result = load(folder)
-    section = read_layers(folder / "config.yaml", overrides).section
-    sections = runs_of(section) if result.runs else {result.name: section}
-    drawings = {}
-    for name, run in (result.runs or {result.name: result}).items():
-        options = header_of(sections.get(name, section)).figures
-        # From the config that the user can read, since a user's experiment file is run.
-        experiment = find_experiment(sections.get(name, section).get("experiment"))
-        drawings[name] = Drawing(experiment, run, options, session)
-    with ownership.staging(folder) as new:
-        return present(result, drawings, new, folder, session, only_these=True)[0]
 
 
 def verify(folder: Path, session: Session) -> tuple[list[str], bool]:
@@ -103,24 +73,3 @@ def _changes(stored: Result, fresh: Result) -> Iterator[str]:
     for entry in fresh.manifest["inputs"]:
         if entry["sha256"] not in earlier:
             yield f"Note: {entry['path']} has changed since the stored run."
-
-
-def failed_call(folder: Path, row: int, session: Session) -> tuple[str, Callable[[], Any]]:
-    """A description of the first failure in a row of failures.csv, and the call that repeats it."""
-    stored = load(folder)
-    if "failures" not in stored.tables:
-        runs = [str(run.folder) for run in stored.runs.values() if "failures" in run.tables]
-        hint = f"Name the run's own folder: {', '.join(runs)}." if runs else "No replicate failed."
-        raise InputError(f"{folder} has no failures.csv. {hint}")
-    if row > len(table := stored.tables["failures"]):
-        raise InputError(f"There is no row {row}: failures.csv ends at row {len(table)}.")
-    stage, cell, replicate = table.iloc[row - 1][["stage", "cell", "first_replicate"]]
-    config = load_config(folder / "config.yaml")
-    state = RunState(
-        session, config.name, config.header.seed, replay=(stage, cell, int(replicate) - 1)
-    )
-    try:
-        call_experiment(config, state)
-    except Interrupt as reached:
-        return f"Replicate {replicate} of {cell}, in the stage '{stage}'", reached.args[0]
-    raise InputError(f"The experiment no longer has a stage '{stage}'.")

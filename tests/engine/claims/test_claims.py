@@ -5,8 +5,8 @@ import pytest
 import simlab
 from simlab.engine.claims import printed, verdict
 from simlab.engine.config.catalogue import bundled_configs, bundled_studies
-from simlab.engine.config.config import departures, load_config
-from simlab.engine.config.yaml_source import dump_yaml
+from simlab.engine.config.read import dump_yaml
+from simlab.engine.config.resolve import departures, load_config
 
 
 @pytest.mark.parametrize(

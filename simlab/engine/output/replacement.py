@@ -5,34 +5,16 @@ and only while it is unchanged and came from the same config. Otherwise it is mo
 """
 
 import itertools
-import json
 import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import Any
 
+from simlab.engine.manifest import MANIFEST, is_inside, read_manifest
 from simlab.engine.usercode.fingerprints import digest, file_digest
 from simlab.errors import InputError, RunError
-
-MANIFEST = "manifest.json"
-
-
-def read_manifest(folder: Path) -> dict[str, Any]:
-    """simlab's manifest in the folder. It is empty if there is none, or it is someone else's."""
-    with suppress(OSError, ValueError):
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        if isinstance(manifest, dict) and manifest.get("generator") == "simlab":
-            return manifest
-    return {}
-
-
-def is_inside(name: str) -> bool:
-    """Whether a path from a manifest stays within its folder."""
-    parts = PurePosixPath(name).parts
-    return bool(parts) and not {"..", "/"} & set(parts) and not {"\\", ":"} & set(name)
 
 
 def owned_files(folder: Path) -> dict[str, str]:
