@@ -3,8 +3,10 @@
 import json
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 from scipy.optimize import differential_evolution, dual_annealing, least_squares
@@ -12,19 +14,33 @@ from scipy.optimize import differential_evolution, dual_annealing, least_squares
 from benchmarks.fitting_problems import DEVELOPMENT, HELD_OUT, MINIMA, SECOND_SET
 from benchmarks.harness import REFERENCE_DATA, Row, faster, no_slower, peak_memory, seconds
 from simlab.errors import InputError
-from simlab.fitting import Method, fit, minimize
+from simlab.fitting import fit, minimize
+from simlab.fitting.formula.model import TreeModel
+from simlab.fitting.solver.sum_of_squares import SumOfSquares
+from simlab.fitting.starts.draw import Starts
 
 SEEDS = 20
+NO_REDRAWING = (SumOfSquares, "redraw", lambda self, points, rng, _: self.draw(len(points), rng))
+NO_PROJECTION = (TreeModel, "linear_parameters", lambda self, columns: ())
+BLIND_STARTS = (
+    Starts,
+    "__init__",
+    lambda self, problem, scaled, init=Starts.__init__: init(self, problem, scaled=False),
+)
+# The method, and the parts of the search that are switched off.
 ABLATIONS = {
-    "default": Method(),
-    "with the lattice (`contraction-expansion`)": Method(lattice=True),
-    "without redrawing": Method(redraw=False),
-    "without projection": Method(projection=False),
-    "with blind starts": Method(scaled_starts=False),
-    "lattice and Marquardt only": Method(
-        lattice=True, redraw=False, projection=False, scaled_starts=False
+    "default": ("auto",),
+    "with the lattice (`contraction-expansion`)": ("contraction-expansion",),
+    "without redrawing": ("auto", NO_REDRAWING),
+    "without projection": ("auto", NO_PROJECTION),
+    "with blind starts": ("auto", BLIND_STARTS),
+    "lattice and Marquardt only": (
+        "contraction-expansion",
+        NO_REDRAWING,
+        NO_PROJECTION,
+        BLIND_STARTS,
     ),
-    "lattice only (`plain`)": "plain",
+    "lattice only (`plain`)": ("plain",),
 }
 LONG_TABLE = """
 import numpy as np
@@ -147,12 +163,20 @@ def speed_and_peers(problems):
     yield timed_share("Peer: differential evolution, polished", problems, Nist.evolution, range(2))
 
 
-def ablation(problems):
-    for label, method in ABLATIONS.items():
+def ablated_fit(label, formula, data, seed):
+    method, *changes = ABLATIONS[label]
+    with ExitStack() as stack:
+        for change in changes:
+            stack.enter_context(patch.object(*change))
+        return fit(formula, data, rng=seed, method=method)
 
-        def solve(problem, seed, method=method):
+
+def ablation(problems):
+    for label in ABLATIONS:
+
+        def solve(problem, seed, label=label):
             try:
-                return fit(problem.formula, problem.data, rng=seed, method=method).rss
+                return ablated_fit(label, problem.formula, problem.data, seed).rss
             except InputError:
                 return np.inf
 
@@ -160,12 +184,10 @@ def ablation(problems):
         yield timed_share(f"Ablation on NIST: {label}", problems, solve, seeds)
 
 
-def simulated(problems, seeds, method="auto"):
+def simulated(problems, seeds, label="default"):
     for problem, seed in product(problems, seeds):
         data, goal = problem.draw(seed)
-        yield fit(f"y ~ {problem.expression}", data, rng=seed, method=method).rss <= goal * (
-            1 + 1e-6
-        )
+        yield ablated_fit(label, f"y ~ {problem.expression}", data, seed).rss <= goal * (1 + 1e-6)
 
 
 def minima():
@@ -223,7 +245,7 @@ def measure() -> Iterator[Row]:
         job = f"{len(DEVELOPMENT)} simulated problems used in tuning: solved"
         yield share(job, list(simulated(DEVELOPMENT, range(5))))
         for label in ("without redrawing", "without projection", "with blind starts"):
-            outcomes = list(simulated(DEVELOPMENT, range(1), ABLATIONS[label]))
+            outcomes = list(simulated(DEVELOPMENT, range(1), label))
             yield share(f"Ablation on those: {label}", outcomes)
         yield from long_tables()
         yield from minima()

@@ -16,7 +16,8 @@ from simlab.arrays import Floats
 from simlab.engine import Context, DataFile, Output, Result, TableInput
 from simlab.errors import InputError, suggest
 from simlab.figures import Plot
-from simlab.fitting import Comparison, Curve, Formula
+from simlab.fitting import Comparison, Formula, report
+from simlab.fitting.report import Curve
 from simlab.tables import Table
 
 
@@ -41,7 +42,7 @@ class Parameters(TableInput):
         "ordinary", description="Standard errors; sandwich ones allow the variance to change."
     )
     level: float = Field(0.95, ge=0.5, lt=1, description="The level of intervals and bands.")
-    method: fitting.MethodName = Field(
+    method: fitting.Method = Field(
         "auto",
         description="contraction-expansion adds the published lattice cycles to every round; "
         "plain runs them alone, as published.",
@@ -120,16 +121,16 @@ def run(parameters: Parameters, context: Context) -> Output:
         for text, rows in zip(parameters.through, chosen, strict=True)
         for curve in _through(text, rows, ranking, data, context)
     ]
-    tables = fitting.fit_tables(ranking, ids, through)
+    tables = report.fit_tables(ranking, ids, through)
     if new_rows:
-        tables["predictions"] = fitting.prediction_table(best, Numbers(new_rows), new_rows.ids())
+        tables["predictions"] = report.prediction_table(best, Numbers(new_rows), new_rows.ids())
     return Output(
         tables={stem: pd.DataFrame(columns) for stem, columns in tables.items()},
-        summary=fitting.fit_summary(ranking, tables["models"]),
-        findings=list(fitting.fit_findings(ranking, tables["models"])),
-        warnings=list(fitting.fit_warnings(ranking, ids)),
-        captions=fitting.fit_captions(best, tables),
-        methods=fitting.fit_methods(
+        summary=report.fit_summary(ranking, tables["models"]),
+        findings=list(report.fit_findings(ranking, tables["models"])),
+        warnings=list(report.fit_warnings(ranking, ids)),
+        captions=report.fit_captions(best, tables),
+        methods=report.fit_methods(
             best, method=parameters.method, weights=parameters.weights, errors=parameters.errors
         ),
     )

@@ -12,8 +12,8 @@ import numpy as np
 from simlab.arrays import Floats, Readable
 from simlab.errors import InputError
 from simlab.fitting.fit import fit
-from simlab.fitting.formula import Formula, as_formula
-from simlab.fitting.names import split_names
+from simlab.fitting.formula.names import split_names
+from simlab.fitting.formula.parser import Formula, as_formula
 from simlab.fitting.result import Fit
 from simlab.fitting.rows import column_names
 
@@ -39,9 +39,31 @@ class Adequacy(Readable):
 
 
 def adequacy(fitted: Fit, curve: Fit | None = None) -> Adequacy:
-    """Judge a fit on its rows, or judge another `curve`, such as `fit_through`'s, on those rows.
+    """The lecture's measures of how well a curve follows the data.
 
     Signs are taken in order of the predictor or, where there are several, of the fitted values.
+
+    Parameters
+    ----------
+    fitted : Fit
+        Gives the rows, and the curve unless `curve` does.
+    curve : Fit, optional
+        Another curve to judge on those rows, such as one from `fit_through`.
+
+    Returns
+    -------
+    Adequacy
+        With `sse`, `m`, `r1`, `f`, `runs`, `runs_p` and `signs_pass`.
+
+    References
+    ----------
+    Smolyanov, lectures on forest biometry, chapter 10.
+
+    Examples
+    --------
+    >>> data = {"x": [1, 2, 3, 4, 5], "y": [1.1, 1.9, 3.2, 3.9, 5.1]}
+    >>> adequacy(fit("y ~ a + b*x", data)).signs
+    '+−+−+'
     """
     predicted = curve.predict(fitted.columns) if curve else fitted.fitted
     if not np.isfinite(predicted).all():
@@ -89,10 +111,23 @@ def _chance_of_so_few(runs: int, above: int, below: int) -> float:
 
 
 def fit_through(formula: str | Formula, data: Any, rows: Sequence[int], **options: Any) -> Fit:
-    """The curve that passes exactly through the chosen `rows`, counted from 0.
+    """The curve that passes exactly through chosen rows.
 
-    There must be one row for each free parameter. The options are those of `fit`. The result
-    describes those rows alone: use `adequacy` to judge it on the others.
+    Parameters
+    ----------
+    formula, data, **options
+        As in `fit`.
+    rows : sequence of int
+        The rows' positions, counted from 0: one for each free parameter.
+
+    Returns
+    -------
+    Fit
+        It describes those rows alone. Use `adequacy` to judge it on the others.
+
+    References
+    ----------
+    Smolyanov, lectures on forest biometry, chapter 10.
     """
     columns = column_names(data)
     formula = as_formula(formula, columns, options.get("parameters"))

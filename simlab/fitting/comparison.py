@@ -1,28 +1,29 @@
 """Several models fitted to the same rows, and ranked."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from simlab.arrays import Readable, Seed, as_floats
+from simlab.arrays import Seed, as_floats
 from simlab.errors import InputError, suggest
-from simlab.fitting.expression import evaluate, gradient
 from simlab.fitting.fit import fit
-from simlab.fitting.formula import Formula, as_formula
-from simlab.fitting.names import split_names
+from simlab.fitting.formula.expression import evaluate, gradient
+from simlab.fitting.formula.names import split_names
+from simlab.fitting.formula.parser import Formula, as_formula
 from simlab.fitting.result import Fit
 from simlab.fitting.rows import UnfittableError, column_names, require_equal_lengths, weight_formula
+from simlab.frames import Frame, Tabular, frame, row_labels
 
 _BY_PARAMETER = ("bounds", "fixed", "start")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Readable):
+class Comparison(Tabular):
     """Every dict is keyed by the model's name, and has the lowest AICc first."""
 
-    fits: dict[str, Fit] = field(repr=False)
+    fits: dict[str, Fit]
     aicc: dict[str, float]
     """On the scale of the response itself, so that y and log(y) models can be compared."""
     weights: dict[str, float]
@@ -34,6 +35,19 @@ class Comparison(Readable):
     def best(self) -> str:
         return next(iter(self.fits))
 
+    def to_frame(self) -> Frame:
+        """A row for each model that could be fitted, lowest AICc first."""
+        fits = self.fits.values()
+        columns = {
+            "k": [each.n - each.dof for each in fits],
+            "rss": [each.rss for each in fits],
+            "r_squared": [each.r_squared for each in fits],
+            "aicc": list(self.aicc.values()),
+            "akaike_weight": list(self.weights.values()),
+            "ok": [each.ok for each in fits],
+        }
+        return frame(columns, list(self.fits)).rename_axis("model")
+
 
 def compare(
     formulas: Mapping[str, str | Formula] | Sequence[str | Formula],
@@ -43,9 +57,30 @@ def compare(
     parameters: Sequence[str] | None = None,
     **options: Any,
 ) -> Comparison:
-    """Fit each formula to the rows that all of them can use. The options are those of `fit`.
+    """Fit several formulas to the rows that all of them can use, and rank them by AICc.
 
-    A parameter's bound, start or fixed value applies in every formula that has that parameter.
+    Parameters
+    ----------
+    formulas : list or dict of str or Formula
+        A dict's keys name the models. All must have the same response column.
+    data, rng, parameters, **options
+        As in `fit`. A parameter's bound, start or fixed value applies in every formula that has
+        that parameter.
+
+    Returns
+    -------
+    Comparison
+        It shows as a table of the models. `fits[name]` is each one's `Fit`.
+
+    References
+    ----------
+    Hurvich & Tsai (1989), Biometrika 76:297, for AICc.
+
+    Examples
+    --------
+    >>> data = {"x": [0, 1, 2, 3, 4, 5], "y": [9.9, 6.2, 3.6, 2.3, 1.3, 0.8]}
+    >>> compare({"line": "y ~ a + b*x", "decay": "y ~ a*exp(-b*x)"}, data, rng=1).best
+    'decay'
     """
     available = column_names(data)
     if not isinstance(formulas, Mapping):
@@ -89,6 +124,8 @@ def compare(
             unfitted[key] = str(error)
     if not fits:
         raise UnfittableError(next(iter(unfitted.values())))
+    if (index := row_labels(data)) is not None:
+        fits = {key: replace(each, index=index[each.used]) for key, each in fits.items()}
 
     with np.errstate(all="ignore"):
         aicc = {key: _untransformed_aicc(fits[key], parsed[key], columns) for key in fits}

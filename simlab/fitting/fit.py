@@ -2,23 +2,24 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from simlab.arrays import Booleans, Floats, Seed
-from simlab.errors import InputError
+from simlab.errors import InputError, check_choice
 from simlab.fitting import inference
-from simlab.fitting.black_box import BlackBoxModel
-from simlab.fitting.diagnosis import diagnose
-from simlab.fitting.formula import Formula
+from simlab.fitting.formula.black_box import BlackBoxModel
+from simlab.fitting.formula.parser import Formula
+from simlab.fitting.optimize.search import Method
 from simlab.fitting.projection import Sample
 from simlab.fitting.request import Limits, Request, read_request
 from simlab.fitting.result import Fit
 from simlab.fitting.rows import Locate, column_names, index_place, usable_rows
-from simlab.fitting.search import Method, MethodName, as_method
-from simlab.fitting.solve import Solved, solve
+from simlab.fitting.solver.diagnosis import diagnose
+from simlab.fitting.solver.solve import Solved, solve
+from simlab.frames import Labels, row_labels
 
 
 def fit(
@@ -34,22 +35,64 @@ def fit(
     response: str | None = None,
     errors: inference.Errors = "ordinary",
     level: float = 0.95,
-    method: MethodName | Method = "auto",
+    method: Method = "auto",
     locate: Locate = index_place,
 ) -> Fit:
-    """Fit a formula such as "y ~ a*exp(-b*x)" to `data`, a dict or data frame of columns.
+    """Fit a curve or surface by least squares, with no starting values.
 
-    Names that are not columns are the parameters, unless `parameters` lists them. The model may
-    also be a function f(x, a, b) whose arguments are named in the same way, with the column to fit
-    in `response` ("y" by default). Rows with a NaN are dropped and counted.
+    Parameters
+    ----------
+    formula : str, Formula or callable
+        Such as "y ~ a*exp(-b*x)", or a function f(x, a, b). Names that are not columns of `data`
+        are the parameters.
+    data : data frame, dict or structured array
+        Columns of shape (n,). Rows with a NaN are dropped and counted.
+    rng : int, Generator or None
+        The source of the search's starts. None draws fresh entropy.
+    weights : array of shape (n,) or str, optional
+        Proportional to 1/variance: an array, a column's name, or an expression such as "1/sd^2".
+    bounds : dict, optional
+        A (low, high) pair by parameter. None leaves a side open.
+    fixed : dict, optional
+        Values to hold parameters at.
+    start : dict, optional
+        Values to try beside the search's own. The search stays global.
+    parameters : list of str, optional
+        The parameters' names. All other names must then be columns.
+    response : str, optional
+        The column that a function is fitted to; "y" by default.
+    errors : {"ordinary", "sandwich"}
+        The kind of standard errors. Sandwich ones (HC1) allow the variance to change.
+    level : float
+        The level of intervals and bands.
+    method : {"auto", "contraction-expansion", "plain"}
+        The search: descents from many starts; those with the published lattice cycles in every
+        round; or the cycles alone.
+    locate : callable, optional
+        Turns a row number and a column's name into the place that an error message names.
 
-    `weights` go as 1/variance: an array, a column's name, or an expression such as "1/sd^2".
-    `bounds` maps a parameter to (low, high), either of which may be None. `start` is a hint: the
-    search stays global. `errors="sandwich"` holds where the variance is not constant. `locate`
-    turns a row number and a column into the place that an error message names.
+    Returns
+    -------
+    Fit
+        It shows as a table of the estimates. Check `ok` or `warnings` before you trust them.
+
+    References
+    ----------
+    Golub & Pereyra (1973), SIAM Journal on Numerical Analysis 10:413, for variable projection.
+    Gu, Hui & Mo (1998), Acta Agronomica Sinica 24:513, for contraction-expansion.
+
+    Examples
+    --------
+    >>> data = {"x": [0, 1, 2, 3, 4, 5], "y": [9.9, 6.2, 3.6, 2.3, 1.3, 0.8]}
+    >>> result = fit("y ~ a*exp(-b*x)", data, rng=1)
+    >>> result.to_frame()[["estimate", "std_error"]].round(3)  # doctest: +NORMALIZE_WHITESPACE
+               estimate  std_error
+    parameter
+    a             9.950      0.092
+    b             0.496      0.009
     """
-    if errors not in get_args(inference.Errors):
-        raise InputError(f"errors is '{errors}'. It must be 'ordinary' or 'sandwich'.")
+    check_choice("errors", errors, inference.Errors)
+    check_choice("method", method, Method)
     if not 0 < level < 1:
         raise InputError(f"level is {level}. It must lie between 0 and 1, as 0.95 does.")
     # Overflow and NaN are everyday events in the search, where they only mark a bad point.
@@ -72,10 +115,10 @@ def fit(
             replace(sample, columns=columns),
             bounds=request.bounds,
             start=request.start,
-            method=as_method(method),
+            method=method,
             rng=np.random.default_rng(rng),
         )
-        return _describe(request, sample, solved, used, dropped, errors, level)
+        return _describe(request, sample, solved, used, dropped, errors, level, row_labels(data))
 
 
 def _describe(
@@ -86,6 +129,7 @@ def _describe(
     dropped: int,
     errors: inference.Errors,
     level: float,
+    index: Labels,
 ) -> Fit:
     solution, search = solved.solution, solved.search
     names, free = request.names, request.model.parameters
@@ -130,6 +174,7 @@ def _describe(
         rmse=float(np.sqrt(solution.rss / dof)) if dof else np.nan,
         aicc=inference.corrected_aic(likelihood, rows, rank),
         used=used,
+        index=np.flatnonzero(used) if index is None else index[used],
         columns=dict(sample.columns),
         weights=weights,
         observed=sample.y,
@@ -137,7 +182,7 @@ def _describe(
         residuals=sample.y - solution.predicted,
         restarts=len(search.values) if search else 0,
         agreed=search.agreed if search else 0,
-        evaluations=search.landscape.evaluations if search else 1,
+        evaluations=search.objective.evaluations if search else 1,
         trace=tuple(search.trace) if search else (),
         _model=request.model,
         _covariance_root=root,

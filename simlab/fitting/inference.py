@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from simlab.arrays import Floats
-from simlab.fitting.polish import Solution
+from simlab.fitting.solver.polish import Solution
 
 Errors: TypeAlias = Literal["ordinary", "sandwich"]
 

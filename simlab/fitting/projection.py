@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from simlab.arrays import Booleans, Floats, Integers
-from simlab.fitting.model import Columns, Model, flatten_undefined
+from simlab.fitting.formula.model import Columns, Model, flatten_undefined
 
 BATCH_CELLS = 84_000
 """Points × rows × parameters (at least 7) in one batch, to stay in the processor's cache."""

@@ -11,13 +11,13 @@ import numpy as np
 
 from simlab.arrays import as_floats
 from simlab.errors import InputError, suggest
-from simlab.fitting.black_box import BlackBoxModel
-from simlab.fitting.expression import Node, name, number, substitute
-from simlab.fitting.formula import Formula, as_formula
-from simlab.fitting.model import Model, TreeModel
-from simlab.fitting.names import split_names
+from simlab.fitting.formula.black_box import BlackBoxModel
+from simlab.fitting.formula.expression import Node, name, number, substitute
+from simlab.fitting.formula.model import Model, TreeModel
+from simlab.fitting.formula.names import split_names
+from simlab.fitting.formula.parser import Formula, as_formula
+from simlab.fitting.formula.tracing import trace
 from simlab.fitting.projection import Bounds
-from simlab.fitting.tracing import trace
 
 MAX_PARAMETERS = 40
 Limits: TypeAlias = Mapping[str, tuple[float | None, float | None]]

@@ -1,25 +1,26 @@
 """A fitted model."""
 
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Booleans, Floats, Readable, as_floats
+from simlab.arrays import Booleans, Floats, as_floats
 from simlab.errors import InputError
-from simlab.fitting.expression import evaluate, gradient
-from simlab.fitting.formula import Formula
+from simlab.fitting.formula.expression import evaluate, gradient
+from simlab.fitting.formula.model import Model, linearised
+from simlab.fitting.formula.parser import Formula
 from simlab.fitting.inference import t_quantile
-from simlab.fitting.model import Model, linearised
-from simlab.fitting.roles import paths_to, solve_for
-from simlab.fitting.search import Step
+from simlab.fitting.optimize.search import Step
+from simlab.fitting.starts.roles import paths_to, solve_for
+from simlab.frames import Frame, Labels, Tabular, frame, row_labels
 
 MESH = 41
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Bands(Readable):
+class Bands(Tabular):
     """Pointwise intervals for the curve (`low`, `high`) and for one new observation."""
 
     fitted: Floats
@@ -27,6 +28,15 @@ class Bands(Readable):
     high: Floats
     prediction_low: Floats
     prediction_high: Floats
+    index: Labels = None
+
+    def columns(self) -> dict[str, Floats]:
+        names = ("fitted", "low", "high", "prediction_low", "prediction_high")
+        return {label: getattr(self, label) for label in names}
+
+    def to_frame(self) -> Frame:
+        """A row for each row of the data, under its label."""
+        return frame({k: np.ravel(values) for k, values in self.columns().items()}, self.index)
 
     def untransformed(self, formula: Formula, data: Any) -> "Bands | None":
         """The bands of y from those of, say, log(y). The curve is then y's median, not its mean.
@@ -42,7 +52,7 @@ class Bands(Readable):
         if others:
             return None
         known = {label: np.asarray(data[label]) for label in left.names - {*unknown}}
-        scaled = np.array(astuple(self))
+        scaled = np.array(list(self.columns().values()))
         with np.errstate(all="ignore"):
             y = solve_for(path, scaled, known, set())
             error = np.abs(evaluate(left, known | {unknown[0]: y}) - scaled)
@@ -51,11 +61,11 @@ class Bands(Readable):
         # A falling transform turns each interval round. One across a pole, as of 1/y, has no end.
         y = np.where(slope < 0, y[[0, 2, 1, 4, 3]], y)
         y[1::2][y[1::2] > y[0]] = y[2::2][y[2::2] < y[0]] = np.nan
-        return Bands(*y)
+        return Bands(y[0], y[1], y[2], y[3], y[4], self.index)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Fit(Readable):
+class Fit(Tabular):
     """Values by parameter are dicts in the formula's order. An error that does not exist is NaN.
 
     Fitted values, residuals and predictions are on the scale of the formula's left side.
@@ -69,35 +79,37 @@ class Fit(Readable):
     dropped: int
     """Rows left out for a missing value."""
     warnings: tuple[str, ...]
-    formula: Formula | None = field(repr=False)
+    formula: Formula | None
     """None if the model is a Python function."""
-    response: str = field(repr=False)
+    response: str
     """What was fitted, as the formula writes it."""
-    predictors: tuple[str, ...] = field(repr=False)
-    fixed: tuple[str, ...] = field(repr=False)
-    t: dict[str, float] = field(repr=False)
-    p_values: dict[str, float] = field(repr=False)
-    low: dict[str, float] = field(repr=False)
-    high: dict[str, float] = field(repr=False)
-    level: float = field(repr=False)
-    covariance: Floats = field(repr=False)
-    dof: int = field(repr=False)
-    rmse: float = field(repr=False)
+    predictors: tuple[str, ...]
+    fixed: tuple[str, ...]
+    t: dict[str, float]
+    p_values: dict[str, float]
+    low: dict[str, float]
+    high: dict[str, float]
+    level: float
+    covariance: Floats
+    dof: int
+    rmse: float
     """The residual standard error, √(rss / dof)."""
-    aicc: float = field(repr=False)
-    used: Booleans = field(repr=False)
+    aicc: float
+    used: Booleans
     """Which rows of the data were fitted. The arrays that follow hold those rows only."""
-    columns: dict[str, Floats] = field(repr=False)
-    weights: Floats = field(repr=False)
-    observed: Floats = field(repr=False)
-    fitted: Floats = field(repr=False)
-    residuals: Floats = field(repr=False)
-    restarts: int = field(repr=False)
-    agreed: int = field(repr=False)
-    evaluations: int = field(repr=False)
-    trace: tuple[Step, ...] = field(repr=False)
-    _model: Model = field(repr=False)
-    _covariance_root: Floats = field(repr=False)
+    index: Any
+    """Their labels in a data frame, or else their numbers."""
+    columns: dict[str, Floats]
+    weights: Floats
+    observed: Floats
+    fitted: Floats
+    residuals: Floats
+    restarts: int
+    agreed: int
+    evaluations: int
+    trace: tuple[Step, ...]
+    _model: Model
+    _covariance_root: Floats
 
     @property
     def ok(self) -> bool:
@@ -132,14 +144,14 @@ class Fit(Readable):
         return dict(zip(self.predictors, map(np.ravel, axes), strict=True))
 
     def predict(self, data: Any) -> Floats:
-        """The model at new columns, which broadcast against each other."""
+        """The model at the columns of `data`, which broadcast against each other."""
         columns, shape = self._columns(data)
         with np.errstate(all="ignore"):
             predicted = self._model.predict(columns, self._free_values())
         return np.broadcast_to(predicted, np.prod(shape, dtype=int)).reshape(shape).copy()
 
     def bands(self, data: Any, *, weights: ArrayLike | None = None) -> Bands:
-        """Delta-method bands at `level`. New observations have the median weight, or `weights`."""
+        """Delta-method bands at the rows of `data`, which have the median weight or `weights`."""
         weights = np.median(self.weights) if weights is None else weights
         columns, shape = self._columns(data)
         with np.errstate(all="ignore"):
@@ -154,6 +166,7 @@ class Fit(Readable):
             fitted + t * error,
             fitted - t * new_error,
             fitted + t * new_error,
+            row_labels(data),
         )
 
     def _free_values(self) -> Floats:
@@ -170,18 +183,26 @@ class Fit(Readable):
         arrays = list(np.broadcast_arrays(*arrays))
         return dict(zip(self.predictors, map(np.ravel, arrays), strict=True)), arrays[0].shape
 
-    def __str__(self) -> str:
-        width = max(9, *map(len, self.parameters))
-        headings = ("estimate", "std. error", "t", "p", "low", "high")
-        columns = (self.parameters, self.std_errors, self.t, self.p_values, self.low, self.high)
+    def to_frame(self) -> Frame:
+        """A row for each parameter: estimate, std_error, t, p_value, low and high."""
+        return frame(self.estimates()).set_index("parameter")
+
+    def estimates(self) -> dict[str, Any]:
+        """The columns of `to_frame`."""
+        names = ("estimate", "std_error", "t", "p_value", "low", "high")
+        dicts = (self.parameters, self.std_errors, self.t, self.p_values, self.low, self.high)
+        columns = {label: list(d.values()) for label, d in zip(names, dicts, strict=True)}
+        return {"parameter": list(self.parameters)} | columns
+
+    def residual_frame(self) -> Frame:
+        """The rows that were fitted, under their labels, with fitted values and residuals."""
+        own = {"observed": self.observed, "fitted": self.fitted, "residual": self.residuals}
+        return frame(self.columns | own, self.index)
+
+    def _heading(self) -> str:
         lines = [self.formula.text] if self.formula else []
-        lines.append(" ".join(["parameter".ljust(width), *(f"{text:>12}" for text in headings)]))
-        lines += [
-            " ".join([label.ljust(width), *(f"{column[label]:12.6g}" for column in columns)])
-            for label in self.parameters
-        ]
         lines.append(
             f"RSS {self.rss:.6g}, R² {self.r_squared:.5f}, AICc {self.aicc:.2f}; "
-            f"{self.n} rows used, {self.dropped} dropped"
+            f"{self.n} rows used, {self.dropped} dropped."
         )
         return "\n".join([*lines, *(f"Warning: {warning}" for warning in self.warnings)])

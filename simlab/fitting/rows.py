@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from simlab.arrays import Booleans, as_floats
 from simlab.errors import InputError, listed, suggest
-from simlab.fitting.expression import Node, evaluate, name
-from simlab.fitting.formula import Formula, quote
-from simlab.fitting.model import Columns
+from simlab.fitting.formula.expression import Node, evaluate, name
+from simlab.fitting.formula.model import Columns
+from simlab.fitting.formula.parser import Formula, quote
 from simlab.fitting.projection import Sample
 from simlab.fitting.request import Request
 

@@ -1,8 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import optimize, stats
 
-from simlab.fitting import fit
+from simlab.fitting import compare, fit
 
 
 def test_a_line_agrees_with_the_textbook(decay):
@@ -105,3 +106,12 @@ def test_an_interval_across_a_pole_of_the_transform_has_no_end(decay):
     back = bands.untransformed(result.formula, new)
     assert np.isnan(back.prediction_high)
     assert back.prediction_low == pytest.approx(1 / bands.prediction_high)
+
+
+def test_results_keep_the_labels_of_a_data_frame(decay):
+    data = pd.DataFrame(decay, index=[f"plot {k}" for k in range(25)])
+    data.loc["plot 3", "y"] = np.nan
+    result = compare(["y ~ a*exp(-b*x)"], data, rng=0).fits["y ~ a*exp(-b*x)"]
+    assert result.to_frame()["estimate"].to_dict() == result.parameters
+    assert result.residual_frame()["observed"].equals(data["y"].dropna())
+    assert result.bands(data).to_frame().index.equals(data.index)

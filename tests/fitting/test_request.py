@@ -29,7 +29,7 @@ FORMULA = "y ~ a*exp(-b*x)"
         (FORMULA, {"bounds": {"a": (0, 1)}, "start": {"a": 2}}, "outside its bounds"),
         (FORMULA, {"fixed": {"a": 1, "b": 1}}, "0 free parameters"),
         (FORMULA, {"method": "plane"}, "Did you mean 'plain'"),
-        (FORMULA, {"errors": "robust"}, "'ordinary' or 'sandwich'"),
+        (FORMULA, {"errors": "robust"}, "ordinary, sandwich"),
         (FORMULA, {"level": 95}, "between 0 and 1"),
         (lambda t, a: a * t, {}, "named after a column"),
         (lambda x, *p: p[0] * x, {}, "name each argument"),

@@ -7,8 +7,15 @@ import numpy as np
 
 from simlab.arrays import Floats
 from simlab.errors import InputError
-from simlab.fitting.model import Columns, Model, Parts, Slopes, TreeModel, largest_linear_set
-from simlab.fitting.tracing import trace
+from simlab.fitting.formula.model import (
+    Columns,
+    Model,
+    Parts,
+    Slopes,
+    TreeModel,
+    largest_linear_set,
+)
+from simlab.fitting.formula.tracing import trace
 
 _WANTS_ONE_NUMBER = ("converted to Python scalars", "truth value of an array")
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from simlab.arrays import Booleans, Floats
-from simlab.fitting.model import Model
-from simlab.fitting.polish import Solution, polish
+from simlab.fitting.formula.model import Model
+from simlab.fitting.optimize.search import Method, Search
 from simlab.fitting.projection import Bounds, Projection, Sample
 from simlab.fitting.rows import UnfittableError
-from simlab.fitting.search import Method, Search
-from simlab.fitting.starts import Starts
-from simlab.fitting.sum_of_squares import SumOfSquares, has_spike
-from simlab.fitting.symmetry import conventional, is_undersampled
+from simlab.fitting.solver.polish import Solution, polish
+from simlab.fitting.solver.sum_of_squares import SumOfSquares, has_spike
+from simlab.fitting.solver.symmetry import conventional, is_undersampled
+from simlab.fitting.starts.draw import Starts
 
 SEARCH_ROWS = 1000
 """A table over twice this long is searched on samples of this size, and refined on all its rows."""
@@ -40,14 +40,15 @@ def solve(
     method: Method,
     rng: np.random.Generator,
 ) -> Solved:
-    linear = model.linear_parameters(sample.columns) if method.projection else ()
+    plain = method == "plain"
+    linear = () if plain else model.linear_parameters(sample.columns)
     problem = Projection(model, sample, linear, bounds)
     if not problem.size:
         _require_a_value(np.isfinite(problem.evaluate(np.empty((1, 0)))).all())
         solution = polish(model, sample, problem.complete(np.empty(0)), bounds)
         return Solved(model, sample, solution, None, solution.loose)
 
-    starts = Starts(problem, scaled=method.scaled_starts)
+    starts = Starts(problem, scaled=not plain)
     whole = SumOfSquares(problem, starts)
     known = np.array([start.get(label, np.nan) for label in problem.searched])
     given = np.empty((0, problem.size))
@@ -56,14 +57,14 @@ def solve(
         given = starts.draw(given, np.isnan(given), None, rng)
 
     # A function that cannot be read may need all its rows at once, as a convolution does.
-    if len(sample.y) > 2 * SEARCH_ROWS and model.tree and method.descent:
+    if len(sample.y) > 2 * SEARCH_ROWS and model.tree and not plain:
         point, search = _search_samples(whole, given, bounds, method, rng)
     else:
         search = _search(whole, given, method, rng)
         point = _choose(search, known, whole)
     if not len(given):
         point = conventional(whole, point, rng)
-    solution = polish(model, sample, problem.complete(point), bounds, move=method.descent)
+    solution = polish(model, sample, problem.complete(point), bounds, move=not plain)
     redundant = solution.loose
     if redundant.any():
         others = whole.draw(12, rng)
@@ -74,9 +75,9 @@ def solve(
 
 
 def _search(
-    landscape: SumOfSquares, given: Floats, method: Method, rng: np.random.Generator
+    objective: SumOfSquares, given: Floats, method: Method, rng: np.random.Generator
 ) -> Search:
-    search = Search(landscape, method, rng)
+    search = Search(objective, method, rng)
     search.run(given)
     _require_a_value(len(search.values) > 0)
     return search
@@ -91,16 +92,16 @@ def _require_a_value(found: object) -> None:
         )
 
 
-def _choose(search: Search, known: Floats, landscape: SumOfSquares) -> Floats:
+def _choose(search: Search, known: Floats, objective: SumOfSquares) -> Floats:
     """Of the ends that tie, the nearest to the caller's start, or else the least extreme."""
     ends = search.ends[: search.agreed]
     if np.isfinite(known).any():
         cost = np.nansum(np.abs(ends - known) / (np.abs(ends) + np.abs(known)), axis=1)
-    elif is_undersampled(landscape, ends[0]):
+    elif is_undersampled(objective, ends[0]):
         # An alias can use its shift of phase to follow the noise a little more closely.
-        allowance = 1 + 10 / len(landscape.problem.sample.y)
-        ends = search.ends[search.values <= allowance * search.best + landscape.margin(search.best)]
-        cost = np.array([is_undersampled(landscape, end) for end in ends])
+        allowance = 1 + 10 / len(objective.problem.sample.y)
+        ends = search.ends[search.values <= allowance * search.best + objective.margin(search.best)]
+        cost = np.array([is_undersampled(objective, end) for end in ends])
     else:
         # In whole decades, so that where ends differ only by rounding the lowest is taken.
         cost = np.rint(np.abs(np.log10(np.abs(ends)))).sum(axis=1)

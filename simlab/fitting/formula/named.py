@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simlab.errors import InputError, suggest
-from simlab.fitting.formula import Formula, quote
+from simlab.fitting.formula.parser import Formula, quote
 
 MAX_DEGREE = 10
 MODELS = {
@@ -37,10 +37,28 @@ def named_formula(
     degree: int = 2,
     values: ArrayLike = (),
 ) -> Formula:
-    """The formula of one of `MODELS` for these columns. `degree` is the polynomial's.
+    """The formula of a common curve, written for your columns.
 
-    Given the predictor's `values`, a polynomial whose raw powers would cancel, as those of calendar
-    years do, is written in powers of the distance from their middle.
+    Parameters
+    ----------
+    model : str
+        A key of `MODELS`.
+    response, predictor : str
+        The columns' names.
+    degree : int
+        The degree of `polynomial`.
+    values : array of shape (n,), optional
+        The predictor's values. A polynomial whose raw powers would cancel, as those of calendar
+        years do, is then written in powers of the distance from their middle.
+
+    Returns
+    -------
+    Formula
+
+    Examples
+    --------
+    >>> named_formula("michaelis-menten", response="rate", predictor="conc")
+    Formula('rate ~ Vmax*conc/(Km + conc)')
     """
     key = re.sub(r"[\s_–]+", "-", model.strip().casefold())
     key = _SYNONYMS.get(key, key)

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from simlab.arrays import Floats
 from simlab.errors import InputError, suggest
-from simlab.fitting.expression import ONE, Node, apply, evaluate, name, number
-from simlab.fitting.tokens import Token, fault, tokenise
+from simlab.fitting.formula.expression import ONE, Node, apply, evaluate, name, number
+from simlab.fitting.formula.tokens import Token, fault, tokenise
 
 MAX_NESTING = 40
 
@@ -41,10 +41,22 @@ FUNCTIONS: dict[str, tuple[int | None, Callable[..., Node]]] = {
 
 
 class Formula:
-    """`response ~ expression`, or an expression alone.
+    """A parsed formula. `fit` takes plain text too.
 
-    Put a name that is not a plain word in backticks, or list it in `columns`, which also forgives
-    its case. `parameters` says which names are to be fitted; by default, those that the data lack.
+    Parameters
+    ----------
+    text : str
+        `response ~ expression`, or an expression alone. Put a name that is not a plain word in
+        backticks, or list it in `columns`.
+    columns : iterable of str
+        The data's column names. Their case is then forgiven.
+    parameters : iterable of str
+        The names that are to be fitted. By default, those that the data lack.
+
+    Examples
+    --------
+    >>> Formula("y ~ a*x^2").evaluate({"a": 2, "x": [1, 3]}).tolist()
+    [2.0, 18.0]
     """
 
     def __init__(
@@ -61,7 +73,7 @@ class Formula:
         self.response_names = self.left.ordered_names() if self.left else ()
 
     def evaluate(self, values: Mapping[str, ArrayLike]) -> Floats:
-        """The right side at these columns and parameters; NaN outside its domain."""
+        """The right side at the `values` of its columns and parameters; NaN outside its domain."""
         for label in self.names:
             if label not in values:
                 raise InputError(f"The formula '{self.text}' needs a value for '{label}'.")

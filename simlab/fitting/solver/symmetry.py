@@ -13,47 +13,47 @@ from typing import Any
 import numpy as np
 
 from simlab.arrays import Floats
-from simlab.fitting.expression import Node, evaluate
-from simlab.fitting.roles import Role, solve_for
-from simlab.fitting.sum_of_squares import SumOfSquares
+from simlab.fitting.formula.expression import Node, evaluate
+from simlab.fitting.solver.sum_of_squares import SumOfSquares
+from simlab.fitting.starts.roles import Role, solve_for
 
 
-def conventional(landscape: SumOfSquares, point: Floats, rng: np.random.Generator) -> Floats:
-    tidy = _Tidy(landscape, point)
-    for index, role in tidy.roles("frequency"):
-        tidy.lower_frequency(index, role, rng)
-    tidy.prefer_positive()
-    tidy.sort_components()
-    for index, role in tidy.roles("phase"):
-        turns = np.round(tidy.term(role) / (2 * np.pi))
-        tidy.accept(tidy.with_term(index, role, tidy.term(role) - 2 * np.pi * turns))
-    if not landscape.problem.model.tree:
+def conventional(objective: SumOfSquares, point: Floats, rng: np.random.Generator) -> Floats:
+    equal = _Equivalents(objective, point)
+    for index, role in equal.roles("frequency"):
+        equal.lower_frequency(index, role, rng)
+    equal.prefer_positive()
+    equal.sort_components()
+    for index, role in equal.roles("phase"):
+        turns = np.round(equal.term(role) / (2 * np.pi))
+        equal.accept(equal.with_term(index, role, equal.term(role) - 2 * np.pi * turns))
+    if not objective.problem.model.tree:
         for unit in np.eye(len(point)):  # Any parameter may be a phase.
-            tidy.accept(tidy.point - 2 * np.pi * np.round(unit * tidy.point / (2 * np.pi)))
-    return tidy.point
+            equal.accept(equal.point - 2 * np.pi * np.round(unit * equal.point / (2 * np.pi)))
+    return equal.point
 
 
-def is_undersampled(landscape: SumOfSquares, point: Floats) -> bool:
+def is_undersampled(objective: SumOfSquares, point: Floats) -> bool:
     """Whether a periodic term makes over half a turn between even the closest two rows."""
-    tidy = _Tidy(landscape, point)
+    equal = _Equivalents(objective, point)
     # Without a tree the roles are guesses, which may propose a change but cannot raise a warning.
-    known = tidy.roles("frequency") if landscape.problem.model.tree else ()
-    return any(tidy.least_turn(role) > np.pi for _, role in known)
+    known = equal.roles("frequency") if objective.problem.model.tree else ()
+    return any(equal.least_turn(role) > np.pi for _, role in known)
 
 
-class _Tidy:
-    def __init__(self, landscape: SumOfSquares, point: Floats) -> None:
-        self.landscape, self.problem, self.point = landscape, landscape.problem, point
+class _Equivalents:
+    def __init__(self, objective: SumOfSquares, point: Floats) -> None:
+        self.objective, self.problem, self.point = objective, objective.problem, point
         self.phases = [index for index, _ in self.roles("phase")]
 
     @cached_property
     def value(self) -> float:
-        return float(self.landscape.evaluate(self.point[None])[0])
+        return float(self.objective.evaluate(self.point[None])[0])
 
     def roles(self, kind: str) -> Iterator[tuple[int, Role]]:
         """Each parameter that has such a role, with the first one or, if they are guesses, all."""
         count = 1 if self.problem.model.tree else None
-        for index, roles in enumerate(self.landscape.starts.roles.values()):
+        for index, roles in enumerate(self.objective.starts.roles.values()):
             yield from [(index, role) for role in roles if role.kind == kind][:count]
 
     def values(self) -> dict[str, Any]:
@@ -75,7 +75,7 @@ class _Tidy:
         """Those of the points that fit as well."""
         points = points[((points >= self.problem.lower) & (points <= self.problem.upper)).all(1)]
         return points[
-            self.landscape.evaluate(points) <= self.value + self.landscape.margin(self.value)
+            self.objective.evaluate(points) <= self.value + self.objective.margin(self.value)
         ]
 
     def accept(self, point: Floats) -> None:
@@ -94,8 +94,8 @@ class _Tidy:
         trials = np.tile(self.with_term(index, role, self.term(role) * folded / turn), copies)
         if np.isfinite(trials).all():
             chosen = np.isin(np.arange(len(self.point)), self.phases)
-            trials = self.landscape.starts.draw(trials, np.tile(chosen, copies), None, rng)
-            ends, values = self.landscape.descend(trials, rng, np.inf)
+            trials = self.objective.starts.draw(trials, np.tile(chosen, copies), None, rng)
+            ends, values = self.objective.descend(trials, rng, np.inf)
             self.accept(ends[values.argmin()])
 
     def negatives(self, points: Floats) -> Any:

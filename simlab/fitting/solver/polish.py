@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from simlab.arrays import Booleans, Floats
-from simlab.fitting.expression import is_kinked
-from simlab.fitting.model import Model, linearised
+from simlab.fitting.formula.expression import is_kinked
+from simlab.fitting.formula.model import Model, linearised
 from simlab.fitting.projection import Bounds, Sample, limits
 
 MAX_STEPS = 60

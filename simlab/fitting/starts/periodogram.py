@@ -8,7 +8,7 @@ OVERSAMPLING = 4
 MAX_CYCLES = 2**17
 
 
-class Spectrum:
+class Periodogram:
     """Frequencies count cycles over the range of `angle`, which may be unevenly spaced."""
 
     def __init__(self, angle: Floats, residuals: Floats) -> None:

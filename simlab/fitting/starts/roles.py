@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from simlab.fitting.expression import Node, apply, evaluate, name, number
+from simlab.fitting.formula.expression import Node, apply, evaluate, name, number
 
 Kind = Literal["position", "phase", "frequency", "rate", "base", "ratio", "balance", "response"]
 Path = tuple[tuple[Node, int], ...]

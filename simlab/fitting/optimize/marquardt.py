@@ -69,8 +69,8 @@ def marquardt(
         if best is not None:
             pace = 0.5 * (pace + np.fmax(gain, 0))
             # Early on a start may still be finding its valley, so it is given more credit.
-            horizon = 200 if iteration < 15 else 60 if iteration < 40 else 15
-            going &= current - horizon * pace <= best
+            steps_ahead = 200 if iteration < 15 else 60 if iteration < 40 else 15
+            going &= current - steps_ahead * pace <= best
         if not going.all():
             ends[live], values[live] = points, current
             live, points, current, gram, damping, pace = (
@@ -85,8 +85,24 @@ def least_squares(
 ) -> tuple[Floats, Floats]:
     """Refine k separate small problems together, each from its own good start.
 
-    `starts` is (k, q). `residuals(parameters, problems)` maps (m, q) parameters and the m numbers
-    of their problems to (m, n) residuals. Returns the (k, q) parameters and the k sums of squares.
+    Parameters
+    ----------
+    residuals : callable
+        `residuals(parameters, problems)` maps (m, q) parameters, and the m numbers of the problems
+        that they belong to, to (m, n) residuals.
+    starts : array of shape (k, q)
+        A start for each problem.
+    tolerance : float
+        A problem is done when a step promises less than about this share of its sum of squares.
+
+    Returns
+    -------
+    parameters : array of shape (k, q)
+    sums_of_squares : array of shape (k,)
+
+    References
+    ----------
+    Marquardt (1963), Journal of the Society for Industrial and Applied Mathematics 11:431.
     """
     first = as_floats(starts, "starts", ndim=2)
     size = first.shape[1]

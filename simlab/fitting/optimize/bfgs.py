@@ -10,7 +10,7 @@ NUDGE, FIRST_STEP = 1e-8, 0.03
 
 
 @np.errstate(all="ignore")
-def quasi_newton(
+def bfgs(
     evaluate: Callable[[Floats], Floats],
     starts: Floats,
     *,

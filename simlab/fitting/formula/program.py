@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from simlab.fitting.expression import OPERATIONS, Node, name
+from simlab.fitting.formula.expression import OPERATIONS, Node, name
 
 
 class Program:

@@ -9,9 +9,9 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from simlab.fitting.expression import ONE, TWO, Node, apply, name, number
-from simlab.fitting.formula import FUNCTIONS
-from simlab.fitting.model import Columns
+from simlab.fitting.formula.expression import ONE, TWO, Node, apply, name, number
+from simlab.fitting.formula.model import Columns
+from simlab.fitting.formula.parser import FUNCTIONS
 
 _BY_NUMPY_NAME: dict[str, Callable[..., Node]] = {
     **{label: build for label, (_, build) in FUNCTIONS.items()},

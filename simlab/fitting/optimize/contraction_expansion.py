@@ -1,12 +1,11 @@
 """Contraction-expansion (Gu, Hui & Mo 1998), after the account by Gu's co-author Meng Luo."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
 
 import numpy as np
 
 from simlab.arrays import Floats
-from simlab.fitting.landscape import Landscape
 
 CONTRACTIONS, SHRINK = 10, 2.05
 EXPANSIONS, GROWTH = 5, (4.0, 6.0)
@@ -16,26 +15,32 @@ SPRING_SHARE = (0.05, 0.3)
 class Lattice:
     """A search from one start. `best` and `value` are the lowest point that it has seen."""
 
-    def __init__(self, landscape: Landscape, start: Floats, rng: np.random.Generator) -> None:
-        self.landscape, self.rng = landscape, rng
+    def __init__(
+        self,
+        evaluate: Callable[[Floats], Floats],
+        start: Floats,
+        step: Floats,
+        limits: tuple[Floats, Floats],
+        rng: np.random.Generator,
+    ) -> None:
+        self._evaluate, self._step, self._limits, self.rng = evaluate, step, limits, rng
         self.best = self._centre = start
-        self.value = self._accepted = float(landscape.evaluate(start[None])[0])
-        self._step = landscape.first_step(start)
+        self.value = self._accepted = float(evaluate(start[None])[0])
         # The paper's D, kept as a share of the last accepted value so that it has no units.
         self._threshold = 0.1
-        levels = (-2, -1, 0, 1, 2) if landscape.size <= 3 else (-1, 0, 1)
+        levels = (-2, -1, 0, 1, 2) if len(start) <= 3 else (-1, 0, 1)
         self._offsets = (
-            np.array(list(product(levels, repeat=landscape.size))) if landscape.size <= 6 else None
+            np.array(list(product(levels, repeat=len(start)))) if len(start) <= 6 else None
         )
 
-    def phases(self, passes: int) -> Iterator[str]:
+    def phases(self, passes: int, margin: Callable[[float], float]) -> Iterator[str]:
         """Contract and expand `passes` times, or until it stalls. Yields each cycle's phase."""
         stalls = 0
         for _ in range(passes):
             before = self.value
             yield from self._contract()
             yield from self._expand()
-            stalls = stalls + 1 if self.value + self.landscape.margin(self.value) >= before else 0
+            stalls = stalls + 1 if self.value + margin(self.value) >= before else 0
             if stalls == 3:
                 return
 
@@ -71,13 +76,11 @@ class Lattice:
         self._step = np.where(spread > 0, spread, self._step / GROWTH[1] ** EXPANSIONS)
 
     def _try(self) -> tuple[Floats, Floats]:
-        size, offsets = self.landscape.size, self._offsets
+        size, offsets = len(self.best), self._offsets
         if offsets is None:
             offsets = self.rng.uniform(-2, 2, (280 + 23 * size**2, size))
-        points = np.clip(
-            self._centre + offsets * self._step, self.landscape.lower, self.landscape.upper
-        )
-        values = self.landscape.evaluate(points)
+        points = np.clip(self._centre + offsets * self._step, *self._limits)
+        values = self._evaluate(points)
         if values.min() < self.value:
             self.best, self.value = points[values.argmin()], float(values.min())
         return points, values

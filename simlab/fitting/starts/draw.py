@@ -6,11 +6,17 @@ from typing import Any
 import numpy as np
 
 from simlab.arrays import Booleans, Floats, Integers
-from simlab.fitting.expression import Node, evaluate
-from simlab.fitting.model import Columns
+from simlab.fitting.formula.expression import Node, evaluate
+from simlab.fitting.formula.model import Columns
 from simlab.fitting.projection import Projection
-from simlab.fitting.roles import Role, find_roles, multiplies_exponential, solve_for, usual_roles
-from simlab.fitting.spectrum import Spectrum
+from simlab.fitting.starts.periodogram import Periodogram
+from simlab.fitting.starts.roles import (
+    Role,
+    find_roles,
+    multiplies_exponential,
+    solve_for,
+    usual_roles,
+)
 
 # How often each role is chosen, against 1 for a plain number of moderate size. It is also the
 # order in which parameters are drawn: a width means nothing until its centre is known.
@@ -26,8 +32,8 @@ _PRIORITY = {
 }
 
 
-class _Clues:
-    """Where, and at what frequencies, residuals show something unexplained."""
+class _Unexplained:
+    """Where, and at what frequencies, the residuals are large."""
 
     def __init__(self, residuals: Floats) -> None:
         self._residuals = residuals
@@ -35,17 +41,19 @@ class _Clues:
         # A third of the draws go anywhere, and a third to the few rows that stand out most.
         emphases = (np.ones_like(squares), squares, squares * squares * squares)
         self._interest: Floats = np.cumsum(sum(part / part.sum() for part in emphases))
-        self._spectra: dict[frozenset[Node], Spectrum] = {}
+        self._periodograms: dict[frozenset[Node], Periodogram] = {}
 
     def rows(self, count: int, rng: np.random.Generator) -> Integers:
         return np.asarray(self._interest.searchsorted(rng.random(count) * self._interest[-1]))
 
-    def spectrum(self, term: Node, values: dict[str, Any], columns: Columns) -> Spectrum:
+    def periodogram(self, term: Node, values: dict[str, Any], columns: Columns) -> Periodogram:
         # Terms that differ only in their parameters run along the same axis.
         axis = frozenset(node for node in term.walk() if node.names <= columns.keys())
-        if axis not in self._spectra:
-            self._spectra[axis] = Spectrum(evaluate(term, {**values, **columns}), self._residuals)
-        return self._spectra[axis]
+        if axis not in self._periodograms:
+            self._periodograms[axis] = Periodogram(
+                evaluate(term, {**values, **columns}), self._residuals
+            )
+        return self._periodograms[axis]
 
 
 class Starts:
@@ -71,8 +79,10 @@ class Starts:
             dtype=bool,
         )
         self._order = self._drawing_order()
-        self._variation = self._left_over = _Clues(problem.sample.y - np.median(problem.sample.y))
-        self._leader: Floats = np.empty(0)
+        self._variation = self._left_over = _Unexplained(
+            problem.sample.y - np.median(problem.sample.y)
+        )
+        self._best_point: Floats = np.empty(0)
         # Terms are sized on a few rows: two drawn for each point, and each column's extremes.
         self._extremes = np.unique(
             [
@@ -101,19 +111,22 @@ class Starts:
         self,
         points: Floats,
         chosen: Booleans | None,
-        leader: Floats | None,
+        best_point: Floats | None,
         rng: np.random.Generator,
     ) -> Floats:
         """`points` with the `chosen` coordinates, or all, drawn afresh.
 
-        Positions and frequencies are drawn mostly where `leader` leaves something unexplained.
+        Positions and frequencies are drawn mostly where `best_point` leaves something unexplained.
         """
         problem, count = self.problem, len(points)
         points = np.ones_like(points) if chosen is None else np.nan_to_num(points, nan=1.0)
         pending = set(self._order) if chosen is None else set()
-        if leader is not None and not np.array_equal(leader, self._leader):
-            self._leader, self._left_over = leader, _Clues(problem.solve(leader[None])[1][0])
-        clues = self._variation if leader is None else self._left_over
+        if best_point is not None and not np.array_equal(best_point, self._best_point):
+            self._best_point, self._left_over = (
+                best_point,
+                _Unexplained(problem.solve(best_point[None])[1][0]),
+            )
+        unexplained = self._variation if best_point is None else self._left_over
         for label in self._order:
             index = problem.searched.index(label)
             pending.discard(label)
@@ -128,12 +141,12 @@ class Starts:
                 if not len(picked):
                     continue
                 rows = np.empty((2 + len(self._extremes), len(picked)), dtype=np.intp)
-                rows[0] = clues.rows(len(picked), rng)
+                rows[0] = unexplained.rows(len(picked), rng)
                 rows[1] = rng.integers(len(problem.sample.y), size=len(picked))
                 rows[2:] = self._extremes[:, None]
                 values = dict(zip(problem.searched, points[targets[picked]].T, strict=True))
                 values[label] = drawn[picked]
-                found = self._from_role(role, values, rows, unknown | {label}, clues, rng)
+                found = self._from_role(role, values, rows, unknown | {label}, unexplained, rng)
                 drawn[picked] = np.where(np.isfinite(found), found, drawn[picked])
             points[targets, index] = _within(drawn, problem.lower[index], problem.upper[index], rng)
         return points
@@ -148,7 +161,7 @@ class Starts:
         values: dict[str, Any],
         rows: Integers,
         unknown: Set[str],
-        clues: _Clues,
+        unexplained: _Unexplained,
         rng: np.random.Generator,
     ) -> Any:
         sample, count = self.problem.sample, rows.shape[1]
@@ -199,7 +212,7 @@ class Starts:
             case "frequency":
                 term = across(role.term)
                 first = {key: value[0] for key, value in values.items()}
-                cycles = clues.spectrum(role.term, first, sample.columns).draw(count, rng)
+                cycles = unexplained.periodogram(role.term, first, sample.columns).draw(count, rng)
                 here = values | {key: probes[key][1] for key in sample.columns}
                 target = 2 * np.pi * cycles * term[1] / _span(term)
             case "response":

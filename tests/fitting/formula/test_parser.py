@@ -6,8 +6,8 @@ import pytest
 
 from simlab.errors import InputError
 from simlab.fitting import Formula
-from simlab.fitting.expression import evaluate, gradient
-from simlab.fitting.formula import FUNCTIONS
+from simlab.fitting.formula.expression import evaluate, gradient
+from simlab.fitting.formula.parser import FUNCTIONS
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 
 from simlab.errors import InputError
 from simlab.fitting import Formula
-from simlab.fitting.names import split_names
+from simlab.fitting.formula.names import split_names
 
 COLUMNS = ["height", "diameter", "rainfall", "x1", "x2", "dbh (cm)", "胸径", "dose"]
 

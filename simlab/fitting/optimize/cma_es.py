@@ -1,6 +1,5 @@
-"""Contraction without derivatives, in steps shaped by the covariance of the spring points.
+"""Covariance matrix adaptation, CMA-ES (Hansen 2016, arXiv:1604.00772), for rugged functions.
 
-The update rules are those of covariance matrix adaptation (Hansen 2016, arXiv:1604.00772).
 All restarts advance together, so that the function sees large batches.
 """
 
@@ -14,11 +13,11 @@ from simlab.arrays import Floats
 OVERHANG = 0.05
 
 
-def cloud_size(size: int) -> int:
+def population_size(size: int) -> int:
     return 2 * (4 + int(3 * math.log(size)))
 
 
-def contract_clouds(
+def cma_es(
     evaluate: Callable[[Floats], Floats],
     starts: Floats,
     radii: Floats,
@@ -28,10 +27,10 @@ def contract_clouds(
     margin: Callable[[float], float],
     spent: Callable[[], bool],
 ) -> tuple[Floats, Floats]:
-    """The lowest point that a cloud around each start finds in the unit cube, and its value."""
+    """The lowest point that a run from each start finds in the unit cube, and its value."""
     count, size = starts.shape
-    cloud = cloud_size(size)
-    weights = math.log(cloud / 2 + 0.5) - np.log(np.arange(1, cloud // 2 + 1))
+    population = population_size(size)
+    weights = math.log(population / 2 + 0.5) - np.log(np.arange(1, population // 2 + 1))
     weights /= weights.sum()
     mass = 1 / np.sum(weights**2)
     step_rate = (mass + 2) / (size + mass + 5)
@@ -42,35 +41,35 @@ def contract_clouds(
 
     ends, values = starts.copy(), evaluate(starts)
     live, centre, radius = np.arange(count), starts.copy(), radii.copy()
-    shape = np.tile(np.eye(size), (count, 1, 1))
-    step_path, shape_path = np.zeros((2, count, size))
+    covariance = np.tile(np.eye(size), (count, 1, 1))
+    step_path, covariance_path = np.zeros((2, count, size))
     range_of_values = np.full(count, np.nan)
     for cycle in range(300 + 150 * size):
-        normal = rng.standard_normal((len(live), cloud, size))
-        steps = normal @ np.linalg.cholesky(shape + 1e-14 * np.eye(size)).mT
+        normal = rng.standard_normal((len(live), population, size))
+        steps = normal @ np.linalg.cholesky(covariance + 1e-14 * np.eye(size)).mT
         points = _reflect(centre[:, None] + radius[:, None, None] * steps)
-        tried = evaluate(points.reshape(-1, size)).reshape(len(live), cloud)
-        rows, order = np.arange(len(live))[:, None], tried.argsort(axis=1)[:, : cloud // 2]
+        tried = evaluate(points.reshape(-1, size)).reshape(len(live), population)
+        rows, order = np.arange(len(live))[:, None], tried.argsort(axis=1)[:, : population // 2]
         lowest = tried[rows, order]
         better = lowest[:, 0] < values[live]
         ends[live[better]] = points[rows[:, 0], order[:, 0]][better]
         values[live[better]] = lowest[better, 0]
 
-        springs = steps[rows, order]
-        move = weights @ springs
+        selected = steps[rows, order]
+        move = weights @ selected
         centre += radius[:, None] * move
         step_path *= 1 - step_rate
         step_path += math.sqrt(step_rate * (2 - step_rate) * mass) * (weights @ normal[rows, order])
-        shape_path *= 1 - path_rate
-        shape_path += math.sqrt(path_rate * (2 - path_rate) * mass) * move
-        shape *= 1 - rank_one - rank_many
-        shape += rank_one * shape_path[:, :, None] * shape_path[:, None]
-        shape += rank_many * (springs.mT * weights) @ springs
+        covariance_path *= 1 - path_rate
+        covariance_path += math.sqrt(path_rate * (2 - path_rate) * mass) * move
+        covariance *= 1 - rank_one - rank_many
+        covariance += rank_one * covariance_path[:, :, None] * covariance_path[:, None]
+        covariance += rank_many * (selected.mT * weights) @ selected
         stretch = np.linalg.norm(step_path, axis=1) / unit_length - 1
-        # The shape is kept at unit size, so that the radius alone says how far the cloud reaches.
-        scale = np.sqrt(np.trace(shape, axis1=1, axis2=2) / size)
-        shape /= scale[:, None, None] ** 2
-        shape_path /= scale[:, None]
+        # The covariance is kept at unit size, so that the radius alone sets the steps' length.
+        scale = np.sqrt(np.trace(covariance, axis1=1, axis2=2) / size)
+        covariance /= scale[:, None, None] ** 2
+        covariance_path /= scale[:, None]
         radius = np.minimum(radius * scale * np.exp(step_rate / (1 + step_rate) * stretch), 0.5)
 
         best = min(best, float(values.min()))
@@ -83,8 +82,8 @@ def contract_clouds(
         if spent() or not going.any():
             break
         if not going.all():
-            state = (live, centre, radius, shape, step_path, shape_path, range_of_values)
-            live, centre, radius, shape, step_path, shape_path, range_of_values = (
+            state = (live, centre, radius, covariance, step_path, covariance_path, range_of_values)
+            live, centre, radius, covariance, step_path, covariance_path, range_of_values = (
                 array[going] for array in state
             )
     return ends, values

@@ -7,8 +7,8 @@ from string import digits
 from unicodedata import east_asian_width
 
 from simlab.errors import InputError, suggest
-from simlab.fitting.expression import Node
-from simlab.fitting.formula import Formula
+from simlab.fitting.formula.expression import Node
+from simlab.fitting.formula.parser import Formula
 
 
 def split_names(

@@ -1,15 +1,15 @@
-"""A least-squares problem as a `Landscape`: how hard to search it, and when to believe it."""
+"""A least-squares problem as an `Objective`: how hard to search it, and when to believe it."""
 
 import math
 
 import numpy as np
 
 from simlab.arrays import Floats
-from simlab.fitting.expression import is_kinked, rounding_error
-from simlab.fitting.landscape import one_or_two
-from simlab.fitting.marquardt import marquardt
+from simlab.fitting.formula.expression import is_kinked, rounding_error
+from simlab.fitting.optimize.marquardt import marquardt
+from simlab.fitting.optimize.search import one_or_two
 from simlab.fitting.projection import Projection
-from simlab.fitting.starts import Starts
+from simlab.fitting.starts.draw import Starts
 
 MAX_ROUNDS, MAX_EVALUATIONS = 30, 500_000
 AGREEMENT = 1e-7
@@ -45,9 +45,9 @@ class SumOfSquares:
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         return self.starts.draw(np.empty((count, self.size)), None, None, rng)
 
-    def redraw(self, points: Floats, rng: np.random.Generator, leader: Floats) -> Floats:
+    def redraw(self, points: Floats, rng: np.random.Generator, best_point: Floats) -> Floats:
         chosen = one_or_two(len(points), self.size, rng)
-        redrawn = self.starts.draw(points, chosen, leader, rng)
+        redrawn = self.starts.draw(points, chosen, best_point, rng)
         # Two parameters that have taken each other's parts make a minimum that is hard to leave.
         rows = np.arange(0, len(points), 8)
         first, second = chosen[rows].argmax(axis=1), -1 - chosen[rows, ::-1].argmax(axis=1)
@@ -94,7 +94,7 @@ class SumOfSquares:
         # The second term is what rounding in the residuals does to their sum of squares.
         return AGREEMENT * value + 1e-14 * self._size * (math.sqrt(value) + 1e-8 * self._size)
 
-    def effort(self, round_number: int) -> tuple[int, int]:
+    def round_size(self, round_number: int) -> tuple[int, int]:
         growth = min(1 + round_number // 4, 3)
         # With few rows a step costs about the same for forty starts as for ten.
         nearly_free = min(24, 600 // len(self.problem.sample.y))
@@ -102,15 +102,15 @@ class SumOfSquares:
             6 + 4 * self.size + nearly_free
         ) * growth
 
-    def patience(self, leader: Floats, values: Floats, agreed: int) -> int:
+    def patience(self, best_point: Floats, values: Floats, agreed: int) -> int:
         share = agreed / len(values)
-        if self._kinked or self._on_plateau(leader):
+        if self._kinked or self._on_plateau(best_point):
             return 5
-        residuals = self.problem.solve(leader[None])[1][0]
+        residuals = self.problem.solve(best_point[None])[1][0]
         pattern = self._pattern(residuals)
         if pattern > 0.8 and self._may_oscillate:
             return 5 + self.size  # Many starts may agree on a wave that is one whole turn out.
-        if pattern > len(residuals) ** -0.5 or has_spike(residuals) or self._cancels(leader):
+        if pattern > len(residuals) ** -0.5 or has_spike(residuals) or self._cancels(best_point):
             return 1 if share > 0.5 else 2 if share > 0.25 else 2 + self.size
         return 0 if share > 0.7 else 1 if share > 0.15 else 2
 

@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simlab.arrays import Floats, Readable, Seed, as_floats
-from simlab.errors import InputError, RunError
-from simlab.fitting.cloud import cloud_size, contract_clouds
-from simlab.fitting.landscape import one_or_two
-from simlab.fitting.quasi_newton import quasi_newton
-from simlab.fitting.search import Method, MethodName, Search, Step, as_method
+from simlab.errors import InputError, RunError, check_choice
+from simlab.fitting.optimize.bfgs import bfgs
+from simlab.fitting.optimize.cma_es import cma_es, population_size
+from simlab.fitting.optimize.search import Method, Search, Step, one_or_two
 
 MAX_ROUNDS = 40
 MOST_LEVELS = 5
@@ -21,6 +20,8 @@ MOST_LEVELS = 5
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Minimum(Readable):
+    """The lowest point found, `x`, and its value, `fun`."""
+
     x: Floats
     fun: float
     converged: bool
@@ -45,16 +46,49 @@ def minimize(
     tolerance: float = 1e-8,
     max_evaluations: int | None = None,
     stop_on_agreement: bool = True,
-    method: MethodName | Method = "auto",
+    method: Method = "auto",
 ) -> Minimum:
-    """Minimise `function` over `bounds`, a (low, high) pair for each of q coordinates.
+    """Find the global minimum of a function inside a box.
 
-    The function need not be smooth, and may return NaN where it has no value. It takes a (q,)
-    array, or with `vectorised` a (k, q) array for which it returns k values. `start` is one or
-    more points to try beside the random ones, and `restarts` the least number of restarts. Two
-    values agree if they differ by less than `tolerance` of their size. `max_evaluations` is never
-    exceeded; without `stop_on_agreement` all of it is spent, so that searches compare fairly.
+    Parameters
+    ----------
+    function : callable
+        Maps a (q,) array to a number. It need not be smooth, and may return NaN.
+    bounds : array of shape (q, 2)
+        A finite (low, high) pair for each coordinate.
+    rng : int, Generator or None
+        The source of the random starts. None draws fresh entropy.
+    vectorised : bool
+        Whether `function` maps a (k, q) array to k values, which is much faster.
+    start : array of shape (q,) or (k, q), optional
+        Points to try beside the random ones.
+    restarts : int, optional
+        The least number of restarts.
+    tolerance : float
+        Two values agree if they differ by less than this share of their size.
+    max_evaluations : int, optional
+        A budget that is never exceeded.
+    stop_on_agreement : bool
+        If false the whole budget is spent, so that searches compare fairly.
+    method : {"auto", "contraction-expansion", "plain"}
+        As in `fit`.
+
+    Returns
+    -------
+    Minimum
+        With `x`, `fun` and `converged`, and every restart's `ends` and `values`.
+
+    References
+    ----------
+    Hansen (2016), The CMA evolution strategy: a tutorial, arXiv:1604.00772.
+
+    Examples
+    --------
+    >>> found = minimize(lambda x: (x[0] - 1) ** 2 + abs(x[1] - 2), [(-5, 5), (-5, 5)], rng=0)
+    >>> found.x.round(3).tolist(), found.converged
+    ([1.0, 2.0], True)
     """
+    check_choice("method", method, Method)
     box = as_floats(bounds, "bounds", ndim=2)
     if box.shape[1] != 2 or not len(box) or (box[:, 0] > box[:, 1]).any():
         raise InputError("bounds must hold a (low, high) pair for each coordinate, low first.")
@@ -70,33 +104,33 @@ def minimize(
     if given.shape[1] != len(box) or ((given < box[:, 0]) | (given > box[:, 1])).any():
         raise InputError(f"start must have {len(box)} coordinates, each within its bounds.")
 
-    cube = _Cube(function, box, vectorised, tolerance, max_evaluations, restarts or 0)
-    # A budget that must be spent leaves time for the clouds, which are the surer search.
-    cube.seems_smooth = stop_on_agreement and as_method(method).descent
-    search = Search(cube, as_method(method), np.random.default_rng(rng))
-    given = (given - box[:, 0]) / np.where(cube.width > 0, cube.width, 1)
-    search.run(given, restarts=cube.restarts if stop_on_agreement else np.inf)
+    objective = _BoxObjective(function, box, vectorised, tolerance, max_evaluations, restarts or 0)
+    # A budget that must be spent leaves time for CMA-ES, which is the surer search.
+    objective.seems_smooth = stop_on_agreement and method != "plain"
+    search = Search(objective, method, np.random.default_rng(rng))
+    given = (given - box[:, 0]) / np.where(objective.width > 0, objective.width, 1)
+    search.run(given, restarts=objective.restarts if stop_on_agreement else np.inf)
     if not len(search.values):
         raise RunError("The function had no finite value at any point tried. Check the bounds.")
-    if as_method(method).descent:
-        search.ends[0], search.values[0] = cube.last_digits(search.ends[0], search.best)
-    ends = cube.unscale(search.ends)
+    if method != "plain":
+        search.ends[0], search.values[0] = objective.last_digits(search.ends[0], search.best)
+    ends = objective.unscale(search.ends)
     return Minimum(
         x=ends[0],
         fun=search.best,
         converged=search.converged,
         agreed=search.agreed,
-        evaluations=cube.evaluations,
+        evaluations=objective.evaluations,
         ends=ends,
         values=search.values,
         trace=tuple(search.trace),
     )
 
 
-class _Cube:
-    """The function as a `Landscape`, with its box mapped to the unit cube.
+class _BoxObjective:
+    """The function as an `Objective`, with its box mapped to the unit cube.
 
-    While it seems smooth, with few minima, starts follow its slope. Then they become clouds.
+    While it seems smooth, with few minima, starts descend by BFGS. After that, by CMA-ES.
     """
 
     descent = "contraction"
@@ -116,7 +150,7 @@ class _Cube:
         self.size, self.width = len(box), box[:, 1] - box[:, 0]
         self.lower, self.upper = np.zeros(self.size), np.ones(self.size)
         self.evaluations = 0
-        self._relief, self._clouds = 0.0, 0
+        self._value_scale, self._cma_runs = 0.0, 0
 
     def unscale(self, points: Floats) -> Floats:
         return np.minimum(self.box[:, 0] + points * self.width, self.box[:, 1])
@@ -139,33 +173,33 @@ class _Cube:
                 "It must return one number for each point."
             )
         finite = np.isfinite(values.ravel())
-        if not self._relief and finite.any():
-            self._relief = float(np.ptp(np.quantile(values.ravel()[finite], [0, 0.1])))
+        if not self._value_scale and finite.any():
+            self._value_scale = float(np.ptp(np.quantile(values.ravel()[finite], [0, 0.1])))
         return np.where(finite, values.ravel(), np.inf)
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         return rng.random((count, self.size))
 
-    def redraw(self, points: Floats, rng: np.random.Generator, leader: Floats) -> Floats:
+    def redraw(self, points: Floats, rng: np.random.Generator, best_point: Floats) -> Floats:
         return np.where(one_or_two(len(points), self.size, rng), rng.random(points.shape), points)
 
     def descend(
         self, points: Floats, rng: np.random.Generator, best: float
     ) -> tuple[Floats, Floats]:
         if self.seems_smooth:
-            ends, values = quasi_newton(self.evaluate, points, margin=lambda v: self.margin(v) / 10)
+            ends, values = bfgs(self.evaluate, points, margin=lambda v: self.margin(v) / 10)
             # Starts that cannot move lie on a plateau, where agreement proves nothing.
             self.seems_smooth = (ends == points).all(axis=1).mean() < 0.2
             return ends, values
-        self._clouds += len(points)
-        # Wide clouds follow the overall trend; narrow ones stay in the basin where they start.
+        self._cma_runs += len(points)
+        # Wide populations follow the overall trend; narrow ones stay in the basin where they start.
         radii = np.resize([0.08, 0.25, 0.02, 0.004], len(points))
-        return contract_clouds(
+        return cma_es(
             self.evaluate, points, radii, rng, best=best, margin=self.margin, spent=self._spent
         )
 
     def last_digits(self, point: Floats, value: float) -> tuple[Floats, float]:
-        (end,), (lower,) = quasi_newton(
+        (end,), (lower,) = bfgs(
             self.evaluate, point[None], margin=lambda v: 1e-15 * abs(v), central=True
         )
         return (end, lower) if lower < value else (point, value)
@@ -174,25 +208,25 @@ class _Cube:
         return np.full(self.size, 0.2)
 
     def margin(self, value: Any) -> Any:
-        # A minimum of zero has no size of its own, so the function's relief lends it one.
-        return self.tolerance * (abs(value) + 1e-4 * self._relief) + np.finfo(float).tiny
+        # A minimum of zero has no size of its own, so the function's range lends it one.
+        return self.tolerance * (abs(value) + 1e-4 * self._value_scale) + np.finfo(float).tiny
 
-    def effort(self, round_number: int) -> tuple[int, int]:
+    def round_size(self, round_number: int) -> tuple[int, int]:
         pool, kept = max(100 * self.size, 4 * self.restarts), max(8, self.restarts // 2)
-        # On a tight budget a few clouds that settle beat many that are cut short.
+        # On a tight budget a few runs that settle beat many that are cut short.
         left = self.budget - self.evaluations
-        affordable = left / (cloud_size(self.size) * (20 + 4 * self.size))
+        affordable = left / (population_size(self.size) * (20 + 4 * self.size))
         if self.seems_smooth:
             pool, kept = max(pool // 2, 100), max(kept, 12)
         return int(min(pool, 2 + left / 8)), int(min(kept, max(2, affordable)))
 
-    def patience(self, leader: Floats, values: Floats, agreed: int) -> int:
+    def patience(self, best_point: Floats, values: Floats, agreed: int) -> int:
         if self.seems_smooth:
             levels = 1 + np.sum(np.diff(values) > 1e3 * self.margin(values[1:]))
             self.seems_smooth = levels <= MOST_LEVELS and len(values) < 100
         if self.seems_smooth:
             return 0 if agreed == len(values) else max(int(levels) - 1, 1)
-        return 1 if agreed >= 0.9 * self._clouds > 0 else 4
+        return 1 if agreed >= 0.9 * self._cma_runs > 0 else 4
 
     def exhausted(self, rounds: int) -> bool:
         return self._spent() or (rounds >= MAX_ROUNDS and self.budget == np.inf)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from simlab.arrays import Booleans
-from simlab.fitting.expression import Node, evaluate
-from simlab.fitting.polish import Solution
+from simlab.fitting.formula.expression import Node, evaluate
 from simlab.fitting.projection import Sample
-from simlab.fitting.solve import Solved
+from simlab.fitting.solver.polish import Solution
+from simlab.fitting.solver.solve import Solved
 
 JUMPS = ("<", "<=", "sign")
 

@@ -6,8 +6,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from simlab.arrays import Floats
-from simlab.fitting.expression import ZERO, Node, evaluate, gradient, is_linear, substitute
-from simlab.fitting.program import Program
+from simlab.fitting.formula.expression import ZERO, Node, evaluate, gradient, is_linear, substitute
+from simlab.fitting.formula.program import Program
 
 Columns = Mapping[str, Floats]
 Slopes = Callable[[Floats], list[Any]]

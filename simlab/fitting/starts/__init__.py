@@ -1,0 +1,1 @@
+"""Starting values, drawn from what each parameter does in its formula."""
