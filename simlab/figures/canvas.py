@@ -64,12 +64,35 @@ def new_figure(
     share_x: bool = False,
     share_y: bool = False,
 ) -> tuple[Figure, list[Any]]:
-    """A figure as wide as the style, and its panels in reading order.
+    """A figure as wide as the style, and its panels. They are lettered when it is saved.
 
-    `aspect` is a panel's height over its width. `projection` is one for all panels or one each.
-    `panels` leaves the last row short. `lines` makes each panel tall enough for that many rows
-    of text, as in a bar chart of names. Where the style is too narrow for `columns`, the panels
-    flow into more rows. They are lettered when the figure is saved.
+    Parameters
+    ----------
+    rows, columns : int
+        The grid of panels. Where the style is too narrow for `columns`, they flow into more rows.
+    aspect : float, optional
+        A panel's height over its width.
+    projection : str or sequence of str, optional
+        A matplotlib projection such as "3d", for all panels or for each.
+    panels : int, optional
+        The number of panels, in place of `rows`. The last row may be short.
+    lines : int
+        Rows of text that each panel must be tall enough for, as in a bar chart of names.
+    share_x, share_y : bool
+        Whether all panels have the same limits on that axis.
+
+    Returns
+    -------
+    figure : Figure
+    panels : list of Axes
+        In reading order.
+
+    Examples
+    --------
+    >>> figure, (left, right) = new_figure(1, 2)
+    >>> _ = left.plot([1, 2, 3], color=colour(0), marker=marker(0), label="Control")
+    >>> [entry.get_text() for entry in legend(figure).get_texts()]
+    ['Control']
     """
     width, height = mpl.rcParams["figure.figsize"]
     em = font_size() / 72
@@ -102,38 +125,124 @@ def new_figure(
 
 
 def colour(index: int) -> str:
-    """The style's colour for a series. Vary the marker or line style too, for greyscale."""
+    """The style's colour for a series. Vary the marker or line style too, for greyscale.
+
+    Parameters
+    ----------
+    index : int
+        The series' number, from 0. The list repeats when it runs out.
+
+    Returns
+    -------
+    str
+        As "#rrggbb".
+    """
     colours = mpl.rcParams["axes.prop_cycle"].by_key().get("color", [ink()])
     return to_hex(colours[index % len(colours)])
 
 
 def marker(index: int) -> str:
+    """The marker for a series.
+
+    Parameters
+    ----------
+    index : int
+        The series' number, from 0. The list repeats when it runs out.
+
+    Returns
+    -------
+    str
+        A matplotlib marker.
+    """
     return _MARKERS[index % len(_MARKERS)]
 
 
 def line_style(index: int) -> Any:
+    """The dashes for a series.
+
+    Parameters
+    ----------
+    index : int
+        The series' number, from 0. The list repeats when it runs out.
+
+    Returns
+    -------
+    str or tuple
+        A matplotlib line style.
+    """
     return _DASHES[index % len(_DASHES)]
 
 
 def scaled(points: float) -> float:
-    """A line width or marker size that suits 8-point text, in proportion to the style's text."""
+    """A line width or marker size in proportion to the style's text.
+
+    Parameters
+    ----------
+    points : float
+        The size that suits 8-point text.
+
+    Returns
+    -------
+    float
+        In points.
+    """
     return points * font_size() / 8
 
 
 def ink(strength: float = 1.0) -> str:
-    """The colour of text, or a weaker grey for reference lines and points in the background."""
+    """The colour of text, or a weaker grey for reference lines and points in the background.
+
+    Parameters
+    ----------
+    strength : float
+        From 0, the paper, to 1, the text.
+
+    Returns
+    -------
+    str
+        As "#rrggbb".
+    """
     return tint(mpl.rcParams["text.color"], strength)
 
 
 def tint(base: str, strength: float = 0.3) -> str:
-    """A paler colour for bands and bars. Unlike transparency, it survives in EPS."""
+    """A paler colour for bands and bars. Unlike transparency, it survives in EPS.
+
+    Parameters
+    ----------
+    base : str
+        Any matplotlib colour.
+    strength : float
+        From 0, the paper, to 1, `base`.
+
+    Returns
+    -------
+    str
+        As "#rrggbb".
+
+    Examples
+    --------
+    >>> tint("black", 0.2)
+    '#cccccc'
+    """
     face = mpl.rcParams["axes.facecolor"]
     paper = np.array(to_rgb("white" if face == "none" else face))
     return to_hex(tuple(paper + strength * (np.array(to_rgb(base)) - paper)))
 
 
 def shades(count: int) -> list[str]:
-    """Colours from dark to light, for series that have an order."""
+    """Colours from dark to light, for series that have an order.
+
+    Parameters
+    ----------
+    count : int
+        The number of series.
+
+    Returns
+    -------
+    list of str
+        Each as "#rrggbb".
+    """
     colours = mpl.colormaps[mpl.rcParams["image.cmap"]]
     if sum(colours(0.0)) > sum(colours(1.0)):
         colours = colours.reversed()
@@ -150,7 +259,20 @@ def legend(
 ) -> Legend:
     """One legend under the panels, where it covers no data, in as many columns as fit.
 
-    By default it lists everything that was drawn with a `label`, each label once.
+    Parameters
+    ----------
+    figure : Figure
+        From `new_figure`.
+    handles : sequence of artists, optional
+        By default, everything that was drawn with a `label`, each label once.
+    labels : sequence of str, optional
+        By default, the handles' own.
+    title : str, optional
+        A heading over the entries.
+
+    Returns
+    -------
+    Legend
     """
     if handles is None:
         named: dict[str, Artist] = {}
@@ -185,6 +307,15 @@ def categories(axes: Axes, names: Iterable[object], *, axis: Literal["x", "y"] =
 
     Long names are shortened, names that would collide are turned, and where there are too many
     to read, only every so many is shown.
+
+    Parameters
+    ----------
+    axes : Axes
+        The panel.
+    names : iterable
+        One for each position.
+    axis : {"x", "y"}
+        The axis to name.
     """
     listed = [str(name) for name in names]
     target = axes.xaxis if axis == "x" else axes.yaxis
@@ -199,7 +330,13 @@ def categories(axes: Axes, names: Iterable[object], *, axis: Literal["x", "y"] =
 
 
 def whole_numbers(axis: Axis) -> None:
-    """Tick an axis of counts or ranks at round whole numbers only."""
+    """Tick an axis of counts or ranks at round whole numbers only.
+
+    Parameters
+    ----------
+    axis : Axis
+        Such as `axes.xaxis`.
+    """
     axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
@@ -209,7 +346,17 @@ def label_points(
     """Name points, clear of each other, of the legend and, where possible, of the data.
 
     Places are chosen when the figure is drawn, so later changes to limits and layout are safe.
-    Put the most important first: labels that find no room are left out, with a warning.
+
+    Parameters
+    ----------
+    axes : Axes
+        The panel.
+    x, y : array_like, shape (n,)
+        The points, in data units.
+    labels : iterable, length n
+        The most important first. Those that find no room are left out, with a warning.
+    color : str, optional
+        By default, that of text.
     """
     points = np.column_stack([np.asarray(x, dtype=float), np.asarray(y, dtype=float)])
     existing = [artist for artist in axes.artists if isinstance(artist, PointLabels)]
@@ -230,10 +377,28 @@ def heat_map(
     centre: float | None = None,
     digits: int | None = 2,
 ) -> AxesImage:
-    """A (rows, columns) array as coloured cells, the first row at the top. NaN is left blank.
+    """An array as coloured cells, the first row at the top.
 
-    `label` names the colour bar, and None leaves the bar out. `centre` asks for colours that
-    diverge from that value. Cells show their values to `digits` digits if all of them fit.
+    Parameters
+    ----------
+    axes : Axes
+        The panel.
+    values : array_like, shape (rows, columns)
+        NaN is left blank.
+    columns, rows : iterable
+        Their names.
+    label : str or None
+        Names the colour bar. None leaves the bar out.
+    limits : (float, float), optional
+        The values at the ends of the colour scale.
+    centre : float, optional
+        Asks for colours that diverge from this value.
+    digits : int or None
+        Cells show their values to this many digits, if all of them fit. None shows none.
+
+    Returns
+    -------
+    AxesImage
     """
     cells = np.ma.masked_invalid(np.asarray(values, dtype=float))
     image = axes.imshow(cells, aspect="auto", interpolation="none")
@@ -258,7 +423,21 @@ def heat_map(
 
 
 def colour_bar(coloured: Any, panels: Sequence[Axes], label: str) -> Colorbar:
-    """The key to an image's or a scatter plot's colours. The panels' images share its scale."""
+    """The key to an image's or a scatter plot's colours.
+
+    Parameters
+    ----------
+    coloured : ScalarMappable
+        What `heat_map`, `imshow` or `scatter` returned.
+    panels : sequence of Axes
+        The panels that it stands beside. Their images take its scale.
+    label : str
+        What the colours stand for.
+
+    Returns
+    -------
+    Colorbar
+    """
     rows = {panel.get_position().y0 for panel in panels}
     for panel in panels:
         for image in panel.images:

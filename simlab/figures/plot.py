@@ -11,9 +11,19 @@ if TYPE_CHECKING:
 
 
 class Plot:
-    """A figure's file stem, its caption, and the call `draw(*args, **kwargs)` that draws it.
+    """A figure that is drawn only when it is needed, perhaps in another process.
 
-    `draw` may be a "module:function" string, so that listing figures imports no matplotlib.
+    Parameters
+    ----------
+    name : str
+        The stem of its files, by which a config edits it.
+    caption : str
+        What the report prints under it.
+    draw : callable or str
+        Returns a matplotlib Figure. As a "module:function" string, it spares listing the figures
+        the import of matplotlib.
+    *args, **kwargs
+        Passed to `draw`.
     """
 
     def __init__(

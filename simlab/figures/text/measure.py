@@ -19,7 +19,18 @@ _WORD = re.compile(r"[^\s\-/_\u2e80-\u9fff]*(?:[\-/_\u2e80-\u9fff]\s*|\s+|$)")
 
 
 def font_size(size: float | str = "medium") -> float:
-    """A size such as "small" in points, under the current style."""
+    """A size of text under the current style.
+
+    Parameters
+    ----------
+    size : float or str
+        In points, or relative to the style's, such as "small".
+
+    Returns
+    -------
+    float
+        In points.
+    """
     return FontProperties(size=size).get_size_in_points()
 
 
@@ -107,6 +118,23 @@ def scientific(value: float, digits: int = 3) -> str:
 
 
 def number(value: float, digits: int = 3) -> str:
-    """A number as a figure prints it, with a true minus sign and a power of ten."""
+    """A number as a figure prints it, with a true minus sign and a power of ten.
+
+    Parameters
+    ----------
+    value : float
+        The number.
+    digits : int
+        Significant digits.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> number(-2.5e-7)
+    '−2.5×10⁻⁷'
+    """
     plain = f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e6 else f"{value:z.{digits}g}"
     return scientific(value, digits) if "e" in plain else plain.replace("-", "−")
