@@ -20,6 +20,7 @@ from simlab.engine import (
     Result,
     Settings,
     Truth,
+    argument_name,
     check_grid,
 )
 from simlab.errors import suggest
@@ -85,9 +86,9 @@ class Parameters(Settings):
     @field_validator("fixed")
     @classmethod
     def _not_axes(cls, fixed: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
-        arguments = [_argument(name) for name in (*info.data.get("grid", {}), *fixed)]
+        arguments = [argument_name(name) for name in (*info.data.get("grid", {}), *fixed)]
         for name in fixed:
-            if arguments.count(_argument(name)) > 1:
+            if arguments.count(argument_name(name)) > 1:
                 raise ValueError(f"'{name}' is also an axis or another argument. Remove one")
         return fixed
 
@@ -108,7 +109,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         function,
         grid=parameters.grid,
         replicates=parameters.replicates,
-        fixed={_argument(name): value for name, value in parameters.fixed.items()},
+        fixed=parameters.fixed,
         vectorised=parameters.vectorised,
         block=parameters.block,
         keep=parameters.keep_draws,
@@ -140,14 +141,10 @@ def figures(result: Result) -> Iterator[Plot]:
     yield from sweep_plots(result.tables["summary"], axes, result.tables.get("histograms"))
 
 
-def _argument(name: str) -> str:
-    return "lam" if name == "lambda" else name
-
-
 def _check_arguments(
     parameters: Parameters, signature: inspect.Signature, context: Context
 ) -> None:
-    names = [*map(_argument, (*parameters.grid, *parameters.fixed))]
+    names = [*map(argument_name, (*parameters.grid, *parameters.fixed))]
     names += ["size"] * parameters.vectorised
     try:
         if names.count("size") > 1:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from simlab.engine.config.grids import Axis as Axis
     from simlab.engine.config.grids import IntegerAxis as IntegerAxis
     from simlab.engine.config.grids import UnitAxis as UnitAxis
+    from simlab.engine.config.grids import argument_name as argument_name
     from simlab.engine.config.grids import check_grid as check_grid
     from simlab.engine.config.settings import DataFile as DataFile
     from simlab.engine.config.settings import FunctionName as FunctionName
@@ -23,15 +24,22 @@ if TYPE_CHECKING:
     from simlab.engine.output.folder import load as load
     from simlab.engine.runner import run as run
     from simlab.engine.simulate.moments import Truth as Truth
-    from simlab.engine.simulate.simulation import Simulation as Simulation
     from simlab.engine.simulate.stage import Stage as Stage
+    from simlab.engine.simulate.totals import Simulation as Simulation
     from simlab.results import Output as Output
     from simlab.results import Result as Result
 
 _HOMES = {
     "engine.context": ["Context"],
     "engine.output.folder": ["load"],
-    "engine.config.grids": ["AnyAxis", "Axis", "IntegerAxis", "UnitAxis", "check_grid"],
+    "engine.config.grids": [
+        "AnyAxis",
+        "Axis",
+        "IntegerAxis",
+        "UnitAxis",
+        "argument_name",
+        "check_grid",
+    ],
     "engine.simulate.moments": ["Truth"],
     "engine.runner": ["run"],
     "engine.config.settings": [
@@ -43,7 +51,7 @@ _HOMES = {
         "TableInput",
         "find_file",
     ],
-    "engine.simulate.simulation": ["Simulation"],
+    "engine.simulate.totals": ["Simulation"],
     "engine.simulate.stage": ["Stage"],
     "results": ["Output", "Result"],
 }

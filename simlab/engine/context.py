@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from simlab.engine.config.grids import argument_name
 from simlab.engine.config.read import Section
 from simlab.engine.config.settings import Precision, TableInput, plain
 from simlab.engine.session import Interrupt, RunState
-from simlab.engine.simulate.cells import Derive
 from simlab.engine.simulate.moments import Truth
 from simlab.engine.simulate.seeds import generator, stream
-from simlab.engine.simulate.simulation import Simulation
 from simlab.engine.simulate.stage import REPLICATES_PER_BLOCK, Stage
+from simlab.engine.simulate.totals import Derive, Simulation
 from simlab.engine.usercode.fingerprints import file_digest
 from simlab.engine.usercode.loading import UserCode, UserFunction
 from simlab.errors import InputError, suggest
@@ -27,6 +28,18 @@ if TYPE_CHECKING:
 
 
 class Context:
+    """What the engine offers an experiment's ``run(parameters, context)``.
+
+    Attributes
+    ----------
+    seed : int
+        The run's seed.
+    inputs : list of dict
+        The files read so far, as the manifest will list them.
+    tables : list of Table
+        The tables read so far.
+    """
+
     def __init__(self, state: RunState, section: Section) -> None:
         self._state, self._section = state, section
         self.inputs: list[dict[str, Any]] = []
@@ -37,15 +50,51 @@ class Context:
         return self._state.seed
 
     def rng(self, name: str) -> np.random.Generator:
-        """A generator that depends on the seed and `name` alone."""
+        """A generator that depends on the seed and `name` alone.
+
+        Parameters
+        ----------
+        name : str
+            What the numbers are for. The same name gives the same numbers again.
+
+        Returns
+        -------
+        numpy.random.Generator
+        """
         return generator(stream(self.seed, name, {"": "context"}))
 
     def fault(self, key: str, cause: str) -> InputError:
-        """An error that names the file and line of a top-level key."""
+        """An error that names the file and line of a key.
+
+        Parameters
+        ----------
+        key : str
+            A top-level key of the config.
+        cause : str
+            What is wrong, and the remedy.
+
+        Returns
+        -------
+        InputError
+            For the caller to raise.
+        """
         return InputError(f"{self._section.where(key)}: {key}: {cause}")
 
     def track(self, path: Path, reading: Mapping[str, Any] | None = None) -> Path:
-        """Record an input file in the manifest."""
+        """Record an input file and its hash in the manifest.
+
+        Parameters
+        ----------
+        path : Path
+            The file.
+        reading : dict, optional
+            How it was read, to be recorded beside it.
+
+        Returns
+        -------
+        Path
+            `path` itself.
+        """
         entry = {"path": plain(path), "sha256": file_digest(path), "reading": dict(reading or {})}
         if entry not in self.inputs:
             self.inputs.append(entry)
@@ -59,7 +108,23 @@ class Context:
         spectra: bool = False,
         **options: Any,
     ) -> Table:
-        """The run's table or, with `path`, another. `options` override the reader's."""
+        """Read a table, and record it in the manifest.
+
+        Parameters
+        ----------
+        parameters : TableInput
+            The experiment's parameters, which name its table and how to read it.
+        path : Path, optional
+            Another file to read, with the same decimal and missing marks.
+        spectra : bool
+            Whether the file holds spectra.
+        **options
+            Fields of `simlab.tables.ReadOptions`, in place of those in `parameters`.
+
+        Returns
+        -------
+        Table
+        """
         from simlab.tables import ReadOptions, read_table
 
         # A sheet, a header row and the like describe the main file alone.
@@ -78,9 +143,20 @@ class Context:
     def function(
         self, name: str, files: Sequence[Path] = ()
     ) -> tuple[UserFunction, inspect.Signature]:
-        """A `FunctionName` as something that `simulate` can run, and its signature.
+        """Load a user's function.
 
-        `files` are inputs that it reads without Python's `open`, such as through HDF5.
+        Parameters
+        ----------
+        name : str
+            The value of a `FunctionName` parameter.
+        files : sequence of Path
+            Inputs that it reads without Python's `open`, such as through HDF5.
+
+        Returns
+        -------
+        function : UserFunction
+            To pass to `simulate` or `plan`.
+        signature : inspect.Signature
         """
         file, _, attribute = name.rpartition(":")
         code = self._state.code = UserCode(Path(file), self.seed, tuple(map(self.track, files)))
@@ -107,11 +183,38 @@ class Context:
     ) -> Stage:
         """Declare a stage, to be run later. `--dry-run` lists all that are declared up front.
 
-        A vectorised `function(rng, size, **cell, **fixed)` returns a dict of `(size,)` arrays, once
-        a `block` of replicates. Otherwise `function(rng, **cell, **fixed)` returns one of numbers.
-        `keep` keeps the draws for `Simulation.draws`, and `raw` keeps them in the cache alone.
-        Cells that differ only in the `common` axes get the same random numbers.
+        Parameters
+        ----------
+        name : str
+            The stage's name, which seeds its streams.
+        function : callable
+            ``function(rng, size, **cell, **fixed)`` returns a dict of ``(size,)`` arrays. Without
+            `vectorised`, ``function(rng, **cell, **fixed)`` returns a dict of numbers.
+        replicates : int or Precision
+            The count for each cell, or the Monte Carlo error to reach.
+        grid : dict of sequences, optional
+            Each axis's values. The cells are all their combinations.
+        fixed : dict, optional
+            Further arguments, the same in every cell.
+        vectorised : bool
+            Whether one call gives a whole block of replicates.
+        block : int
+            The `size` of a vectorised call.
+        keep : bool
+            Keep the draws, for `Simulation.draws`.
+        raw : bool
+            Keep the draws in the cache alone, for `derive` and `bins`.
+        common : sequence of str
+            Cells that differ only in these axes get the same random numbers.
+        truths : dict of Truth, optional
+            Outcomes' true values, for bias, RMSE and coverage.
+
+        Returns
+        -------
+        Stage
         """
+        fixed = fixed or {}
+        aliases: dict[Any, str] = {key: argument_name(key) for key in (*(grid or {}), *fixed)}
         mode: Literal["block", "replicate"] = "block" if vectorised else "replicate"
         stage = Stage(
             self._state,
@@ -121,14 +224,17 @@ class Context:
             replicates,
             mode,
             block if vectorised else REPLICATES_PER_BLOCK,
-            fixed or {},
+            {aliases[key]: value for key, value in fixed.items()},
             raw=raw or keep or not vectorised,
             keep=keep,
             common=common,
-            truths=truths or {},
+            truths={
+                name: replace(truth, value=aliases.get(truth.value, truth.value))
+                for name, truth in (truths or {}).items()
+            },
         )
         if self._state.dry:
-            stage.preview()
+            stage._preview()
         return stage
 
     def simulate(
@@ -141,7 +247,21 @@ class Context:
         precise: Sequence[str] = (),
         **plan: Any,
     ) -> Simulation:
-        """`plan` and `Stage.run` in one call."""
+        """Run a function's replicates over a grid: `plan` and `Stage.run` in one call.
+
+        Parameters
+        ----------
+        name, function
+            As in `plan`.
+        derive, bins, precise
+            As in `Stage.run`.
+        **plan
+            `replicates`, `grid`, `fixed` and the other keywords of `plan`.
+
+        Returns
+        -------
+        Simulation
+        """
         stage = self.plan(name, function, **{"raw": bool(derive or bins), **plan})
         return stage.run(derive=derive, bins=bins, precise=precise)
 
@@ -153,11 +273,28 @@ class Context:
         *,
         fixed: Mapping[str, Any] | None = None,
     ) -> list[dict[str, Any]]:
-        """`function(rng, item, **fixed)` for each number or word, in parallel and cached.
+        """Call a function once for each item, in parallel and cached.
 
-        It returns a dict of arrays of any shape. An exception ends the run.
+        Parameters
+        ----------
+        name : str
+            The stage's name, which seeds its streams.
+        function : callable
+            ``function(rng, item, **fixed)`` returns a dict of arrays of any shape. An exception
+            ends the run.
+        items : sequence of numbers or str
+            Each has a stream of its own.
+        fixed : dict, optional
+            Further arguments, the same for every item.
+
+        Returns
+        -------
+        list of dict
+            What each call returned, in the order of `items`.
         """
-        stage = Stage(self._state, name, function, {"item": items}, 1, "item", 1, fixed or {}, True)
+        stage = Stage(
+            self._state, name, function, {"item": items}, 1, "item", 1, fixed or {}, keep=True
+        )
         if self._state.dry:
-            stage.preview()
-        return [cell.kept[0][1] for cell in stage.fill()]
+            stage._preview()
+        return stage._items()

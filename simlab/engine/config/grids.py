@@ -88,9 +88,12 @@ AnyAxis = Annotated[tuple[Any, ...], _EXPAND, _CHECK, _schema("number", "string"
 
 def check_grid(grid: Mapping[str, Sequence[object]]) -> None:
     """Refuse a grid past the limit, or with an axis that would hide a column of the results."""
+    arguments = {argument_name(axis): axis for axis in grid if argument_name(axis) != axis}
     for axis in grid:
-        if axis in SUMMARY_COLUMNS or (axis == "lam" and "lambda" in grid):
-            taken = "the axis 'lambda'" if axis == "lam" else "a column of the results"
+        if axis in SUMMARY_COLUMNS or axis in arguments:
+            taken = (
+                f"the axis '{arguments[axis]}'" if axis in arguments else "a column of the results"
+            )
             raise InputError(f"the axis '{axis}' has the name of {taken}. Rename it.")
     if (count := math.prod(map(len, grid.values()))) > MAX_CELLS:
         sizes = " × ".join(f"{len(values):,} ({name})" for name, values in grid.items())
@@ -105,3 +108,12 @@ def cells_of(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
     check_grid(grid)
     axes = [[v.item() if hasattr(v, "item") else v for v in values] for values in grid.values()]
     return [dict(zip(grid, values, strict=True)) for values in product(*axes)]
+
+
+def argument_name(key: str) -> str:
+    """The name under which a function gets a config's key: Python reserves `lambda`."""
+    return "lam" if key == "lambda" else key
+
+
+def describe_cell(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{axis}={value}" for axis, value in values.items()) or "the only cell"

@@ -1,11 +1,13 @@
 """Packing chunks into tasks of a useful length, and outliving the death of a worker."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any, Protocol
+from functools import partial
+from typing import Any
 
 from simlab.engine.backends.pool import Pool, WorkerDied
+from simlab.engine.config.grids import describe_cell
 from simlab.engine.simulate.worker import Chunk, Task, TaskResult
 from simlab.errors import RunError, listed
 
@@ -13,21 +15,20 @@ TASK_SECONDS = 0.2
 MAX_TASK_DRAWS = 200_000  # Bounds the memory of a task that hands back raw draws.
 
 
-class Work(Protocol):
-    def take(self) -> Chunk | None:
-        """The next chunk to compute. After None, more may come as results arrive."""
-
-    def remaining(self) -> int:
-        """About how many replicates are left."""
-
-
-def describe_cell(values: dict[str, Any]) -> str:
-    return ", ".join(f"{axis}={value}" for axis, value in values.items()) or "the only cell"
-
-
 class Dispatcher:
-    def __init__(self, pool: Pool, recipe: Task, work: Work) -> None:
-        self.pool, self.recipe, self.work = pool, recipe, work
+    """Keeps a pool busy with the chunks that `take` gives.
+
+    After None, `take` may give more as results arrive. `remaining` guesses the replicates left.
+    """
+
+    def __init__(
+        self,
+        pool: Pool,
+        task: Task,
+        take: Callable[[], Chunk | None],
+        remaining: Callable[[], int] = lambda: 0,
+    ) -> None:
+        self.pool, self.task, self.take, self.remaining = pool, task, take, remaining
         self.backlog: deque[Chunk] = deque()
         self.suspects: deque[Chunk] = deque()
         self.running: dict[Any, list[Chunk]] = {}
@@ -36,8 +37,8 @@ class Dispatcher:
         self.warm = False
         self.deaths = 0
 
-    def reports(self) -> Iterator[TaskResult]:
-        """Each task's report, as it arrives."""
+    def answers(self) -> Iterator[TaskResult]:
+        """Each task's result, as it arrives."""
         while True:
             self._fill_slots()
             if not self.running:
@@ -45,7 +46,7 @@ class Dispatcher:
             for handle in self.pool.wait(self.running):
                 chunks = self.running.pop(handle)
                 try:
-                    report = self.pool.result(handle)
+                    answer = self.pool.result(handle)
                 except WorkerDied:
                     if handle is self.retry:
                         raise _died_twice(chunks[0]) from None
@@ -53,9 +54,9 @@ class Dispatcher:
                     self.suspects.extend(chunks)
                     continue
                 queue = self.suspects if handle is self.retry else self.backlog
-                queue.extendleft(reversed(report.unfinished))
-                yield report
-                self._learn_pace(report)
+                queue.extendleft(reversed(answer.unfinished))
+                yield answer
+                self._learn_pace(answer)
 
     def _fill_slots(self) -> None:
         if self.suspects or self.retry in self.running:
@@ -75,29 +76,34 @@ class Dispatcher:
         self.suspects.popleft()
 
     def _start(self, chunks: list[Chunk]) -> Any:
-        handle = self.pool.compute(replace(self.recipe, chunks=chunks))
+        handle = self.pool.compute(replace(self.task, chunks=chunks))
         self.running[handle] = chunks
         return handle
 
     def _pack(self) -> list[Chunk]:
         chunks, room = [], self.quota
-        while room > 0 and (chunk := self.backlog.popleft() if self.backlog else self.work.take()):
-            if self.recipe.mode == "replicate" and chunk.stop - chunk.start > room:
+        while room > 0 and (chunk := self.backlog.popleft() if self.backlog else self.take()):
+            if self.task.mode == "replicate" and chunk.stop - chunk.start > room:
                 self.backlog.appendleft(chunk._replace(start=chunk.start + room))
                 chunk = chunk._replace(stop=chunk.start + room)
             chunks.append(chunk)
             room -= chunk.stop - chunk.start
         return chunks
 
-    def _learn_pace(self, report: TaskResult) -> None:
-        done = sum(batch.stop - batch.start for batch in report.results)
-        pace = max(report.seconds, 1e-6) / done
-        ceiling = MAX_TASK_DRAWS if self.recipe.raw else 2000 * self.recipe.block
+    def _learn_pace(self, answer: TaskResult) -> None:
+        done = sum(result.size for result in answer.results)
+        pace = max(answer.seconds, 1e-6) / done
+        ceiling = MAX_TASK_DRAWS if self.task.raw else 1000 * self.task.block
         self.quota = max(1, min(int(TASK_SECONDS / pace), 10 * done, ceiling))
         # A first call pays for imports, and a short task is mostly overhead.
-        if report.seconds > (0.05 if self.warm else 0.7):
-            self.pool.expect(pace * self.work.remaining())
+        if answer.seconds > (0.05 if self.warm else 0.7):
+            self.pool.expect(pace * self.remaining())
         self.warm = True
+
+
+def compute_chunks(pool: Pool, task: Task, chunks: Iterable[Chunk]) -> Iterator[TaskResult]:
+    """Compute chunks that are known in advance, without the cache."""
+    return Dispatcher(pool, task, partial(next, iter(chunks), None)).answers()
 
 
 def _died_twice(chunk: Chunk) -> RunError:

@@ -106,12 +106,11 @@ def summarise(
 def _look_up(value: float | str, known: Mapping[str, Any]) -> Any:
     if not isinstance(value, str):
         return value
-    name = "lam" if value == "lambda" and "lam" in known else value
-    if name not in known:
+    if value not in known:
         raise InputError(f"truth: nothing is named '{value}'. {suggest(value, known)}")
-    if not isinstance(known[name], int | float | np.number | np.ndarray):
-        raise InputError(f"truth: '{value}' is {known[name]!r:.60}. Name a number.")
-    return known[name]
+    if not isinstance(known[value], int | float | np.number | np.ndarray):
+        raise InputError(f"truth: '{value}' is {known[value]!r:.60}. Name a number.")
+    return known[value]
 
 
 def performance(moments: Mapping[str, Moments], name: str) -> dict[str, float]:

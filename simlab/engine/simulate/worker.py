@@ -1,4 +1,4 @@
-"""What runs in a worker: chunks of cells in, batches of outcomes out."""
+"""What runs in a worker: chunks of cells in, results of outcomes out."""
 
 import math
 import pickle
@@ -19,7 +19,7 @@ from simlab.engine.usercode.loading import LoadedCode, UserCode, UserFunction, u
 # A task hands back what it has after this long, which bounds what a kill can lose.
 MAX_TASK_SECONDS = 1.0
 # These say more about the machine than about the replicate, so a rerun tries them again.
-_PASSING_ERRORS = (MemoryError, OSError, ImportError)
+_TRANSIENT_ERRORS = (MemoryError, OSError, ImportError)
 # A NaN of its own kind, for an outcome that a replicate did not return.
 _ABSENT_BITS = np.uint64(0x7FF8_0000_0000_AB5E)
 _ABSENT = float(_ABSENT_BITS.view(np.float64))
@@ -27,14 +27,14 @@ _ABSENT = float(_ABSENT_BITS.view(np.float64))
 
 @dataclass(frozen=True)
 class Task:
-    """What all the tasks of a stage share."""
+    """A stage's function, and the chunks of it that one worker is to compute."""
 
     call: bytes
     """The function and its fixed arguments, pickled apart so that user code can load first."""
     mode: Literal["replicate", "block", "item"]
     block: int
     raw: bool
-    """Whether batches hold draws. Otherwise they hold each outcome's moments."""
+    """Whether results hold draws. Otherwise they hold each outcome's moments."""
     truths: Mapping[str, Truth] = field(default_factory=dict)
     code: UserCode | None = None
     chunks: Sequence["Chunk"] = ()
@@ -64,14 +64,14 @@ class ChunkResult(NamedTuple):
     stop: int
     arrays: dict[str, Any]
     failures: tuple[Failure, ...] = ()
-    """The first failure. A raw batch of replicates lists the first of each block."""
-    lasting: bool = True
+    """The first failure. A raw result of replicates lists the first of each block."""
+    cacheable: bool = True
 
     def between(self, start: int, stop: int) -> "ChunkResult":
         if (start, stop) == (self.start, self.stop):
             return self
         rows = slice(start - self.start, stop - self.start)
-        # The same outcomes as if these replicates had been a batch of their own.
+        # The same outcomes as if these replicates had been a result of their own.
         arrays = {
             name: values[rows]
             for name, values in self.arrays.items()
@@ -79,6 +79,23 @@ class ChunkResult(NamedTuple):
         }
         failures = tuple(failure for failure in self.failures if start <= failure.replicate < stop)
         return ChunkResult(self.cell, start, stop, arrays, failures)
+
+    @classmethod
+    def joined(cls, parts: Sequence["ChunkResult"]) -> "ChunkResult":
+        """Raw results end to end, with NaN where a part lacks an outcome."""
+        if len(parts) == 1:
+            return parts[0]
+        names = dict.fromkeys(name for part in parts for name in part.arrays)
+        arrays = {name: np.concatenate([part.draws(name) for part in parts]) for name in names}
+        failures = tuple(failure for part in parts for failure in part.failures)
+        return cls(parts[0].cell, parts[0].start, parts[-1].stop, arrays, failures)
+
+    def draws(self, name: str) -> Any:
+        return self.arrays[name] if name in self.arrays else np.full(self.size, np.nan)
+
+    @property
+    def size(self) -> int:
+        return self.stop - self.start
 
 
 class TaskResult(NamedTuple):
@@ -100,53 +117,51 @@ def prepared(code: UserCode | None) -> Iterator[LoadedCode | None]:
                 yield loaded
 
 
-def compute(recipe: Task) -> TaskResult:
-    chunks = list(recipe.chunks)
-    with prepared(recipe.code) as loaded:
-        worker = _Worker(recipe, loaded)
+def compute(task: Task) -> TaskResult:
+    chunks = list(task.chunks)
+    with prepared(task.code) as loaded:
+        worker = _Worker(task, loaded)
         watched = random.getstate() if loaded and not loaded.uses_random else None
         started = time.perf_counter()
-        batches: list[ChunkResult] = []
+        results: list[ChunkResult] = []
         for chunk in chunks:
-            batches.append(worker.run(chunk, started + MAX_TASK_SECONDS))
-            if batches[-1].stop < chunk.stop or time.perf_counter() > started + MAX_TASK_SECONDS:
+            results.append(worker.run(chunk, started + MAX_TASK_SECONDS))
+            if results[-1].stop < chunk.stop or time.perf_counter() > started + MAX_TASK_SECONDS:
                 break
         unseeded = watched is not None and random.getstate() != watched
     if loaded and unseeded:
         # Seeding `random` doubles a cheap replicate's cost, so it waits until a library uses it.
         loaded.uses_random = True
-        return compute(recipe)
-    unfinished = chunks[len(batches) :]
-    if batches[-1].stop < chunk.stop:
-        unfinished.insert(0, chunk._replace(start=batches[-1].stop))
+        return compute(task)
+    unfinished = chunks[len(results) :]
+    if results[-1].stop < chunk.stop:
+        unfinished.insert(0, chunk._replace(start=results[-1].stop))
     dependencies = dict(loaded.recorder.states) if loaded else {}
-    return TaskResult(batches, unfinished, time.perf_counter() - started, dependencies)
+    return TaskResult(results, unfinished, time.perf_counter() - started, dependencies)
 
 
-def replay(recipe: Task, chunk: Chunk) -> Any:
+def replay(task: Task, chunk: Chunk) -> Any:
     """Call the function for one replicate, or its block, and let any exception through."""
-    with prepared(recipe.code) as loaded:
-        return _Worker(recipe, loaded).call(chunk, chunk.start)
+    with prepared(task.code) as loaded:
+        return _Worker(task, loaded).call(chunk, chunk.start)
 
 
 class _Worker:
-    def __init__(self, recipe: Task, loaded: LoadedCode | None) -> None:
-        self.recipe, self.loaded = recipe, loaded
+    def __init__(self, task: Task, loaded: LoadedCode | None) -> None:
+        self.task, self.loaded = task, loaded
         self.function: Callable[..., Any]
-        self.function, self.fixed = pickle.loads(recipe.call)
+        self.function, self.fixed = pickle.loads(task.call)
         if loaded and isinstance(self.function, UserFunction):
             self.function = getattr(loaded.module, self.function.name)
         # A function may shuffle or extend a list that it is given, so each call gets its own.
         mutable = {k: v for k, v in self.fixed.items() if loaded and isinstance(v, list | dict)}
         self.pristine = pickle.dumps(mutable) if mutable else None
-        self.run = {"replicate": self.replicates, "block": self.block, "item": self.item}[
-            recipe.mode
-        ]
+        self.run = {"replicate": self.replicates, "block": self.block, "item": self.item}[task.mode]
 
     def call(self, chunk: Chunk, replicate: int) -> Any:
-        mode = self.recipe.mode
+        mode = self.task.mode
         rng = generator(
-            chunk.stream, replicate // self.recipe.block if mode == "block" else replicate
+            chunk.stream, replicate // self.task.block if mode == "block" else replicate
         )
         if self.loaded:
             self.loaded.seed_globals(rng)
@@ -168,10 +183,10 @@ class _Worker:
         return ChunkResult(chunk.cell, 0, 1, arrays)
 
     def replicates(self, chunk: Chunk, deadline: float) -> ChunkResult:
-        size, block = chunk.stop - chunk.start, self.recipe.block
+        size, block = chunk.stop - chunk.start, self.task.block
         columns: dict[str, list[float]] = {}
         failures: dict[int, Failure] = {}
-        lasting = True
+        cacheable = True
         for index, replicate in enumerate(range(chunk.start, chunk.stop)):
             try:
                 outcomes = [
@@ -179,7 +194,7 @@ class _Worker:
                     for name, value in _named(self.call(chunk, replicate))
                 ]
             except (Exception, SystemExit) as error:
-                lasting &= not isinstance(error, _PASSING_ERRORS)
+                cacheable &= not isinstance(error, _TRANSIENT_ERRORS)
                 if replicate // block not in failures:
                     failures[replicate // block] = _failure(replicate, error)
             else:
@@ -191,7 +206,7 @@ class _Worker:
                 break
         arrays = {str(name): np.array(values[: index + 1]) for name, values in columns.items()}
         return ChunkResult(
-            chunk.cell, chunk.start, replicate + 1, arrays, (*failures.values(),), lasting
+            chunk.cell, chunk.start, replicate + 1, arrays, (*failures.values(),), cacheable
         )
 
     def block(self, chunk: Chunk, deadline: float) -> ChunkResult:
@@ -200,12 +215,12 @@ class _Worker:
             outcomes = _named(self.call(chunk, chunk.start))
             draws = {str(name): _column(name, values, size) for name, values in outcomes}
         except (Exception, SystemExit) as error:
-            lasting = not isinstance(error, _PASSING_ERRORS)
+            cacheable = not isinstance(error, _TRANSIENT_ERRORS)
             failure = _failure(chunk.start, error)
-            return ChunkResult(chunk.cell, chunk.start, chunk.stop, {}, (failure,), lasting)
-        if self.recipe.raw:
+            return ChunkResult(chunk.cell, chunk.start, chunk.stop, {}, (failure,), cacheable)
+        if self.task.raw:
             return ChunkResult(chunk.cell, chunk.start, chunk.stop, draws)
-        moments = summarise(draws, self.recipe.truths, {**self.fixed, **chunk.arguments})
+        moments = summarise(draws, self.task.truths, {**self.fixed, **chunk.arguments})
         failed = any(moments[name].size < size for name in draws)
         failures = (first_non_finite(draws, chunk.start),) if failed else ()
         arrays = {name: np.array(summary) for name, summary in moments.items()}

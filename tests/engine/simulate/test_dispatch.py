@@ -2,7 +2,6 @@ import pytest
 
 from simlab.engine.backends.local import LocalPool
 from simlab.engine.simulate.dispatch import Dispatcher
-from simlab.engine.simulate.scheduler import Listed
 from simlab.engine.simulate.worker import Chunk, ChunkResult, Task, TaskResult
 
 
@@ -24,8 +23,8 @@ class Paced(LocalPool):
 @pytest.mark.parametrize(("seconds", "workers"), [(1, False), (30, True)])
 def test_long_work_moves_to_workers_at_any_pace(pace, seconds, workers):
     left = max(1, int(seconds / pace))
-    pool, work = Paced(pace), Listed([Chunk(0, {}, b"", 0, left)])
-    work.remaining = lambda: left
-    for report in Dispatcher(pool, Task(b"", "replicate", 100, True), work).reports():
+    pool, chunks = Paced(pace), iter([Chunk(0, {}, b"", 0, left)])
+    work = (lambda: next(chunks, None), lambda: left)
+    for report in Dispatcher(pool, Task(b"", "replicate", 100, True), *work).answers():
         left -= sum(batch.stop - batch.start for batch in report.results)
     assert (left, pool.parallel) == (0, workers)
