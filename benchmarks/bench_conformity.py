@@ -8,6 +8,8 @@ from scipy.spatial.distance import cdist, mahalanobis, pdist
 
 from benchmarks.harness import Row, faster, peak_memory, seconds
 from simlab import conformity
+from simlab.conformity.calibration import PAPER_LAMBDA, PAPER_P
+from simlab.conformity.trials import scoring_trial
 
 P, N, SIZE = 20, 200, 5000
 # p, n, further options, and the tables for each standard and for the pair.
@@ -79,8 +81,8 @@ def simulation() -> Iterator[Row]:
 
 
 def refit() -> Row:
-    lam = np.tile(conformity.PAPER_LAMBDA, len(conformity.PAPER_P))
-    p = np.repeat(conformity.PAPER_P, len(conformity.PAPER_LAMBDA))
+    lam = np.tile(PAPER_LAMBDA, len(PAPER_P))
+    p = np.repeat(PAPER_P, len(PAPER_LAMBDA))
     same = 0
     for seed in range(20):
         rng = np.random.default_rng(seed)
@@ -127,7 +129,7 @@ def coverage() -> Iterator[Row]:
             ("far", against_standard),
             ("pair", as_pairs),
         ]:
-            trials = [conformity.scoring_trial(rng, case=case, **design) for _ in range(tables)]
+            trials = [scoring_trial(rng, case=case, **design) for _ in range(tables)]
             biases.append(np.nanmean([trial["default bias"] for trial in trials]))
             covered.append(np.nanmean([trial["default coverage"] for trial in trials]))
         name = ", ".join(f"{k} = {v}" for k, v in design.items()).replace("lam", "λ")

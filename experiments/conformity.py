@@ -11,8 +11,16 @@ from typing import Any, Literal
 import pandas as pd
 from pydantic import Field, ValidationInfo, field_validator
 
-from simlab import conformity
-from simlab.conformity import SMALL_BIAS, Distribution, Surface
+from simlab.conformity import Surface, report
+from simlab.conformity.calibration import (
+    PAPER_LAMBDA,
+    PAPER_P,
+    SURFACES,
+    Distribution,
+    check_sample_size,
+    surface_formula,
+)
+from simlab.conformity.trials import draw_distances
 from simlab.engine import (
     Context,
     IntegerAxis,
@@ -49,9 +57,9 @@ class Grid(Settings):
 
 
 class Calibration(Grid):
-    p: IntegerAxis = Field(default=conformity.PAPER_P, description="The numbers of traits.")
+    p: IntegerAxis = Field(default=PAPER_P, description="The numbers of traits.")
     lam: UnitAxis = Field(
-        default=conformity.PAPER_LAMBDA, alias="lambda", description="The true conformities."
+        default=PAPER_LAMBDA, alias="lambda", description="The true conformities."
     )
     replicates: Replicates = Field(default=30, description="Distances averaged in each cell.")
 
@@ -81,9 +89,7 @@ class Parameters(Settings):
     surface: str = Field(
         "power", description="power, exponential, hyperbolic, or a formula in d and p."
     )
-    rivals: list[str] = Field(
-        list(conformity.SURFACES), description="Further surfaces to fit and compare."
-    )
+    rivals: list[str] = Field(list(SURFACES), description="Further surfaces to fit and compare.")
     calibration: Calibration = Field(Calibration(), description="The grid that is fitted.")
     validation: Validation = Field(Validation(), description="The grid that tests the fit.")
     n: int | Literal["known"] = Field(
@@ -95,7 +101,7 @@ class Parameters(Settings):
     @classmethod
     def _are_surfaces(cls, given: str | list[str]) -> str | list[str]:
         for surface in [given] if isinstance(given, str) else given:
-            conformity.surface_formula(surface)
+            surface_formula(surface)
         return given
 
     @field_validator("calibration")
@@ -118,7 +124,7 @@ class Parameters(Settings):
     @classmethod
     def _enough_rows(cls, n: Any, info: ValidationInfo) -> Any:
         grids = [info.data[key] for key in ("calibration", "validation") if key in info.data]
-        conformity.check_sample_size(max((max(grid.p) for grid in grids), default=1), n)
+        check_sample_size(max((max(grid.p) for grid in grids), default=1), n)
         return n
 
 
@@ -134,7 +140,7 @@ def run(parameters: Parameters, context: Context) -> Output:
     calibrating, drawing_once, validating = (
         context.plan(
             name,
-            conformity.draw_distances,
+            draw_distances,
             grid={"p": grid.p, "lambda": grid.lam},
             replicates=grid.replicates,
             fixed=design,
@@ -145,7 +151,7 @@ def run(parameters: Parameters, context: Context) -> Output:
 
     means = calibrating.run().outcome("distance").rename(columns={"mean": "mean_distance"})
     calibration = means[["p", "lambda", "mean_distance", "mcse", "replicates"]]
-    calibrated = conformity.Calibration.of(
+    calibrated = report.Calibration.of(
         calibration,
         [parameters.surface, *parameters.rivals],
         rng=context.rng,
@@ -154,7 +160,7 @@ def run(parameters: Parameters, context: Context) -> Output:
     )
     surface, fit = calibrated.surface, calibrated.fit
     fresh = validating.run(
-        derive=calibrated.conformities, bins={"r": conformity.FINE_EDGES}, precise=["r"]
+        derive=calibrated.conformities, bins={"r": report.FINE_EDGES}, precise=["r"]
     )
     validated = calibrated.validation_tables(fresh.outcome, fresh.histograms["count"])
     draws = drawing_once.run().outcome("distance")
@@ -194,7 +200,7 @@ def _summary(validation: pd.DataFrame, surface: Surface, fit: Fit) -> dict[str, 
         "rss": fit.rss,
         "r_squared": fit.r_squared,
         "search_evaluations": fit.evaluations,
-        **conformity.validation_summary({name: rows[name].to_numpy() for name in rows}),
+        **report.validation_summary({name: rows[name].to_numpy() for name in rows}),
         "extrapolated": not all(map(surface.covers, validation["p"])),
     }
 
@@ -208,9 +214,8 @@ def _findings(
         f"p = {worst['p']:g}."
     )
     if (start := summary["small_bias_from"]) is not None:
-        bias += (
-            f" At p = {validation['p'].iloc[0]} it is within {SMALL_BIAS} from λ = {start:g} up."
-        )
+        p = validation["p"].iloc[0]
+        bias += f" At p = {p} it is within {report.SMALL_BIAS} from λ = {start:g} up."
     return [
         f"The fitted surface is r = {surface.formula}, with {surface.estimates_text} "
         f"(R² = {fit.r_squared:.4f} on {fit.n:,} points).",

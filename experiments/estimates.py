@@ -6,10 +6,10 @@ one cell. Gives the distance and conformity of the mean estimates, and Hotelling
 
 from collections.abc import Iterator
 
-import pandas as pd
 from pydantic import Field
 
 from simlab import conformity
+from simlab.conformity import report
 from simlab.engine import Context, DataFile, Output, Result, TableInput
 from simlab.errors import InputError
 from simlab.figures import Plot
@@ -44,13 +44,13 @@ def run(parameters: Parameters, context: Context) -> Output:
         )
     except InputError as error:
         raise InputError(f"{table.path}: {error}") from None
-    warnings = recovery.cautions(names)
+    warnings = report.estimate_cautions(recovery)
     if surface and not surface.covers(len(recovery.traits.kept)):
         warnings.append("The surface was calibrated for other numbers of estimates than this.")
     return Output(
-        tables={"effects": pd.DataFrame({"term": names, **recovery.table()})},
-        summary=recovery.summary(),
-        findings=recovery.findings(),
+        tables={"effects": recovery.to_frame().reset_index()},
+        summary=report.estimate_summary(recovery),
+        findings=report.estimate_findings(recovery),
         warnings=warnings,
         captions={"effects": "True values, and the mean and SD of their estimates over the runs."},
         methods=(

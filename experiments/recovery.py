@@ -7,10 +7,12 @@ scores any other simulation's estimates in the same way.
 
 from collections.abc import Iterator
 
-import pandas as pd
 from pydantic import Field, ValidationInfo, field_validator
 
 from simlab import conformity
+from simlab.conformity import report, trials
+from simlab.conformity.calibration import PAPER_LAMBDA, PAPER_P
+from simlab.conformity.recovery import parse_term
 from simlab.engine import Context, Output, Result, Settings
 from simlab.figures import Plot
 
@@ -33,7 +35,7 @@ class Parameters(Settings):
     @field_validator("effects")
     @classmethod
     def _are_terms(cls, effects: dict[str, float], info: ValidationInfo) -> dict[str, float]:
-        terms = {conformity.parse_term(name, info.data.get("markers", 5000)) for name in effects}
+        terms = {parse_term(name, info.data.get("markers", 5000)) for name in effects}
         if len(terms) < len(effects):
             raise ValueError("two names stand for the same term. Keep one")
         return effects
@@ -49,7 +51,7 @@ class Parameters(Settings):
 def run(parameters: Parameters, context: Context) -> Output:
     regressions = context.plan(
         "regressions",
-        conformity.recovery_trial,
+        trials.recovery_trial,
         replicates=parameters.replicates,
         fixed=parameters.model_dump(exclude={"replicates"}),
         vectorised=False,
@@ -58,8 +60,8 @@ def run(parameters: Parameters, context: Context) -> Output:
     # The same stage as the conformity study's, so the same seed gives the same surface.
     calibration = context.simulate(
         "calibration",
-        conformity.draw_distances,
-        grid={"p": conformity.PAPER_P, "lambda": conformity.PAPER_LAMBDA},
+        trials.draw_distances,
+        grid={"p": PAPER_P, "lambda": PAPER_LAMBDA},
         replicates=30,
         fixed={"n": 200, "distribution": "normal", "standard": "drawn"},
     ).outcome("distance")
@@ -73,15 +75,15 @@ def run(parameters: Parameters, context: Context) -> Output:
     )
     found = runs[names] != 0
     complete = int(found.all(axis=1).sum())
-    effects = pd.DataFrame({"term": names, **recovery.table(), "found": found.mean().to_numpy()})
+    effects = recovery.to_frame().assign(found=found.mean()).reset_index()
     candidates = parameters.markers * (parameters.markers + 1) // 2
     false_terms = runs["false_terms"].mean()
-    warnings = recovery.cautions(names)
+    warnings = report.estimate_cautions(recovery)
     if not surface.covers(len(recovery.traits.kept)):
         warnings.append("The surface was calibrated for 3 to 30 effects, and is extrapolated here.")
     return Output(
         tables={"effects": effects, "runs": runs.astype({"false_terms": int})},
-        summary=recovery.summary()
+        summary=report.estimate_summary(recovery)
         | {
             "complete_runs": complete,
             "false_terms": false_terms,
@@ -90,7 +92,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         findings=[
             f"All {len(names)} effects were found in {complete:,} of {len(runs):,} runs, among "
             f"{candidates:,} candidate terms, with {false_terms:.2f} false terms a run.",
-            *recovery.findings(),
+            *report.estimate_findings(recovery),
         ],
         warnings=warnings,
         captions={

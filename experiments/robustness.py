@@ -12,8 +12,9 @@ from typing import Any
 import pandas as pd
 from pydantic import Field, model_validator
 
-from simlab import conformity
-from simlab.conformity import SMALL_BIAS, Distribution, Surface
+from simlab.conformity import Surface, trials
+from simlab.conformity.calibration import SURFACES, Distribution
+from simlab.conformity.report import SMALL_BIAS
 from simlab.engine import Context, Output, Result, Settings
 from simlab.figures import Plot
 
@@ -91,7 +92,7 @@ def run(parameters: Parameters, context: Context) -> Output:
     averaged: dict[str, Any] = {str(k): {"draws": k} for k in DRAWS} | {"exact": {"draws": None}}
     designs = READINGS | averaged | {"Euclidean": SERIES["Euclidean"]}
     fixed = {"designs": designs, "cell": (P, LAMBDA), "point": (point.d, point.p)}
-    reruns = context.map("calibrations", conformity.paper_trial, list(designs), fixed=fixed)
+    reruns = context.map("calibrations", trials.paper_trial, list(designs), fixed=fixed)
     fits = dict(zip(designs, reruns, strict=True))
     surface, euclidean = _surface(fits[OURS]), _surface(fits["Euclidean"])
 
@@ -133,7 +134,7 @@ def run(parameters: Parameters, context: Context) -> Output:
 
 def _surface(fitted: dict[str, Any]) -> Surface:
     values = dict(zip("abc", fitted["parameters"].tolist(), strict=True))
-    return Surface(conformity.SURFACES["power"], values, (3, 30))
+    return Surface(SURFACES["power"], values, (3, 30))
 
 
 def _figures_table(key: str, names: Iterable[str], fits: dict[str, Any]) -> pd.DataFrame:
@@ -155,7 +156,7 @@ def _strains(
             scorer = euclidean if name == "Euclidean" else surface
             rows = context.simulate(
                 f"{factor}, {name}",
-                conformity.draw_distances,
+                trials.draw_distances,
                 grid={factor: levels},
                 replicates=parameters.replicates,
                 fixed={"p": P, "lam": LAMBDA, **SERIES[name]},
@@ -170,7 +171,7 @@ def _strains(
 def _scoring(design: Design, context: Context, surface: Surface) -> pd.DataFrame:
     simulation = context.simulate(
         design.name,
-        conformity.scoring_trial,
+        trials.scoring_trial,
         grid={"case": list(CASES)},
         replicates=design.tables,
         fixed=design.model_dump(exclude={"tables"}) | {"lam": LAMBDA, "surface": surface},

@@ -16,7 +16,8 @@ from pydantic import Field, field_validator
 
 from simlab import conformity
 from simlab.arrays import Floats
-from simlab.conformity import Pairs, Scored, Surface
+from simlab.conformity import Pairs, Surface, report
+from simlab.conformity.scoring import Linkage, Scored, group_means, screen_traits
 from simlab.engine import Context, DataFile, Output, Result, TableInput, find_file
 from simlab.errors import InputError, suggest
 from simlab.figures import Plot
@@ -64,7 +65,7 @@ class Parameters(TableInput):
     clusters: int | None = Field(
         None, ge=1, description="How many clusters. By default, the tree is cut at its longest gap."
     )
-    linkage: conformity.Linkage = Field("ward", description="How clusters are merged.")
+    linkage: Linkage = Field("ward", description="How clusters are merged.")
 
     @field_validator("target", mode="before")
     @classmethod
@@ -104,9 +105,9 @@ def run(parameters: Parameters, context: Context) -> Output:
     except InputError as error:
         raise InputError(f"{reference.table.path}: {error}") from None
     main, pairs = results[0], results[-1]
-    tables = conformity.score_tables(main, ids, data.names, standard=own)
-    summary = conformity.score_summary(main)
-    methods = conformity.method_text(
+    tables = report.score_tables(main, ids, data.names, standard=own)
+    summary = report.score_summary(main)
+    methods = report.method_text(
         main,
         covariance=parameters.covariance or "total",
         source=reference.table.path.name,
@@ -114,18 +115,18 @@ def run(parameters: Parameters, context: Context) -> Output:
     )
     if isinstance(pairs, Pairs):
         if pairs is not main:
-            tables["pairs"] = conformity.score_tables(pairs, ids, data.names)["pairs"]
+            tables["pairs"] = report.score_tables(pairs, ids, data.names)["pairs"]
         found = conformity.cluster(pairs, count=parameters.clusters, linkage=parameters.linkage)
-        tables |= conformity.cluster_tables(pairs, found, ids)
-        tables |= conformity.matrix_tables(pairs, ids) if len(ids) <= MAX_MAPPED else {}
+        tables |= report.cluster_tables(pairs, found, ids)
+        tables |= report.matrix_tables(pairs, ids) if len(ids) <= MAX_MAPPED else {}
         summary |= {"clusters": int(found.membership.max()), "silhouette": found.silhouette}
         basis = "√d" if pairs.withheld else "the unclipped conformities"
-        methods += f" Clusters are by {conformity.LINKAGES[parameters.linkage]} on {basis}."
+        methods += f" Clusters are by {report.LINKAGES[parameters.linkage]} on {basis}."
     uses = dict.fromkeys(data.table.columns, "not a trait")
-    uses |= conformity.trait_uses(main.traits, data.names)
+    uses |= report.trait_uses(main.traits, data.names)
     tables["columns"] = {"column": list(uses), "use": list(uses.values())}
 
-    warnings += conformity.cautions(main, ids, data.names, reference.values, reference.place)
+    warnings += report.cautions(main, ids, data.names, reference.values, reference.place)
     if gaps := int(np.isnan(data.values)[:, main.traits.kept].sum()):
         warnings.append(
             f"Missing values: {gaps:,}. Each comparison uses the traits that both have."
@@ -140,7 +141,7 @@ def run(parameters: Parameters, context: Context) -> Output:
     return Output(
         tables=frames,
         summary=summary,
-        findings=list(conformity.findings(tables["ranking"], uses, summary, parameters.level)),
+        findings=list(report.findings(tables["ranking"], uses, summary, parameters.level)),
         warnings=warnings,
         captions={stem: CAPTIONS[stem] for stem in printed if stem in CAPTIONS},
         methods=methods,
@@ -157,11 +158,11 @@ def _standard(
     for source in (data, reference):
         if (place := source.find(target)) is not None:
             rows, groups = source.values, source.groups
-            items = conformity.group_means(rows, groups)[0] if groups else rows
+            items = group_means(rows, groups)[0] if groups else rows
             return items[place], place if source is data else None
     if target.startswith("bundled:") or Path(target).is_file():
         # The file need not hold the traits that will be left out anyway.
-        kept = conformity.screen_traits(reference.values, names=data.names).kept
+        kept = screen_traits(reference.values, names=data.names).kept
         values = np.full(len(data.names), np.nan)
         table = context.read(parameters, find_file(target))
         values[kept] = read_target(table, [data.names[column] for column in kept])
@@ -212,7 +213,7 @@ def figures(result: Result) -> Iterator[Plot]:
     if "tree" in tables:
         yield Plot(
             "dendrogram",
-            f"Clusters by {conformity.LINKAGES[result.config['linkage']]}, numbered at the right."
+            f"Clusters by {report.LINKAGES[result.config['linkage']]}, numbered at the right."
             + " Conformities are not clipped at 0 here, so heights can exceed 1." * (not withheld)
             + unnamed,
             DRAW + "dendrogram",

@@ -8,19 +8,36 @@ e is the population's centre. With a known covariance, Q = c·χ²(p).
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from simlab.arrays import Floats, Integers
-from simlab.conformity.simulation import SampleSize
 from simlab.errors import InputError
+
+SampleSize: TypeAlias = int | Literal["known"]
 
 
 @dataclass(frozen=True)
 class DistanceLaw:
-    """The law of Q, the distance at λ = 0, for p traits and a covariance from n rows."""
+    """The exact law of Q, the distance at λ = 0, for normal traits, from Hotelling's T².
+
+    Parameters
+    ----------
+    p : int
+        The number of traits.
+    n : int or "known"
+        The rows of the separate sample behind the covariance, or "known" for the true one.
+    standard : {"drawn", "centre"}
+        Whether the standard is a random member of the population, or its centre.
+
+    Examples
+    --------
+    >>> law = DistanceLaw(p=20, n=200)
+    >>> print(f"{law.conformity(11.0):.2f}")
+    0.50
+    """
 
     p: int
     n: SampleSize = 200
@@ -34,16 +51,8 @@ class DistanceLaw:
     def _scale(self) -> int:
         return 2 if self.standard == "drawn" else 1
 
-    def cdf(self, q: ArrayLike) -> Floats:
-        from scipy import special
-
-        unit = np.asarray(q, dtype=float) / self._scale
-        if self.n == "known":
-            return np.asarray(special.chdtr(self.p, unit))
-        k = self.n - self.p
-        return np.asarray(special.fdtr(self.p, k, unit * k / ((self.n - 1) * self.p)))
-
     def quantile(self, probability: ArrayLike) -> Floats:
+        """The value of Q below which lies each `probability`."""
         from scipy import special
 
         if self.n == "known":
@@ -71,11 +80,11 @@ class DistanceLaw:
         return math.sqrt(self._scale * (self.n - 1)) * math.exp(of_traits + of_rows)
 
     def conformity(self, distance: ArrayLike) -> Floats:
-        """1 - √d / E√Q: unbiased for λ, and not clipped."""
+        """1 - √d / E√Q for each squared `distance` d: unbiased for λ, and not clipped."""
         return np.asarray(1 - np.sqrt(distance) / self.mean_root)
 
     def interval(self, distance: ArrayLike, level: float = 0.95) -> tuple[Floats, Floats]:
-        """The exact bounds for λ, not clipped."""
+        """The exact bounds for λ at each `distance` and the confidence `level`, not clipped."""
         root = np.sqrt(distance)
         low, high = np.sqrt(self.quantile(tails(level)))
         return 1 - root / low, 1 - root / high

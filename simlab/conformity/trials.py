@@ -5,44 +5,27 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from simlab.arrays import Floats, Seed
-from simlab.conformity.isr import parse_term, screen_regression, simulate_markers
-from simlab.conformity.law import DistanceLaw
-from simlab.conformity.pairs import score_pairs
-from simlab.conformity.population import Distribution, Population
-from simlab.conformity.scoring import Scored, score
-from simlab.conformity.simulation import simulate_distances
-from simlab.conformity.surface import Surface, fit_surface
-from simlab.fitting import Fit
+from simlab.arrays import Floats
+from simlab.conformity.calibration.population import Distribution, Population
+from simlab.conformity.calibration.simulation import simulate_distances
+from simlab.conformity.calibration.surface import Surface, calibrate
+from simlab.conformity.recovery.isr import parse_term, screen_regression, simulate_markers
+from simlab.conformity.scoring.pairs import score_pairs
+from simlab.conformity.scoring.scores import Scored, score
 
 Case: TypeAlias = Literal["centre", "far", "pair"]
 
-PAPER_P = (3, 5, 10, 15, 20, 25, 30)
-PAPER_LAMBDA = tuple(k / 100 for k in range(101))
+__all__ = ["draw_distances", "paper_trial", "recovery_trial", "scoring_trial"]
+
 FAR = 5.0
 """How many SDs out a far standard lies, on every independent component of the traits."""
 REPLICATE_ERROR = 0.15
 """The SD within a group, as a share of that between groups."""
 
 
-def calibrate(*, draws: int | None = 30, rng: Seed = None, **design: Any) -> tuple[Surface, Fit]:
-    """The paper's whole calibration in one call. `design` is as in `simulate_distances`.
-
-    `draws` distances are averaged in each cell; None takes the exact law's means instead.
-    """
-    rng = np.random.default_rng(rng)
-    law = {key: design[key] for key in ("n", "standard") if key in design}
-    lam = np.array(PAPER_LAMBDA)
-    means = []
-    for p in PAPER_P:
-        at_zero: Floats | float = DistanceLaw(p, **law).mean
-        if draws:
-            at_zero = simulate_distances(p, 0, draws * len(lam), rng=rng, **design)
-            at_zero = at_zero.reshape(-1, draws).mean(axis=1)
-        # y - e is (1 - λ)(x - e), so each cell's own draws at λ = 0 need only be scaled.
-        means.append((1 - lam) ** 2 * at_zero)
-    columns = np.ravel(means), np.repeat(PAPER_P, len(lam)), np.tile(lam, len(PAPER_P))
-    return fit_surface(*columns, rng=rng, **law)
+def draw_distances(rng: "np.random.Generator", size: int, **design: Any) -> dict[str, Floats]:
+    """`size` values of `distance` from `rng`. `design` is as in `simulate_distances`."""
+    return {"distance": simulate_distances(size=size, rng=rng, **design)}
 
 
 def paper_trial(
@@ -68,7 +51,7 @@ def paper_trial(
 
     r, values = surface.conformity(d, cell[0]), figures(surface)
     sampling = np.array([r.std(), ((r - r.mean()) ** 2).std() / (2 * r.std()), 0]) / np.sqrt(len(r))
-    moved = [figures(nudged) for nudged in surface.nudged(fit.covariance)]
+    moved = [figures(perturbed) for perturbed in surface.perturbed(fit.covariance)]
     errors = np.hypot(sampling, surface.calibration_error(values, moved))
     outcomes = {"parameters": list(surface.parameters.values()), "r_squared": fit.r_squared}
     for figure, value, error in zip(("mean", "sd", "r_at_point"), values, errors, strict=True):

@@ -1,34 +1,29 @@
 """Score individuals or groups against a standard, with an interval."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Floats, Integers, Readable, as_floats
+from simlab.arrays import Floats, Integers, as_floats
+from simlab.conformity.calibration.surface import Surface
 from simlab.conformity.law import DistanceLaw, by_trait_count, tails
 from simlab.conformity.mahalanobis import batches, squared_norms
-from simlab.conformity.missing import information, whiten_observed
-from simlab.conformity.replicates import allow_for_error
-from simlab.conformity.sample import (
-    Comparison,
-    Covariance,
-    Labels,
-    Sample,
-    compare,
-    in_order_of,
-)
-from simlab.conformity.surface import Surface
-from simlab.conformity.traits import Traits
-from simlab.conformity.yardstick import against_standard
+from simlab.conformity.scoring.leave_one_out import against_standard
+from simlab.conformity.scoring.missing import information, whiten_observed
+from simlab.conformity.scoring.prepare import Covariance, Labels, Prepared, in_order_of, prepare
+from simlab.conformity.scoring.replicates import allow_for_error
+from simlab.conformity.scoring.sample import Sample
+from simlab.conformity.scoring.traits import Traits
 from simlab.errors import InputError
+from simlab.frames import Frame, Tabular, frame
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Scored(Readable, ABC):
+class Scored(Tabular):
     """What both kinds of score hold. An entry is NaN where no trait was observed."""
 
     distance: Floats
@@ -43,17 +38,25 @@ class Scored(Readable, ABC):
     """The groups in order of first appearance, if groups were given."""
     withheld: str
     """If not empty, why there are distances but no conformities."""
-    comparison: Comparison = field(repr=False)
+    prepared: Prepared
+
+    def _columns(self) -> dict[str, Floats]:
+        names = "distance", "conformity", "low", "high", "unclipped"
+        return {name: np.atleast_1d(getattr(self, name)) for name in names}
+
+    def _heading(self) -> str:
+        withheld = f" is withheld. {self.withheld}" if self.withheld else ""
+        return f"Conformity on {len(self.traits.kept)} traits{withheld}"
 
     @property
-    def remoteness(self) -> Floats:
+    def dissimilarity(self) -> Floats:
         """1 - `unclipped`, or √`distance` where the conformity is withheld."""
         return np.sqrt(self.distance) if self.withheld else 1 - self.unclipped
 
     @property
     def ceiling(self) -> float:
         """What two identical groups typically score, for their replicates' error: 1 - √φ."""
-        shares = self.comparison.error_shares
+        shares = self.prepared.error_shares
         return np.nan if shares is None else max(0.0, 1 - float(np.sqrt(np.median(shares))))
 
     @abstractmethod
@@ -72,7 +75,7 @@ class Scored(Readable, ABC):
     def contributions(self, entries: Integers | slice = slice(None)) -> Floats:
         """(entries, kept traits): each trait's part of the distance. None is negative."""
         differences = self.differences(entries)
-        parts = whiten_observed(differences, self.comparison.metric.root) ** 2
+        parts = whiten_observed(differences, self.prepared.metric.root) ** 2
         gaps = np.isnan(differences)
         if not gaps.any():
             return parts
@@ -85,11 +88,15 @@ class Scored(Readable, ABC):
 class Scores(Scored):
     """One entry for each row, or group, that was scored against the standard."""
 
-    standard: Floats = field(repr=False)
+    standard: Floats
+
+    def to_frame(self) -> Frame:
+        """Each item's distance, conformity and interval, under the input's index or groups."""
+        return frame(self._columns(), self.prepared.index)
 
     def differences(self, entries: Integers | slice = slice(None)) -> Floats:
         """(entries, kept traits): each row less the standard."""
-        return self.comparison.items[entries] - self.standard
+        return self.prepared.items[entries] - self.standard
 
 
 def score(
@@ -104,23 +111,52 @@ def score(
     level: float = 0.95,
     names: Sequence[str] | None = None,
 ) -> Scores:
-    """How near each row of `x` (m, p), or one row (p,), is to the standard `target` (p,).
+    """Score how near each row is to a standard: 1 is identical, 0 as far as a typical row.
 
-    1 is identical, and 0 is as far as a typical row of `reference` (n, p), which by default is `x`
-    itself. A row that is in the reference is left out of it for its own score. NaN is a missing
-    value, and constant and derived traits are dropped. With `groups`, a label for each row, the
-    groups' means are scored; `reference_groups` does the same for a separate reference.
+    Parameters
+    ----------
+    x : array_like of shape (m, p) or (p,)
+        The rows to score. NaN is a missing value. Constant and derived traits are left out.
+    target : array_like of shape (p,)
+        The standard. If it and `x` name their traits, they are matched by name.
+    reference : array_like of shape (n, p), optional
+        The sample that gives the covariance, and what counts as far. By default `x` itself. A row
+        that is in the reference is left out of it for its own score.
+    groups, reference_groups : sequence, optional
+        A label for each row of `x`, or of `reference`. The groups' means are then scored.
+    covariance : {"total", "within"}, optional
+        Score in the paper's way, from the distance alone, under this covariance.
+    surface : Surface, optional
+        Score in the paper's way, by this fitted surface.
+    level : float
+        The intervals' confidence level.
+    names : sequence of p str, optional
+        The traits' names, for messages. A data frame brings its own.
 
-    Giving `covariance` ("total" or "within") or a fitted `surface` scores in the paper's way
-    instead, from the distance alone. `names` are the traits' names. A data frame brings its own,
-    and a target or reference that names its traits is matched to it by name.
+    Returns
+    -------
+    Scores
+        `distance`, `conformity`, `low`, `high` and `unclipped`, each of shape (m,), or numbers for
+        one row. `to_frame()` gives them as a table, and `contributions()` splits the distances.
+
+    References
+    ----------
+    Zhang, Gu & Li (2016), Acta Agronomica Sinica, doi:10.3724/SP.J.1006.2016.00141.
+
+    Examples
+    --------
+    >>> from simlab import datasets
+    >>> wine = datasets.load("wine").select_dtypes("float")
+    >>> table = score(wine, wine.iloc[0]).to_frame()
+    >>> table.index.equals(wine.index), float(table["conformity"].iloc[0])
+    (True, 1.0)
     """
     tails(level)
     standard = as_floats(in_order_of(x, target, "target"), "target", ndim=(1, 2), allow_nan=True)
     if standard.ndim == 2 and len(standard) > 1:
         raise InputError(f"target has {len(standard)} rows, and a standard is one. Give one row.")
     covariance = covariance or ("total" if surface else None)
-    prepared = compare(x, reference, groups, reference_groups, covariance, names)
+    prepared = prepare(x, reference, groups, reference_groups, covariance, names)
     if standard.size != prepared.traits.count:
         raise InputError(
             f"target has {standard.size} traits and x has {prepared.traits.count}. They must match."
@@ -168,7 +204,7 @@ def _offset_shares(standard: Floats, peers: Sample, own: Integers) -> Floats:
     return np.asarray(squared / (squared + p))
 
 
-def observed_distances(differences: Floats, prepared: Comparison) -> tuple[Floats, Integers]:
+def observed_distances(differences: Floats, prepared: Prepared) -> tuple[Floats, Integers]:
     """The paper's distance over the traits observed, and how many those are."""
     gaps = np.isnan(differences)
     counts = gaps.shape[1] - (gaps.sum(axis=1) if gaps.any() else np.zeros(len(gaps), np.intp))
@@ -177,7 +213,7 @@ def observed_distances(differences: Floats, prepared: Comparison) -> tuple[Float
 
 
 def from_distance_alone(
-    distance: Floats, counts: Integers, prepared: Comparison, surface: Surface | None, level: float
+    distance: Floats, counts: Integers, prepared: Prepared, surface: Surface | None, level: float
 ) -> Floats:
     """(3, m): the paper's way. Without a surface, the exact law stands in for it."""
     if surface:

@@ -6,16 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Floats, Readable, as_floats
+from simlab.arrays import Floats, as_floats
+from simlab.conformity.calibration.surface import Surface
 from simlab.conformity.law import DistanceLaw
-from simlab.conformity.scoring import score
-from simlab.conformity.surface import Surface
-from simlab.conformity.traits import Traits
-from simlab.errors import InputError, listed
+from simlab.conformity.scoring.scores import score
+from simlab.conformity.scoring.traits import Traits
+from simlab.errors import InputError
+from simlab.frames import Frame, Tabular, column_labels, frame
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Recovery(Readable):
+class Recovery(Tabular):
     """How near the mean estimates are to the truth, measured by the runs' own covariance."""
 
     truth: Floats
@@ -33,40 +34,16 @@ class Recovery(Readable):
     p_value: float
     """Of Hotelling's test that no estimate is biased."""
     traits: Traits
+    names: Sequence[str]
 
-    def table(self) -> dict[str, Floats]:
-        """Columns with a row for each estimate."""
+    def to_frame(self) -> Frame:
+        """Each estimate's true value, mean with its Monte Carlo error, SD and bias."""
         mcse = self.sd / np.sqrt(sum(self.dof))
-        return {
-            "true": self.truth,
-            "mean": self.mean,
-            "mcse": mcse,
-            "sd": self.sd,
-            "bias": self.mean - self.truth,
-        }
+        columns = {"true": self.truth, "mean": self.mean, "mcse": mcse, "sd": self.sd}
+        return frame(columns | {"bias": self.mean - self.truth}, self.names).rename_axis("term")
 
-    def summary(self) -> dict[str, float]:
-        return {name: value for name, value in vars(self).items() if isinstance(value, float)}
-
-    def cautions(self, names: Sequence[str]) -> list[str]:
-        lost = [names[j] for j in range(len(names)) if j not in self.traits.kept]
-        if not lost:
-            return []
-        return [
-            f"d and the test leave out {listed(lost)}, which never varied or followed from the "
-            "others. Read their bias from the table."
-        ]
-
-    def findings(self) -> list[str]:
-        verdict = "evidence" if self.p_value < 0.05 else "no evidence"
-        return [
-            f"The mean estimates lie at d = {self.distance:.4f} from the truth, which is a "
-            f"conformity of r = {self.conformity:.4f}.",
-            f"An unbiased estimator gives d = {self.unbiased_distance:.4f} on average over "
-            f"{sum(self.dof):,} runs, and less over more, so r rises with the number of runs.",
-            f"Hotelling's test finds {verdict} of bias: F({self.dof[0]}, {self.dof[1]}) = "
-            f"{self.hotelling_f:.2f}, p = {self.p_value:.2g}.",
-        ]
+    def _heading(self) -> str:
+        return f"Conformity {self.conformity:.4f}; p = {self.p_value:.2g} for the test of bias"
 
 
 def score_estimates(
@@ -76,9 +53,35 @@ def score_estimates(
     surface: Surface | None = None,
     names: Sequence[str] | None = None,
 ) -> Recovery:
-    """`estimates` is (runs, p). The conformity comes from the `surface`, or the exact law."""
+    """Score the mean of a simulation's estimates against their true values.
+
+    Parameters
+    ----------
+    estimates : array_like of shape (runs, p)
+    truth : array_like of shape (p,)
+    surface : Surface, optional
+        Turns the distance into a conformity. By default the exact law does.
+    names : sequence of p str, optional
+        The estimates' names. A data frame brings its own.
+
+    Returns
+    -------
+    Recovery
+        The distance, the conformity and Hotelling's test of bias. `to_frame()` has each estimate.
+
+    References
+    ----------
+    Zhang, Gu & Li (2016), Acta Agronomica Sinica, doi:10.3724/SP.J.1006.2016.00141.
+
+    Examples
+    --------
+    >>> estimates = np.random.default_rng(0).normal([2.0, 1.5], 0.1, size=(100, 2))
+    >>> score_estimates(estimates, [2, 1]).p_value < 0.001
+    True
+    """
     from scipy.special import fdtrc
 
+    labels = column_labels(estimates) if names is None else names
     estimates, truth = as_floats(estimates, "estimates", ndim=2), as_floats(truth, "truth", ndim=1)
     runs = len(estimates)
     if runs < estimates.shape[1] + 5:
@@ -86,6 +89,7 @@ def score_estimates(
             f"{runs} runs are too few for {estimates.shape[1]} estimates. "
             f"Make at least {estimates.shape[1] + 5}."
         )
+    names = list(map(str, range(estimates.shape[1]) if labels is None else labels))
     mean = estimates.mean(axis=0)
     scores = score(
         mean, truth, reference=estimates, covariance="total", surface=surface, names=names
@@ -114,4 +118,5 @@ def score_estimates(
         dof=(p, k),
         p_value=float(fdtrc(p, k, d / per_f)),
         traits=scores.traits,
+        names=names,
     )

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from simlab.arrays import Floats
-from simlab.errors import InputError, suggest
+from simlab.errors import InputError, check_choice
 
 Distribution: TypeAlias = Literal["normal", "uniform", "skewed", "heavy-tailed"]
 
@@ -39,11 +39,18 @@ _VARIATES = {
 
 @dataclass(frozen=True)
 class Population:
-    """p traits, made by mixing and scaling independent variates.
+    """A population of p traits, made by mixing and scaling independent variates.
 
-    `skewed` variates are exponential and `heavy-tailed` ones are Student's t on 5 degrees of
-    freedom. Every two traits have the same `correlation`. `spread` is the largest SD over the
-    smallest, with the others evenly between on a log scale.
+    Parameters
+    ----------
+    p : int
+        The number of traits.
+    distribution : {"normal", "uniform", "skewed", "heavy-tailed"}
+        Of the variates. Skewed is exponential, and heavy-tailed is t on 5 degrees of freedom.
+    correlation : float
+        Between every two traits, in [0, 1).
+    spread : float
+        The largest SD over the smallest. The others lie evenly between, on a log scale.
     """
 
     p: int
@@ -54,9 +61,7 @@ class Population:
     def __post_init__(self) -> None:
         if not isinstance(self.p, int | np.integer) or self.p < 1:
             raise InputError(f"p is {self.p}. It counts traits: give a whole number from 1 up.")
-        if self.distribution not in _VARIATES:
-            advice = suggest(str(self.distribution), _VARIATES)
-            raise InputError(f"There is no distribution '{self.distribution}'. {advice}")
+        check_choice("distribution", self.distribution, Distribution)
         if not 0 <= self.correlation < 1:
             raise InputError(f"correlation is {self.correlation}. It must be in [0, 1).")
         if not 1 <= self.spread <= 1e100:
@@ -85,6 +90,6 @@ class Population:
         return _VARIATES[self.distribution].variance * self.mixing.T @ self.mixing
 
     def draw(self, rng: "np.random.Generator", *shape: int) -> Floats:
-        """An array of individuals, with the traits on a last axis after `shape`."""
+        """Individuals drawn with `rng`, as an array of shape (*`shape`, p)."""
         variates = _VARIATES[self.distribution].draw(rng, (*shape, self.p))
         return variates if self.is_white else variates @ self.mixing

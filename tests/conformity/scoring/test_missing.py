@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import mahalanobis
 
 from simlab.conformity import Population, score, score_pairs
-from simlab.conformity.missing import complete
+from simlab.conformity.scoring.missing import complete
 from simlab.errors import InputError
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from simlab.conformity import Population, score, score_pairs, screen_traits
+from simlab.conformity import Population, score, score_pairs
+from simlab.conformity.scoring import screen_traits
 
 
 def with_derived(n, digits, seed=0):

@@ -3,17 +3,19 @@
 import json
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from simlab.arrays import Floats, Integers, Readable, Seed, as_floats
-from simlab.conformity.law import DistanceLaw, by_trait_count, tails
-from simlab.conformity.simulation import SampleSize
+from simlab.conformity.calibration.simulation import simulate_distances
+from simlab.conformity.law import DistanceLaw, SampleSize, by_trait_count, tails
 from simlab.errors import InputError, suggest
 from simlab.fitting import Fit, Formula, fit
 
+PAPER_P = (3, 5, 10, 15, 20, 25, 30)
+PAPER_LAMBDA = tuple(k / 100 for k in range(101))
 SURFACES = {
     "power": "1 - a*d^b*p^(-c)",
     "exponential": "exp(-a*d^b*p^(-c))",
@@ -21,12 +23,24 @@ SURFACES = {
 }
 
 # A step small enough for the surface to be linear over it, in standard errors.
-_NUDGE = 0.01
+_STEP = 0.01
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Surface(Readable):
-    """A fitted formula in d and p, with the design that it was calibrated on."""
+    """A fitted formula r = f(d, p), with the design that it was calibrated on.
+
+    Attributes
+    ----------
+    formula : str
+        In the distance d, the number of traits p and the `parameters`.
+    parameters : dict
+        The fitted value of each.
+    p_range : (int, int)
+        The fewest and the most traits in the calibration.
+    n, standard
+        How its distances were simulated, as in `simulate_distances`.
+    """
 
     formula: str
     parameters: dict[str, float]
@@ -47,9 +61,11 @@ class Surface(Readable):
         return DistanceLaw(p, self.n, self.standard)
 
     def unclipped(self, distance: ArrayLike, p: ArrayLike) -> Floats:
+        """The formula's value at each squared `distance` on `p` traits."""
         return self._parsed.evaluate({"d": distance, "p": p, **self.parameters})
 
     def conformity(self, distance: ArrayLike, p: ArrayLike) -> Floats:
+        """r for each squared `distance` on `p` traits, clipped to [0, 1]."""
         return np.clip(self.unclipped(distance, p), 0, 1)
 
     def interval(self, distance: ArrayLike, p: int, level: float = 0.95) -> tuple[Floats, Floats]:
@@ -73,13 +89,13 @@ class Surface(Readable):
     def covers(self, p: int) -> bool:
         return self.p_range[0] <= p <= self.p_range[1]
 
-    def nudged(self, covariance: Floats) -> list["Surface"]:
+    def perturbed(self, covariance: Floats) -> list["Surface"]:
         """Copies moved a little along each independent direction of the parameters' error."""
         sd = np.sqrt(np.diag(covariance))
         if not (np.isfinite(covariance).all() and sd.all()):
             return []
         values, vectors = np.linalg.eigh(covariance / sd / sd[:, None])
-        steps = _NUDGE * (vectors * np.sqrt(values.clip(0))).T * sd
+        steps = _STEP * (vectors * np.sqrt(values.clip(0))).T * sd
         moved = np.array(list(self.parameters.values())) + steps
         return [
             replace(self, parameters=dict(zip(self.parameters, row, strict=True)))
@@ -87,14 +103,14 @@ class Surface(Readable):
         ]
 
     @staticmethod
-    def calibration_error(result: ArrayLike, under_nudged: ArrayLike) -> Floats:
+    def calibration_error(result: ArrayLike, under_perturbed: ArrayLike) -> Floats:
         """The standard error that the fit passes on to any result, by the delta method.
 
-        `under_nudged` holds the same result under each of the `nudged` surfaces.
+        `under_perturbed` holds the same result under each of the `perturbed` surfaces.
         """
-        if not np.size(under_nudged):
+        if not np.size(under_perturbed):
             return np.full(np.shape(result), np.nan)
-        return np.asarray(np.linalg.norm(np.subtract(under_nudged, result), axis=0) / _NUDGE)
+        return np.asarray(np.linalg.norm(np.subtract(under_perturbed, result), axis=0) / _STEP)
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=2) + "\n"
@@ -149,7 +165,28 @@ def fit_surface(
     """Fit λ on the mean distance and p by contraction-expansion, with no starting values.
 
     The scatter about the surface shrinks to nothing as λ nears 1, so the standard errors are
-    sandwich estimates. `n` and `standard` record how the distances were simulated.
+    sandwich estimates.
+
+    Parameters
+    ----------
+    mean_distance, p, lam : array_like of shape (cells,)
+        Each cell's mean squared distance, number of traits and true conformity.
+    formula : str
+        "power", "exponential", "hyperbolic", or a formula in d and p.
+    n, standard
+        How the distances were simulated. The surface records them for its intervals.
+    rng : int, Generator or None
+        For the search. None takes fresh entropy.
+
+    Returns
+    -------
+    surface : Surface
+    fit : simlab.fitting.Fit
+        Its standard errors, residuals and R².
+
+    References
+    ----------
+    Zhang, Gu & Li (2016), Acta Agronomica Sinica, doi:10.3724/SP.J.1006.2016.00141.
     """
     text = surface_formula(formula)
     columns = {
@@ -160,3 +197,45 @@ def fit_surface(
     fitted = fit(f"r ~ {text}", columns, method="contraction-expansion", errors="sandwich", rng=rng)
     p_range = int(columns["p"].min()), int(columns["p"].max())
     return Surface(text, dict(fitted.parameters), p_range, n, standard), fitted
+
+
+def calibrate(*, draws: int | None = 30, rng: Seed = None, **design: Any) -> tuple[Surface, Fit]:
+    """Run the paper's whole calibration: simulate its grid of p and λ, and fit the surface.
+
+    Parameters
+    ----------
+    draws : int or None
+        The distances averaged in each cell. None takes the exact law's means instead.
+    rng : int, Generator or None
+        The source of random numbers. None takes fresh entropy.
+    **design
+        Options of `simulate_distances`, such as `n` and `distribution`.
+
+    Returns
+    -------
+    surface : Surface
+    fit : simlab.fitting.Fit
+
+    References
+    ----------
+    Zhang, Gu & Li (2016), Acta Agronomica Sinica, doi:10.3724/SP.J.1006.2016.00141.
+
+    Examples
+    --------
+    >>> surface, fit = calibrate(rng=1)
+    >>> print(f"{surface.conformity(11.0, 20):.1f}")
+    0.5
+    """
+    rng = np.random.default_rng(rng)
+    law = {key: design[key] for key in ("n", "standard") if key in design}
+    lam = np.array(PAPER_LAMBDA)
+    means = []
+    for p in PAPER_P:
+        at_zero: Floats | float = DistanceLaw(p, **law).mean
+        if draws:
+            at_zero = simulate_distances(p, 0, draws * len(lam), rng=rng, **design)
+            at_zero = at_zero.reshape(-1, draws).mean(axis=1)
+        # y - e is (1 - λ)(x - e), so each cell's own draws at λ = 0 need only be scaled.
+        means.append((1 - lam) ** 2 * at_zero)
+    columns = np.ravel(means), np.repeat(PAPER_P, len(lam)), np.tile(lam, len(PAPER_P))
+    return fit_surface(*columns, rng=rng, **law)

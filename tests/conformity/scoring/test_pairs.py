@@ -65,7 +65,7 @@ def test_clusters_find_planted_groups_and_their_silhouette_is_scikit_learns():
     pairs = score_pairs(x)
     found = cluster(pairs)
     assert len(set(zip(truth, found.membership, strict=True))) == found.membership.max() == 3
-    matrix = pairs.square(pairs.remoteness, 0)
+    matrix = pairs.square(pairs.dissimilarity, 0)
     assert found.silhouette == pytest.approx(silhouette_score(matrix, truth, metric="precomputed"))
     assert (np.diff(found.membership[found.order]) >= 0).all()
 

@@ -13,21 +13,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simlab.arrays import Floats, Integers
+from simlab.conformity.calibration.surface import Surface
 from simlab.conformity.law import DistanceLaw, tails
 from simlab.conformity.mahalanobis import squared_norms
-from simlab.conformity.missing import information, whiten_observed
-from simlab.conformity.replicates import allow_for_error
-from simlab.conformity.sample import (
-    Comparison,
-    Covariance,
-    Labels,
-    Sample,
-    compare,
-    left_out_weight,
-)
-from simlab.conformity.scoring import Scored, from_distance_alone, observed_distances
-from simlab.conformity.surface import Surface
+from simlab.conformity.scoring.missing import information, whiten_observed
+from simlab.conformity.scoring.prepare import Covariance, Labels, Prepared, prepare
+from simlab.conformity.scoring.replicates import allow_for_error
+from simlab.conformity.scoring.sample import Sample, left_out_weight
+from simlab.conformity.scoring.scores import Scored, from_distance_alone, observed_distances
 from simlab.errors import InputError
+from simlab.frames import Frame, frame
 
 MAX_ITEMS = 10_000
 _BATCH = 2**14
@@ -40,24 +35,42 @@ class Pairs(Scored):
     @cached_property
     def ends(self) -> tuple[Integers, Integers]:
         """The row, or group, numbers a and b of each pair."""
-        a, b = np.triu_indices(len(self.comparison.items), 1)
+        a, b = np.triu_indices(len(self.prepared.items), 1)
         return a, b
 
+    def to_frame(self) -> Frame:
+        """Each pair's distance, conformity and interval, indexed by the labels of a and b."""
+        labels = frame({}, self.prepared.index).index.to_flat_index()
+        return frame(self._columns(), [labels[end] for end in self.ends]).rename_axis(["a", "b"])
+
     def square(self, values: Floats, diagonal: float) -> Floats:
-        """One of the fields as a symmetric matrix."""
-        matrix = np.full((len(self.comparison.items),) * 2, float(diagonal))
+        """`values`, one for each pair, as a symmetric matrix with this `diagonal`."""
+        matrix = np.full((len(self.prepared.items),) * 2, float(diagonal))
         matrix[self.ends] = matrix[self.ends[::-1]] = values
         return matrix
 
     def differences(self, entries: Integers | slice = slice(None)) -> Floats:
         """(entries, kept traits): a less b."""
         a, b = self.ends
-        return self.comparison.items[a[entries]] - self.comparison.items[b[entries]]
+        return self.prepared.items[a[entries]] - self.prepared.items[b[entries]]
 
 
 def pair_distances(x: ArrayLike, *, reference: ArrayLike | None = None) -> Floats:
-    """The paper's distance alone, for each pair of rows of `x` (n, p), in condensed order."""
-    return _distances(_checked(compare(x, reference, None, None, "total", None)))
+    """The squared Mahalanobis distance between each two rows, with no conformity.
+
+    Parameters
+    ----------
+    x : array_like of shape (m, p)
+        NaN is a missing value.
+    reference : array_like of shape (n, p), optional
+        The sample that gives the covariance. By default `x` itself.
+
+    Returns
+    -------
+    ndarray of shape (m(m - 1)/2,)
+        In the order of SciPy's `pdist`.
+    """
+    return _distances(_checked(prepare(x, reference, None, None, "total", None)))
 
 
 def score_pairs(
@@ -71,10 +84,46 @@ def score_pairs(
     level: float = 0.95,
     names: Sequence[str] | None = None,
 ) -> Pairs:
-    """How near each two rows of `x` (n, p) are. The options are those of `score`."""
+    """Score how near each two rows are: 1 is identical, 0 as far as a typical pair.
+
+    Parameters
+    ----------
+    x : array_like of shape (m, p)
+        NaN is a missing value. Constant and derived traits are left out.
+    reference : array_like of shape (n, p), optional
+        The sample that gives the covariance, and what counts as far. By default `x` itself. A row
+        that is in the reference is left out of it for its own score.
+    groups, reference_groups : sequence, optional
+        A label for each row of `x`, or of `reference`. The groups' means are then scored.
+    covariance : {"total", "within"}, optional
+        Score in the paper's way, from the distance alone, under this covariance.
+    surface : Surface, optional
+        Score in the paper's way, by this fitted surface.
+    level : float
+        The intervals' confidence level.
+    names : sequence of p str, optional
+        The traits' names, for messages. A data frame brings its own.
+
+    Returns
+    -------
+    Pairs
+        `distance`, `conformity`, `low`, `high` and `unclipped`, each of shape (m(m - 1)/2,).
+        `to_frame()` gives them as a table, and `square` turns one into a matrix.
+
+    References
+    ----------
+    Zhang, Gu & Li (2016), Acta Agronomica Sinica, doi:10.3724/SP.J.1006.2016.00141.
+
+    Examples
+    --------
+    >>> from simlab import datasets
+    >>> wine = datasets.load("wine").select_dtypes("float")
+    >>> score_pairs(wine[:4], reference=wine).to_frame().shape
+    (6, 5)
+    """
     tails(level)
     covariance = covariance or ("total" if surface else None)
-    prepared = _checked(compare(x, reference, groups, reference_groups, covariance, names))
+    prepared = _checked(prepare(x, reference, groups, reference_groups, covariance, names))
     distance = _distances(prepared)
     if covariance:
         counts = shared_traits(prepared.items)
@@ -104,7 +153,7 @@ def shared_traits(items: Floats) -> Integers:
     return np.asarray((seen @ seen.T)[np.triu_indices(len(seen), 1)], dtype=np.intp)
 
 
-def _checked(prepared: Comparison) -> Comparison:
+def _checked(prepared: Prepared) -> Prepared:
     if not 2 <= len(prepared.items) <= MAX_ITEMS:
         raise InputError(
             f"Pairs need from 2 to {MAX_ITEMS:,} rows or groups, and there are "
@@ -132,7 +181,7 @@ def _complete_distances(items: Floats, sample: Sample) -> Floats:
     return distances
 
 
-def _distances(prepared: Comparison) -> Floats:
+def _distances(prepared: Prepared) -> Floats:
     items = prepared.items
     if not np.isnan(items).any():
         return _complete_distances(items, prepared.metric)
@@ -142,7 +191,7 @@ def _distances(prepared: Comparison) -> Floats:
     return np.concatenate(parts)
 
 
-def _left_out(prepared: Comparison, peers: Sample, distance: Floats, level: float) -> Floats:
+def _left_out(prepared: Prepared, peers: Sample, distance: Floats, level: float) -> Floats:
     """(3, pairs): conformity and its bounds, not clipped."""
     items, inside = prepared.items, prepared.own >= 0
     n, p = peers.rows.shape

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from simlab.conformity import score_estimates, screen_regression, simulate_markers
+from simlab.conformity import score_estimates, screen_regression
+from simlab.conformity.recovery.isr import simulate_markers
 from simlab.errors import InputError
 
 EFFECTS = {(): 10.0, (3,): 2.0, (17,): -1.0, (3, 40): 1.5, (8, 55): -2.0}

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from simlab.conformity import score, score_pairs, scoring_trial
+from simlab.conformity import score, score_pairs
+from simlab.conformity.trials import scoring_trial
 
 GROUPS = np.arange(11).repeat(3)
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from simlab.arrays import Booleans, Floats, Integers, as_floats
-from simlab.conformity.mahalanobis import batches, scatter, squared_norms, whitening
-from simlab.conformity.missing import complete, information, whiten_observed
-from simlab.conformity.replicates import error_shares
-from simlab.conformity.traits import Traits, screen_traits
+from simlab.conformity.scoring.missing import information
+from simlab.conformity.scoring.replicates import error_shares
+from simlab.conformity.scoring.sample import Sample
+from simlab.conformity.scoring.traits import Traits, screen_traits
 from simlab.errors import InputError, listed
+from simlab.frames import row_labels
 
 Covariance: TypeAlias = Literal["total", "within"]
 Labels: TypeAlias = Sequence[Any] | NDArray[Any]
@@ -23,69 +23,15 @@ EXTRA_ROWS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
-    """Rows with their gaps filled in, and their centred sums of products, W = dof·S."""
-
-    rows: Floats
-    gaps: Booleans
-    scatter: Floats
-    dof: int
-
-    @classmethod
-    def of(cls, rows: Floats, dof: int | None = None) -> "Sample":
-        dof = len(rows) - 1 if dof is None else dof
-        gaps = np.isnan(rows)
-        if gaps.any():
-            filled, expected = complete(rows, dof)
-            return cls(filled, gaps, expected, dof)
-        return cls(rows, gaps, scatter(rows), dof)
-
-    def without(self, row: int) -> "Sample | None":
-        """The sample refitted without one row, unless a trait varies only through that row."""
-        rest = np.delete(np.where(self.gaps, np.nan, self.rows), row, axis=0)
-        return Sample.of(rest) if len(screen_traits(rest).kept) == rest.shape[1] else None
-
-    @cached_property
-    def centre(self) -> Floats:
-        centre: Floats = np.ones(len(self.rows)) @ self.rows / len(self.rows)
-        return centre
-
-    @cached_property
-    def root(self) -> Floats:
-        """The whitening for S."""
-        return whitening(self.scatter / self.dof)
-
-    def unbiased_distances(self, differences: Floats, without: Integers) -> Floats:
-        """Estimates of δ' Σ⁻¹ δ, each with the row `without` left out of S, or none for -1."""
-        n, inside, root = len(self.rows), without >= 0, self.root / np.sqrt(self.dof)
-        gaps = np.isnan(differences)
-        centred = (self.rows[without] - self.centre) * inside[:, None]
-        u, z = (whiten_observed(np.where(gaps, np.nan, v), root) for v in (differences, centred))
-        weight = left_out_weight(n / (n - 1), squared_norms(z), 1)
-        left_out = squared_norms(u) + weight * np.einsum("ij,ij->i", u, z) ** 2
-        return np.asarray(left_out * (self.dof - inside - (~gaps).sum(axis=1) - 1))
-
-
-def left_out_weight(k: float, leverage: Floats, worth: float) -> Floats:
-    """w in (I - k·zz')⁻¹ = I + w·zz', where `leverage` is |z|² (Sherman-Morrison).
-
-    Where there are gaps a row also shapes what is filled in elsewhere, so it counts 1/`worth`
-    times. That may at most halve the denominator. A row that alone spans a direction gets a huge
-    weight rather than an infinite one.
-    """
-    left = np.maximum(1 - k * leverage, 1e-12)
-    if worth == 1:
-        return k / left
-    return k / worth / np.maximum(1 - k / worth * leverage, left / 2)
-
-
-@dataclass(frozen=True, eq=False)
-class Comparison:
+class Prepared:
     """The items to score, and the samples that they are measured by."""
 
     items: Floats
     """Rows or group means, on the kept traits."""
     labels: list[Any] | None
+    """The groups in order of first appearance, if groups were given."""
+    index: Any
+    """The items' labels: the groups, a data frame's index, or else their numbers."""
     traits: Traits
     metric: Sample
     """Behind the reported distance."""
@@ -99,17 +45,18 @@ class Comparison:
     """For groups with replicates, the error's share of the variance of each one's mean."""
 
 
-def compare(
+def prepare(
     x: ArrayLike,
     reference: ArrayLike | None,
     groups: Labels | None,
     reference_groups: Labels | None,
     covariance: Covariance | None,
     names: Sequence[str] | None,
-) -> Comparison:
+) -> Prepared:
     """Check the input and prepare it. Only the default conformity (no `covariance`) needs peers."""
     reference = in_order_of(x, reference, "reference")
     names = list(map(str, _trait_labels(x) if names is None else names))
+    index: Any = row_labels(x) if np.ndim(x) == 2 else [getattr(x, "name", None) or 0]
     x = np.atleast_2d(as_floats(x, "x", ndim=(1, 2), allow_nan=True))
     if reference is None:
         rows, reference_groups = x, groups
@@ -133,6 +80,7 @@ def compare(
     if len(names) < x.shape[1]:
         x, rows = x[:, traits.kept], rows[:, traits.kept]
     items, labels, item_of_row = (x, None, None) if groups is None else group_means(x, groups)
+    index = labels or (range(len(x)) if index is None else index)
     means, _, membership = (rows, None, None)
     if reference_groups is not None:
         means, _, membership = group_means(rows, reference_groups)
@@ -146,7 +94,7 @@ def compare(
     else:
         metric = Sample.of(rows[_observed(rows)])
     if covariance:
-        return Comparison(items, labels, traits, metric, None, np.full(len(items), -1), "")
+        return Prepared(items, labels, index, traits, metric, None, np.full(len(items), -1), "")
 
     seen = _observed(means)
     withheld = ""
@@ -163,7 +111,7 @@ def compare(
     if peers and item_of_row is not None:
         squares = peers.unbiased_distances(x - items[item_of_row], own[item_of_row])
         shares = error_shares(squares, ~np.isnan(x), item_of_row)
-    return Comparison(items, labels, traits, metric, peers, own, withheld, shares)
+    return Prepared(items, labels, index, traits, metric, peers, own, withheld, shares)
 
 
 def in_order_of(x: Any, other: Any, name: str) -> Any:
@@ -182,7 +130,21 @@ def _trait_labels(values: Any) -> list[str]:
 
 
 def group_means(rows: Floats, groups: Labels) -> tuple[Floats, list[Any], Integers]:
-    """Each group's mean of what was observed, its label, and each row's group, in input order."""
+    """Average the replicates of each group, skipping NaN.
+
+    Parameters
+    ----------
+    rows : ndarray of shape (n, p)
+    groups : sequence of n labels
+
+    Returns
+    -------
+    means : ndarray of shape (groups, p)
+    labels : list
+        The groups, in order of first appearance.
+    membership : ndarray of shape (n,)
+        Each row's place among the labels.
+    """
     if len(groups) != len(rows):
         raise InputError(f"There are {len(groups)} group labels for {len(rows)} rows.")
     numbers: dict[Any, int] = {}
@@ -260,17 +222,10 @@ def _within(rows: Floats, means: Floats, membership: Integers, names: Sequence[s
 
 def _find_rows(items: Floats, rows: Floats) -> Integers:
     """Where each item stands among the rows, or -1."""
-    wanted, keys = _fingerprints(items), _fingerprints(rows)
-    order = np.argsort(keys)
-    found = order[np.searchsorted(keys, wanted, sorter=order).clip(max=len(rows) - 1)]
-    return np.where(keys[found] == wanted, found, -1)
 
+    def keys(values: Floats) -> list[bytes]:
+        # Equal values must have equal bits, which -0.0 and the kinds of NaN do not.
+        return [row.tobytes() for row in np.where(np.isnan(values), np.nan, values + 0.0)]
 
-def _fingerprints(rows: Floats) -> NDArray[np.uint64]:
-    """A 64-bit hash of each row's bits, which sorts far faster than the rows would."""
-    weights = np.random.default_rng(0).integers(2**64, size=rows.shape[1], dtype=np.uint64) | 1
-    keys = np.empty(len(rows), dtype=np.uint64)
-    for batch in batches(*rows.shape):
-        bits = np.where(np.isnan(rows[batch]), np.nan, rows[batch] + 0.0).view(np.uint64)
-        keys[batch] = (bits ^ bits >> 32) @ weights
-    return keys
+    places = {key: place for place, key in enumerate(keys(rows))}
+    return np.array([places.get(key, -1) for key in keys(items)], dtype=np.intp)

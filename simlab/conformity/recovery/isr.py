@@ -14,8 +14,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Floats, Readable, Seed, as_floats
+from simlab.arrays import Floats, Seed, as_floats
 from simlab.errors import InputError
+from simlab.frames import Frame, Tabular, frame
 
 Term: TypeAlias = tuple[int, ...]
 """Marker columns whose product is the term: () is the intercept, (i,) a main effect."""
@@ -27,20 +28,49 @@ _MAX_PASSES = 50
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Screened(Readable):
+class Screened(Tabular):
+    """The terms that a screen regression kept."""
+
     effects: dict[Term, float]
     """The least-squares estimate of each term kept, the intercept first."""
     rss: float
     passes: int
 
+    def to_frame(self) -> Frame:
+        """Each term's estimate, under a name such as X35*X280, which counts markers from 1."""
+        names = ["*".join(f"X{j + 1}" for j in term) or "intercept" for term in self.effects]
+        return frame({"estimate": list(self.effects.values())}, names)
+
 
 def screen_regression(
     markers: ArrayLike, y: ArrayLike, *, loose: float = 0.01, strict: float = 0.01
 ) -> Screened:
-    """Regress `y` (n,) on those of the `markers` (n, m), and their products, that matter.
+    """Regress a trait on those markers, and products of two markers, that matter.
 
-    A term enters at the significance level `loose`. It stays at the level `strict` divided by the
-    number of terms of its kind, so about `strict` false terms of each kind stay in a model.
+    Parameters
+    ----------
+    markers : array_like of shape (n, m)
+    y : array_like of shape (n,)
+    loose : float
+        The significance level at which a term enters.
+    strict : float
+        A term stays at this level divided by the number of terms of its kind. So about `strict`
+        false terms of each kind stay in a model.
+
+    Returns
+    -------
+    Screened
+        `effects` has the least-squares estimate of each term kept.
+
+    References
+    ----------
+    Luo & Gu, doi:10.1101/2020.10.16.336180.
+
+    Examples
+    --------
+    >>> x, y = simulate_markers({(3,): 2, (5, 8): 1}, individuals=200, markers=30, noise=1, rng=0)
+    >>> screen_regression(x, y).to_frame().index.tolist()
+    ['intercept', 'X4', 'X6*X9']
     """
     from scipy.special import fdtri
 
@@ -77,7 +107,7 @@ def screen_regression(
 
 
 def parse_term(name: str, markers: int) -> Term:
-    """`intercept`, `X20` or `X35*X280` as columns. The names count the markers from 1."""
+    """The columns of a `name` such as X20 or X35*X280, which counts the `markers` from 1."""
     if name == "intercept":
         return ()
     if not (match := re.fullmatch(r"X([0-9]+)(?:\*X([0-9]+))?", name)):

@@ -5,16 +5,16 @@ and S the covariance of a separate sample of n individuals.
 """
 
 from dataclasses import replace
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from simlab.arrays import Floats, Seed
+from simlab.conformity.calibration.population import Distribution, Population
+from simlab.conformity.law import SampleSize
 from simlab.conformity.mahalanobis import batches, distances_under_each, squared_norms, whitening
-from simlab.conformity.population import Distribution, Population
-from simlab.errors import InputError, suggest
+from simlab.errors import InputError, check_choice
 
-SampleSize: TypeAlias = int | Literal["known"]
 Standard: TypeAlias = Literal["drawn", "centre", "uncorrelated"]
 Metric: TypeAlias = Literal["mahalanobis", "euclidean"]
 
@@ -32,17 +32,45 @@ def simulate_distances(
     metric: Metric = "mahalanobis",
     rng: Seed = None,
 ) -> Floats:
-    """`size` independent squared distances from y to e, each with a fresh x, e and S.
+    """Simulate squared distances from y = (1 - λ)x + λe to e, each with a fresh x, e and S.
 
-    `n` is the number of rows behind S, or "known" for the population's own covariance. The
-    `standard` is "drawn" like x, lies at the population's "centre", or is drawn with its traits
-    "uncorrelated" whatever those of x are. See `Population` for `distribution`, `correlation`
-    and `spread`.
+    Parameters
+    ----------
+    p : int
+        The number of traits.
+    lam : float
+        The true conformity λ, in [0, 1].
+    size : int
+        How many distances to draw.
+    n : int or "known"
+        The rows of the sample behind S, or "known" for the population's own covariance.
+    distribution, correlation, spread
+        The traits' `Population`.
+    standard : {"drawn", "centre", "uncorrelated"}
+        e is drawn like x, lies at the population's centre, or is drawn with uncorrelated traits.
+    metric : {"mahalanobis", "euclidean"}
+        The Euclidean distance ignores S.
+    rng : int, Generator or None
+        The source of random numbers. None takes fresh entropy.
+
+    Returns
+    -------
+    ndarray of shape (size,)
+
+    References
+    ----------
+    Zhang, Gu & Li (2016), Acta Agronomica Sinica, doi:10.3724/SP.J.1006.2016.00141.
+
+    Examples
+    --------
+    >>> d = simulate_distances(20, 0.5, 5000, rng=1)
+    >>> print(f"{d.mean():.0f}")
+    11
     """
     population = Population(p, distribution, correlation, spread)
     check_sample_size(p, n)
-    _check_choice("standard", standard, get_args(Standard))
-    _check_choice("metric", metric, get_args(Metric))
+    check_choice("standard", standard, Standard)
+    check_choice("metric", metric, Metric)
     if not 0 <= lam <= 1:
         raise InputError(f"λ is {lam}. It is a share of the standard, so it must be in [0, 1].")
     if not isinstance(size, int | np.integer) or size < 0:
@@ -66,13 +94,8 @@ def simulate_distances(
     return distances
 
 
-def draw_distances(rng: "np.random.Generator", size: int, **design: Any) -> dict[str, Floats]:
-    """`simulate_distances` in the form that a vectorised Monte Carlo stage calls."""
-    return {"distance": simulate_distances(size=size, rng=rng, **design)}
-
-
 def check_sample_size(p: int, n: SampleSize) -> None:
-    """Refuse a sample so small that the distance has no finite mean."""
+    """Refuse `n` rows for `p` traits if they are so few that the distance has no finite mean."""
     if n == "known":
         return
     if not isinstance(n, int | np.integer):
@@ -82,11 +105,6 @@ def check_sample_size(p: int, n: SampleSize) -> None:
             f"n = {n} rows are too few for p = {p} traits: the distance has no finite mean below "
             f"n = p + 3. Raise n to {p + 3} or more, lower p, or set n to 'known'."
         )
-
-
-def _check_choice(name: str, given: str, choices: tuple[str, ...]) -> None:
-    if given not in choices:
-        raise InputError(f"There is no {name} '{given}'. {suggest(str(given), choices)}")
 
 
 def _draw_standards(

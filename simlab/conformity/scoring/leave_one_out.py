@@ -21,17 +21,17 @@ import numpy as np
 from simlab.arrays import Booleans, Floats, Integers
 from simlab.conformity.law import tails
 from simlab.conformity.mahalanobis import batches, squared_norms, whitening
-from simlab.conformity.missing import information, patterns, unseen_distance
-from simlab.conformity.sample import Sample, left_out_weight
+from simlab.conformity.scoring.missing import information, patterns, unseen_distance
+from simlab.conformity.scoring.sample import Sample, left_out_weight
 
-# A row this many times farther or nearer than the median is no part of the yardstick: a typing
-# error would otherwise stretch it for all, and the standard's own row has no logarithm.
+# A row this many times farther or nearer than the median does not count among the qᵢ: a typing
+# error would otherwise lift every score, and the standard's own row has no logarithm.
 _FARTHEST, _NEAREST = 10.0, 1e-3
 # A small reference is handled exactly. In a large one, only the rows of most leverage are left out
 # one by one, since each of the rest changes a distance by about 1/n.
 _FEW_ROWS, _SINGLED_OUT = 300, 32
 _PAIRS_LEFT_OUT, _SLIGHT = 4_000_000, 1e-3
-# Rows in the yardstick of each pattern of gaps, of which a large table has very many.
+# Reference rows used for each pattern of gaps, of which a large table has very many.
 _ROWS_PER_PATTERN = 2000
 _REFITTED = 8
 # Gives a distance of zero a logarithm, and is lost beside any other.
@@ -73,19 +73,19 @@ def _by_pattern(
                 spaced = np.linspace(0, len(peers.rows) - 1, _ROWS_PER_PATTERN).astype(np.intp)
                 chosen = np.union1d(spaced, places[places >= 0])
                 places = np.where(places >= 0, np.searchsorted(chosen, places), -1)
-        yardstick = _Yardstick(peers, chosen, columns, standard[columns], level)
+        distances = _ReferenceDistances(peers, chosen, columns, standard[columns], level)
         inside = places >= 0
         if inside.any():
-            results[:, members[inside]] = yardstick.of_members(places[inside])
+            results[:, members[inside]] = distances.of_members(places[inside])
         outsiders = members[~inside]
         for batch in batches(len(outsiders), 2 * _SINGLED_OUT):
-            results[:, outsiders[batch]] = yardstick.of_outsiders(
+            results[:, outsiders[batch]] = distances.of_outsiders(
                 items[outsiders[batch]][:, columns]
             )
     return results
 
 
-class _Yardstick:
+class _ReferenceDistances:
     """The reference rows' distances to the standard, on one set of traits."""
 
     def __init__(

@@ -5,9 +5,10 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from simlab.arrays import Floats, Integers, Readable
-from simlab.conformity.pairs import Pairs
-from simlab.errors import InputError
+from simlab.arrays import Floats, Integers
+from simlab.conformity.scoring.pairs import Pairs
+from simlab.errors import InputError, check_choice
+from simlab.frames import Frame, Tabular, frame
 
 Linkage: TypeAlias = Literal["ward", "average", "complete"]
 
@@ -15,17 +16,26 @@ _MOST_CLUSTERS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Clusters(Readable):
+class Clusters(Tabular):
     """A tree, and a cut through it."""
 
     linkage: Floats
-    """SciPy's (n - 1, 4) matrix. Two single items merge at their `remoteness`."""
+    """SciPy's (n - 1, 4) matrix. Two single items merge at their `dissimilarity`."""
     order: Integers
     """The items along the dendrogram."""
     membership: Integers
     """Each item's cluster, numbered from 1 along the dendrogram."""
     silhouette: float
     """The mean silhouette width (Rousseeuw 1987). Below about 0.25 the clusters mean little."""
+    index: Any
+    """The items' labels."""
+
+    def to_frame(self) -> Frame:
+        """Each item's cluster, in the input's order."""
+        return frame({"cluster": self.membership}, self.index)
+
+    def _heading(self) -> str:
+        return f"{self.membership.max()} clusters, with a silhouette of {self.silhouette:.2f}"
 
     def branches(self) -> dict[str, Any]:
         """Each merge as it is drawn, with the leaves at 0, 1, 2... in `order`.
@@ -51,21 +61,44 @@ class Clusters(Readable):
 
 
 def cluster(pairs: Pairs, *, count: int | None = None, linkage: Linkage = "ward") -> Clusters:
-    """Cut into `count` clusters, or where the tree has its longest gap, up to ten clusters.
+    """Cluster items by their conformities, unclipped because about half of all pairs clip to 0.
 
-    About half of unrelated pairs clip to a conformity of 0, so the unclipped values are used.
-    Ward's linkage is the default because the others mostly split off single rows: the total
-    covariance shrinks the very directions in which clusters differ.
+    Parameters
+    ----------
+    pairs : Pairs
+        From `score_pairs`.
+    count : int, optional
+        How many clusters. By default the tree is cut at its longest gap, into ten at most.
+    linkage : {"ward", "average", "complete"}
+        The last two mostly split off single rows, since the total covariance shrinks the very
+        directions in which clusters differ.
+
+    Returns
+    -------
+    Clusters
+        Each item's `membership`, the tree and its silhouette.
+
+    References
+    ----------
+    Zhang, Gu & Li (2016), doi:10.3724/SP.J.1006.2016.00141, Fig. 6.
+
+    Examples
+    --------
+    >>> from simlab.conformity import score_pairs
+    >>> x = [[0], [1], [2], [10], [11], [12]]
+    >>> cluster(score_pairs(x)).membership.tolist()
+    [1, 1, 1, 2, 2, 2]
     """
     from scipy.cluster import hierarchy
 
-    size = len(pairs.comparison.items)
+    check_choice("linkage", linkage, Linkage)
+    size = len(pairs.prepared.items)
     if count is not None and not 1 <= count <= size:
         raise InputError(f"{size} items cannot form {count} clusters. Ask for 1 to {size}.")
-    remoteness = pairs.remoteness.clip(0)
+    dissimilarity = pairs.dissimilarity.clip(0)
     # Two rows with no trait in common count as an average pair.
-    remoteness[np.isnan(remoteness)] = np.nanmean(remoteness)
-    tree = hierarchy.linkage(remoteness, linkage)
+    dissimilarity[np.isnan(dissimilarity)] = np.nanmean(dissimilarity)
+    tree = hierarchy.linkage(dissimilarity, linkage)
     order = hierarchy.leaves_list(tree).astype(np.intp)
     if count is None:
         # The gap after the last merge but k - 1 is the range of heights with k clusters.
@@ -78,7 +111,8 @@ def cluster(pairs: Pairs, *, count: int | None = None, linkage: Linkage = "ward"
     cut = hierarchy.fcluster(tree, size - count - 0.5, "monocrit", monocrit=np.arange(size - 1.0))
     membership = np.empty(size, dtype=np.intp)
     membership[order] = 1 + np.cumsum(np.diff(cut[order], prepend=cut[order[0]]) != 0)
-    return Clusters(tree, order, membership, _silhouette(pairs.square(remoteness, 0), membership))
+    silhouette = _silhouette(pairs.square(dissimilarity, 0), membership)
+    return Clusters(tree, order, membership, silhouette, pairs.prepared.index)
 
 
 def _silhouette(matrix: Floats, membership: Integers) -> float:

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from simlab.conformity import Population, calibrate, score, score_pairs, scoring_trial
+from simlab.conformity import Population, calibrate, score, score_pairs
+from simlab.conformity.trials import scoring_trial
 
 
 @pytest.mark.parametrize("case", ["centre", "far", "pair"])

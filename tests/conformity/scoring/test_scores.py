@@ -4,7 +4,8 @@ import pytest
 from scipy import stats
 from scipy.spatial.distance import cdist
 
-from simlab.conformity import Population, Surface, group_means, score, yardstick
+from simlab.conformity import Population, Surface, cluster, score, score_pairs
+from simlab.conformity.scoring import group_means, leave_one_out
 from simlab.errors import InputError
 
 
@@ -59,7 +60,7 @@ def test_the_shortcut_for_large_tables_is_close(monkeypatch):
     e = x.mean(axis=0) + 30 * x.std(axis=0)
     x[7] = (x[7] + e) / 2
     exact = score(x, e).unclipped
-    monkeypatch.setattr(yardstick, "_PAIRS_LEFT_OUT", 0)
+    monkeypatch.setattr(leave_one_out, "_PAIRS_LEFT_OUT", 0)
     assert 0 < abs(score(x, e).unclipped - exact).max() < 5 / 1500
 
 
@@ -93,7 +94,7 @@ def test_contributions_add_up_to_the_distance_and_find_the_trait_that_differs():
 
 
 @pytest.mark.parametrize("fault", ["typing error", "trait seen once"])
-def test_one_wild_row_does_not_stretch_the_yardstick(fault):
+def test_one_wild_row_does_not_stretch_the_reference(fault):
     x = table(40, 4)
     clean = score(x, x[0]).unclipped
     if fault == "typing error":
@@ -118,7 +119,7 @@ def test_too_few_groups_keep_their_distances_but_get_no_conformity():
     x = table(28, 5)
     scores = score(x, x[0], groups=np.repeat(list("abcdefg"), 4))
     assert "7 groups are too few for 5 traits" in scores.withheld
-    assert np.isnan(scores.conformity).all() and np.isfinite(scores.remoteness).all()
+    assert np.isnan(scores.conformity).all() and np.isfinite(scores.dissimilarity).all()
 
 
 def test_the_papers_way_uses_the_pooled_within_group_covariance_and_the_surface():
@@ -160,3 +161,15 @@ def test_data_frames_are_matched_by_their_columns_names():
         np.testing.assert_allclose(stacked(scores), stacked(expected), atol=1e-12)
     with pytest.raises(InputError, match="reference lacks ash"):
         score(x, x.iloc[0], reference=x.rename(columns={"ash": "fibre"}))
+
+
+def test_results_keep_the_index_and_show_as_tables():
+    x = pd.DataFrame(table(30, 3), index=[f"V{k}" for k in range(30)]).rename_axis("variety")
+    scores, pairs = score(x, x.iloc[0]), score_pairs(x)
+    pd.testing.assert_index_equal(scores.to_frame().index, x.index)
+    assert "V29" in repr(scores) and "<table" in scores._repr_html_()
+    assert pairs.to_frame().loc[("V0", "V7"), "distance"] == pytest.approx(scores.distance[7])
+    pd.testing.assert_index_equal(cluster(pairs).to_frame().index, x.index)
+    assert score(x.loc["V3"], x.iloc[0], reference=x).to_frame().index.tolist() == ["V3"]
+    grouped = score(x, x.iloc[0], groups=np.repeat(list("jihgfedcba"), 3))
+    assert grouped.to_frame().index.tolist() == list("jihgfedcba")

@@ -53,9 +53,20 @@ class Traits(Readable):
 
 
 def screen_traits(rows: Floats, *, names: Sequence[str] | None = None) -> Traits:
-    """Keep each column that varies in a way of its own. NaN is missing.
+    """Keep each column that varies in a way of its own.
 
     Columns are tried from left to right, but those named like a sum or a difference go last.
+
+    Parameters
+    ----------
+    rows : ndarray of shape (n, p)
+        NaN is a missing value.
+    names : sequence of p str, optional
+
+    Returns
+    -------
+    Traits
+        The columns kept, those that are constant, and the rule behind each derived one.
     """
     low, high = np.fmin.reduce(rows), np.fmax.reduce(rows)
     varies = high - low > 1e-13 * np.maximum(abs(low), abs(high))
