@@ -12,6 +12,8 @@ from scipy.optimize import curve_fit, differential_evolution
 from benchmarks.harness import SIMLAB, Row, faster, process, seconds
 from simlab import evaluation
 from simlab.arrays import Floats
+from simlab.evaluation.grading import generate_samples
+from simlab.evaluation.scaling import min_max
 
 WINE = files("simlab.datasets") / "wine.csv"
 
@@ -41,7 +43,7 @@ def index() -> Iterator[Row]:
 
 
 def search(wine: Floats) -> Iterator[Row]:
-    scaled = evaluation.min_max(wine)
+    scaled = min_max(wine)
     found: list[float] = []
     evolved: list[float] = []
 
@@ -100,7 +102,7 @@ def grading() -> Row:
 
     def loop() -> None:
         positions = np.random.default_rng(0).random((1000, 4, 5))
-        draws, grades = evaluation.generate_samples(standard, positions)
+        draws, grades = generate_samples(standard, positions)
         for x in draws:
             z_scores = (x - x.mean(axis=0)) / x.std(axis=0, ddof=1)
             direction = grades @ z_scores

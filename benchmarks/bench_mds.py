@@ -15,8 +15,9 @@ from sklearn import manifold
 from benchmarks.harness import REFERENCE_DATA, SIMLAB, Row, faster, no_slower, process, seconds
 from simlab import mds
 from simlab.arrays import Floats
-from simlab.mds.problem import pose
-from simlab.mds.search import ROUGH
+from simlab.mds.inputs import Level
+from simlab.mds.stress.problem import pose
+from simlab.mds.stress.search import ROUGH
 from simlab.tables import read_table
 from simlab.tables.shapes.proximities import LayoutOptions, read_pairwise
 
@@ -78,7 +79,7 @@ def _timed(work: Callable[[], Floats]) -> tuple[float, Floats]:
     return time.perf_counter() - start, points
 
 
-def _ours(D: Floats, level: mds.Level) -> tuple[float, Floats]:
+def _ours(D: Floats, level: Level) -> tuple[float, Floats]:
     runs = [_timed(lambda: mds.embed(D, level=level, starts=1).coordinates) for _ in range(3)]
     return min(runs, key=lambda run: run[0])
 
@@ -92,7 +93,7 @@ def _scikit_learn(D: Floats, level: str, init: str) -> tuple[float, Floats]:
 def _race(
     job: str,
     D: Floats,
-    level: mds.Level,
+    level: Level,
     ours: tuple[float, Floats],
     peer: str,
     theirs: tuple[float, Floats],
@@ -135,7 +136,7 @@ def _small() -> Iterator[Row]:
     theirs = _scikit_learn(D, "ordinal", "classical_mds")
     peer = "scikit-learn from a classical start"
     yield _race("MDS, ordinal, n = 30", D, "ordinal", _ours(D, "ordinal"), peer, theirs, 2)
-    whole = seconds(lambda: mds.embed(D, level="ordinal"))
+    whole = seconds(lambda: mds.embed(D, level="ordinal", rng=0))
     yield Row("MDS, ordinal, n = 30, the default search of 64 starts", f"{whole:.3g} s")
     with tempfile.TemporaryDirectory() as folder:
         np.savetxt(Path(folder, "matrix.csv"), D, delimiter=",")
@@ -171,12 +172,12 @@ def _against_smacof() -> Row:
         stack = mds.prepare(found.values, kind=found.kind, level="ordinal").matrices
         if name in golden["indscal"]:
             for level, best in golden["indscal"][name].items():
-                excess.append(mds.indscal(stack, level=level).stress1 - best["stress"])
+                excess.append(mds.indscal(stack, level=level, rng=0).stress1 - best["stress"])
             continue
         for model in ("ratio", "interval", "ordinal_primary", "ordinal_secondary"):
             options = dict(zip(("level", "ties"), model.split("_"), strict=False))
             best = golden["mds"][name][model]
-            excess.append(mds.embed(stack[0], **options).stress1 - best["stress1"])
+            excess.append(mds.embed(stack[0], **options, rng=0).stress1 - best["stress1"])
     return Row(job, f"{max(excess):.1e} over {len(excess)} fits", target, max(excess) <= 1e-4)
 
 
@@ -194,7 +195,7 @@ def _against_a_longer_search() -> Row:
         ):
             for level in ("ratio", "interval", "ordinal"):
                 longer = mds.embed(D, level=level, starts=320, rng=rng)
-                excess.append(mds.embed(D, level=level).stress1 - longer.stress1)
+                excess.append(mds.embed(D, level=level, rng=0).stress1 - longer.stress1)
     close = np.sum(np.array(excess) <= 1e-4)
     measured = f"{close} of {len(excess)} within 1e-4; worst excess {max(excess):.1e}"
     return Row("MDS by default, against five times as many starts", measured)

@@ -15,7 +15,7 @@ from pydantic import Field
 from simlab import evaluation
 from simlab.engine import Context, DataFile, Output, Result, TableInput
 from simlab.errors import InputError, listed
-from simlab.evaluation import Grading, Standard
+from simlab.evaluation import Standard, report
 from simlab.figures import Plot
 from simlab.tables.shapes.standards import read_standard
 
@@ -52,7 +52,8 @@ def run(parameters: Parameters, context: Context) -> Output:
         level=parameters.level,
         rng=context.rng("samples"),
     )
-    columns = evaluation.grading_tables(graded, standard, table.ids(parameters.id))
+    ids = table.ids(parameters.id)
+    columns = report.grading_tables(graded, ids)
     tables = {stem: pd.DataFrame(own) for stem, own in columns.items()}
     names, grades = standard.indicators, tables["grades"]
     model, top = graded.model, len(standard.grades)
@@ -79,7 +80,7 @@ def run(parameters: Parameters, context: Context) -> Output:
             f"A typical {100 * parameters.level:g}% interval is "
             f"{np.median(graded.high - graded.low):.2f} grades wide.",
         ],
-        warnings=list(_doubts(grades, graded)),
+        warnings=list(report.grading_cautions(graded, ids)),
         captions={
             "grades": "Each case's grade on the curve, with its interval. Its class says between "
             "which of the standard's boundaries its projection lies.",
@@ -101,17 +102,6 @@ def figures(result: Result) -> Iterator[Plot]:
         result.tables["grades"],
         result.config["level"],
     )
-
-
-def _doubts(grades: pd.DataFrame, graded: Grading) -> Iterator[str]:
-    if len(outside := grades["id"][grades["outside_standard"]]):
-        yield f"Outside the standard's range, so graded by extrapolation: {listed(outside)}."
-    if len(astray := grades["id"][np.abs(graded.grade - graded.classes) > 0.5 + 1e-9]):
-        yield (
-            f"The grades of {listed(astray)} round to another class than their own, because a "
-            "logistic follows the standard's boundaries only roughly. The class is the one that "
-            "agrees with the standard."
-        )
 
 
 def _methods(parameters: Parameters, per_draw: int) -> str:

@@ -10,6 +10,8 @@ from pydantic import Field, NonNegativeFloat
 from simlab import mds
 from simlab.engine import Context, Output, Result, Settings
 from simlab.figures import Plot
+from simlab.mds.inputs import Level
+from simlab.mds.simulation import Judgements
 
 EXAMPLE_PANELS = 2
 
@@ -23,7 +25,7 @@ class Parameters(Settings):
         min_length=1,
         description="Standard deviations of the logarithm of the factor on each judgement.",
     )
-    level: mds.Level = Field("ratio", description="The level of the fit.")
+    level: Level = Field("ratio", description="The level of the fit.")
     starts: int = Field(1, ge=1, le=1000, description="Starts of each fit.")
     replicates: int = Field(40, ge=2, le=10**6, description="Simulated panels at each noise.")
 
@@ -35,9 +37,9 @@ def _panel(
     objects: int,
     subjects: int,
     dims: int,
-    level: mds.Level,
+    level: Level,
     starts: int,
-) -> tuple[mds.Judgements, mds.Embedding]:
+) -> tuple[Judgements, mds.Embedding]:
     truth = mds.simulate_judgements(objects, subjects, dims=dims, noise=noise, rng=rng)
     return truth, mds.indscal(truth.dissimilarities, level=level, dims=dims, starts=starts, rng=rng)
 

@@ -20,7 +20,7 @@ from simlab.arrays import Floats
 from simlab.engine import Context, DataFile, Output, Result, TableInput
 from simlab.errors import InputError, listed, suggest
 from simlab.figures import Plot
-from simlab.mds import columns, wording
+from simlab.mds import inputs, report
 from simlab.tables import Table
 from simlab.tables.shapes import proximities
 
@@ -28,6 +28,11 @@ from simlab.tables.shapes import proximities
 QUICK = 2000
 MOST_EIGENVALUES = 2000
 DISTANCE_METRICS = ("euclidean", "manhattan", "chebyshev")
+KINDS = {
+    "dissimilarities": "mapped as they are",
+    "similarities": "ratings or counts, subtracted from the largest",
+    "correlations": "also covariances; d² = cii + cjj − 2cij",
+}
 CAPTIONS = {
     "coordinates": "The map.",
     "points": "Each object's percentage of the squared stress.",
@@ -42,26 +47,26 @@ class Parameters(proximities.LayoutOptions, TableInput):
     method: Literal["auto", "classical", "stress", "replicated", "indscal", "alscal"] = Field(
         "auto", description="Auto is stress for one matrix and indscal for several."
     )
-    level: mds.Level = Field(
+    level: inputs.Level = Field(
         "ratio", description="What the map keeps: ratios, differences, or order (non-metric)."
     )
-    ties: mds.Ties | None = Field(
+    ties: inputs.Ties | None = Field(
         None,
         description="At ordinal level, primary ties may split and secondary ties stay equal. "
         "By default primary, but secondary for alscal, as in SPSS.",
     )
     dims: int = Field(2, ge=1, le=20, description="Dimensions of the map.")
-    values: Literal["auto"] | mds.Kind = Field("auto", description="What the numbers are.")
+    values: Literal["auto"] | inputs.Kind = Field("auto", description="What the numbers are.")
     maximum: float | None = Field(
         None, description="What similarities are subtracted from. By default, the largest."
     )
     symmetrise: bool = Field(False, description="Average the two directions of each pair.")
     weights: DataFile | None = Field(None, description="A matrix or list of weights for the pairs.")
     also: list[DataFile] = Field([], description="The file of a further subject or replication.")
-    metric: mds.Metric | None = Field(
+    metric: inputs.Metric | None = Field(
         None, description="The distance between rows of variables. By default, euclidean."
     )
-    standardise: mds.Standardising | None = Field(
+    standardise: inputs.Standardising | None = Field(
         None,
         description="How variables are scaled. By default z-scores for the euclidean, manhattan "
         "and chebyshev metrics, and none for the others.",
@@ -69,7 +74,7 @@ class Parameters(proximities.LayoutOptions, TableInput):
     incomplete: Literal["drop", "keep"] = Field(
         "drop", description="Rows that lack a variable: drop them, or use the variables they have."
     )
-    correction: mds.Correction = Field(
+    correction: inputs.Correction = Field(
         "none", description="For classical MDS, the constant that makes the data Euclidean."
     )
     starts: int | None = Field(
@@ -129,14 +134,14 @@ def run(parameters: Parameters, context: Context) -> Output:
     fit = replace(fit, coordinates=points)
     own = replace(classical, coordinates=points) if classical else fit
 
-    tables = columns.fit_tables(fit, data.labels, data.subjects)
+    tables = report.fit_tables(fit, data.labels, data.subjects)
     if data.groups:
         tables["coordinates"]["group"] = data.groups
     summary: dict[str, Any] = {"method": method, "objects": len(points)}
     summary |= _fields(fit, "stress1 sstress rsq collapsed converged starts agreed")
-    findings = [data.reading, *wording.findings(fit, classical)]
+    findings = [data.reading, *report.findings(fit, classical)]
     if classical:
-        tables["eigenvalues"] = columns.numbered("dimension", "eigenvalue", classical.eigenvalues)
+        tables["eigenvalues"] = report.numbered("dimension", "eigenvalue", classical.eigenvalues)
         summary |= _fields(classical, "explained explained_positive constant")
         summary["non_euclidean"] = not classical.euclidean
 
@@ -146,15 +151,15 @@ def run(parameters: Parameters, context: Context) -> Output:
         curve = mds.stress_by_dimension(
             data.matrices[0], own, up_to=elbow, rng=context.rng("elbow")
         )
-        tables["dimensions"] = columns.numbered("dimensions", "stress1", curve)
+        tables["dimensions"] = report.numbered("dimensions", "stress1", curve)
     if quick if parameters.jackknife is None else parameters.jackknife:
         refits = mds.jackknife(data.matrices[0], own)
         tables["points"]["jackknife_shift"] = refits.shifts
-        tables["jackknife"] = columns.refit_table(refits, data.labels)
+        tables["jackknife"] = report.refit_table(refits, data.labels)
         summary |= _fields(refits, "stability cross_validity")
-        findings.append(wording.stability(refits, data.labels))
+        findings.append(report.stability(refits, data.labels))
     for name, rows in groups.items():
-        summary[f"{name}_apart"] = apart = mds.stands_apart(points, rows)
+        summary[f"{name}_apart"] = apart = report.stands_apart(points, rows)
         members = listed(data.labels[row] for row in rows)
         findings.append(f"Apart from the rest ({members}): {'yes' if apart else 'no'}.")
     warnings = [*own.warnings, *data.warnings]
@@ -166,7 +171,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         findings=findings,
         warnings=warnings,
         captions={stem: text for stem, text in CAPTIONS.items() if stem in tables},
-        methods=f"{data.reading} {wording.methods(fit, classical)}",
+        methods=f"{data.reading} {report.methods(fit, classical)}",
     )
 
 
@@ -178,7 +183,7 @@ def figures(result: Result) -> Iterator[Plot]:
     caption += " It has collapsed, and must not be interpreted." * collapsed
     yield Plot("map", caption, f"{module}:object_map", coordinates, collapsed=collapsed)
     caption = "Shepard diagram: distances in the map, and disparities, against dissimilarities."
-    caption += " The pairs are a random sample." * (len(tables["pairs"]) == columns.MOST_PAIRS)
+    caption += " The pairs are a random sample." * (len(tables["pairs"]) == report.MOST_PAIRS)
     yield Plot("shepard", caption, f"{module}:shepard", tables["pairs"])
     caption = "The objects that fit worst, by their share of the squared stress."
     yield Plot("point_stress", caption, f"{module}:point_stress", tables["points"])
@@ -261,9 +266,10 @@ def _from_proximities(found: proximities.Proximities, parameters: Parameters) ->
             labels=found.labels,
         )
     reading = f"{layout} {ready.account}"
-    return Data(
-        found.labels, ready.matrices, reading, ready.warnings, found.subjects, found.weights
-    )
+    warnings = list(ready.warnings)
+    if ready.behaves_like:
+        warnings[-1] += f" If they are, give --values {ready.behaves_like}."
+    return Data(found.labels, ready.matrices, reading, warnings, found.subjects, found.weights)
 
 
 def _method(parameters: Parameters, data: Data) -> str:
@@ -331,8 +337,14 @@ def _fields(result: object, names: str) -> dict[str, Any]:
 
 @contextmanager
 def _about(path: Path, *background: str) -> Iterator[None]:
-    """Add the file to a method's complaint."""
+    """Add the file to a method's complaint, and the option that answers it."""
     try:
         yield
     except InputError as error:
-        raise InputError(" ".join([f"{path}:", *background, str(error)])) from None
+        words = [f"{path}:", *background, str(error)]
+        if isinstance(error, inputs.UnclearKindError):
+            options = (f"--values {kind} ({KINDS[kind]})" for kind in error.kinds)
+            words.append(f"Give {' or '.join(options)}.")
+        elif isinstance(error, inputs.AsymmetryError):
+            words.append("--symmetrise does that.")
+        raise InputError(" ".join(words)) from None

@@ -15,7 +15,9 @@ from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 from simlab import evaluation
 from simlab.engine import Context, Output, Result, TableInput
 from simlab.errors import InputError, listed
-from simlab.evaluation import RADIUS_RULES, Pursuit, Radius, RankRanges, Ties
+from simlab.evaluation import report
+from simlab.evaluation.pursuit import RADIUS_RULES, Assessment, Radius, Ties, check_size
+from simlab.evaluation.scaling import varying
 from simlab.figures import Plot
 from simlab.tables.shapes.indicators import Items, Missing, read_items
 
@@ -105,10 +107,10 @@ def run(parameters: Parameters, context: Context) -> Output:
         cost=items.is_cost,
         **parameters.model_dump(include=SEARCH_OPTIONS),
         rng=context.rng("near-best"),
-        repeat=context.map,
+        mapper=context.map,
     )
     fit, ranges, test = assessed.fit, assessed.ranges, assessed.test
-    columns = evaluation.ranking_tables(assessed, rivals, items.ids, items.names, items.is_cost)
+    columns = report.ranking_tables(assessed, rivals, items.ids, items.names, items.is_cost)
     tables = {stem: pd.DataFrame(own) for stem, own in columns.items()}
     agreement = tables["correlations"].set_index("method")["pursuit"].drop("pursuit")
     others = ", ".join(f"{METHODS[name]} {rho:.2f}" for name, rho in agreement.dropna().items())
@@ -131,10 +133,10 @@ def run(parameters: Parameters, context: Context) -> Output:
             **{f"{name}_correlation": rho for name, rho in agreement.items()},
         },
         findings=[
-            *evaluation.ranking_findings(assessed, items.ids, items.names),
+            *report.ranking_findings(assessed, items.ids, items.names),
             f"Rank correlation with projection pursuit: {others}.",
         ],
-        warnings=[*evaluation.ranking_cautions(assessed, items.names), *withheld, *items.warnings],
+        warnings=[*report.ranking_cautions(assessed, items.names), *withheld, *items.warnings],
         captions={
             "ranking": "Scores, ranks and classes. rank_low and rank_high are the best and worst "
             "rank over near-best directions and leave-one-out fits.",
@@ -143,7 +145,7 @@ def run(parameters: Parameters, context: Context) -> Output:
             "correlations": "Spearman rank correlations between the methods.",
             "starts": "Where each independent search ended.",
         },
-        methods=_methods(parameters, fit, ranges),
+        methods=_methods(parameters, assessed),
     )
 
 
@@ -199,18 +201,19 @@ def _read(parameters: Parameters, context: Context) -> Items:
     )
     if (count := len(items.ids)) < 3:
         raise InputError(f"{table.path}: ranking needs 3 or more complete items, not {count}.")
-    if len(varied := np.array(items.names)[evaluation.varying(items.values)]) < 2:
+    if len(varied := np.array(items.names)[varying(items.values)]) < 2:
         raise InputError(
             f"{table.path}: ranking combines 2 or more columns of numbers that vary between the "
             f"items. Those that do: {listed(varied) or 'none'}."
         )
     if parameters.classes != "auto" and parameters.classes > count:
         raise context.fault("classes", f"there are only {count} items. Ask for fewer.")
-    evaluation.check_size(items.values)
+    check_size(items.values)
     return items
 
 
-def _methods(parameters: Parameters, fit: Pursuit, ranges: RankRanges) -> str:
+def _methods(parameters: Parameters, assessed: Assessment) -> str:
+    fit, ranges = assessed.fit, assessed.ranges
     weights = "given" if parameters.weight else parameters.weights
     margin = 100 * (1 - ranges.floor / fit.index)
     ties = "Ties in coarse indicators were smoothed over the step between their values. "

@@ -1,6 +1,7 @@
 """Grading by projection pursuit: samples from a standard, one direction, and a logistic curve."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,7 @@ from simlab.arrays import Booleans, Floats, Integers, Readable, Seed, as_floats
 from simlab.errors import InputError
 from simlab.evaluation.standard import MEETS, Standard
 from simlab.fitting import least_squares
+from simlab.frames import Frame, Labels, Tabular, frame, row_labels
 
 EVEN_SAMPLES = 200  # For each grade. Finer spacing moves no grade by 0.001.
 GRADES_AT_ONCE = 2**20
@@ -40,7 +42,7 @@ class GradeModel(Readable):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Grading(Readable):
+class Grading(Tabular):
     """The cases' grades, and the models behind them."""
 
     grade: Floats
@@ -53,10 +55,26 @@ class Grading(Readable):
     """(cases, indicators): the values beyond the range that the standard's samples cover."""
     model: GradeModel
     regenerated: GradeModel
-    samples: Floats
-    """The samples behind `model`, (samples, indicators)."""
-    sample_grades: Floats
     level: float
+    standard: Standard
+    cases: Labels
+
+    def to_frame(self) -> Frame:
+        """Each case's grade, interval and class."""
+        return frame(self.columns(), self.cases)
+
+    def columns(self) -> dict[str, Any]:
+        """The same as plain arrays."""
+        names = np.array(self.standard.indicators)
+        return {
+            "grade": self.grade,
+            "low": self.low,
+            "high": self.high,
+            "outside_standard": self.outside.any(axis=1),
+            "class": np.array(self.standard.grades)[self.classes - 1],
+            "projection": self.projection,
+            "outside_indicators": [", ".join(names[row]) for row in self.outside],
+        }
 
     def interval(self, x: Floats) -> Floats:
         """(2, rows): the low and high grade of each row of x over the regenerated models."""
@@ -73,12 +91,43 @@ def grade(
     level: float = 0.95,
     rng: Seed = None,
 ) -> Grading:
-    """Grade `cases` (cases, indicators) against a standard.
+    """Grade cases against a standard by projection pursuit.
 
-    One draw has `samples` uniform samples in each grade, and each boundary once. The model is
-    fitted to evenly spaced samples in the same proportions, which is what very many pooled draws
-    tend to, so no grade depends on the seed. `single_draw` fits one draw instead, as the lecture
-    does. The interval holds the middle `level` of the grades from `draws` models of one draw each.
+    The model is fitted to evenly spaced samples from the standard, which is what very many pooled
+    random draws tend to. So the seed affects only the interval.
+
+    Parameters
+    ----------
+    cases : array_like of shape (cases, indicators)
+        The indicators, in the standard's order.
+    standard : Standard
+        From `Standard.from_intervals`.
+    samples : int
+        One draw has this many uniform samples in each grade, and each boundary once.
+    draws : int
+        How many models, of one draw each, lie behind the interval.
+    single_draw : bool
+        Grade with the model of one random draw, as the lecture does.
+    level : float
+        The share of the draws' grades within the interval.
+    rng : int or numpy.random.Generator, optional
+        By default, fresh entropy.
+
+    Returns
+    -------
+    Grading
+        `grade`, `low`, `high` and `classes`, each of shape (cases,).
+
+    References
+    ----------
+    Lecture 7.4 of a Chinese course on the evaluation of water resources systems.
+
+    Examples
+    --------
+    >>> from simlab import evaluation
+    >>> standard = evaluation.Standard.from_intervals(low=[[0], [5], [20]], high=[[5], [20], [60]])
+    >>> evaluation.grade([[3], [12], [25]], standard, rng=0).classes.tolist()
+    [1, 2, 3]
     """
     x = as_floats(cases, "cases", ndim=2)
     if x.shape[1] != len(standard.indicators):
@@ -106,9 +155,18 @@ def grade(
     nudges = np.where(standard.in_later, -MEETS, MEETS) * np.ptp(edges)
     classes = 1 + np.searchsorted(np.sort(edges[1:-1] + nudges), z)
     low, high = _interval(regenerated, x, level)
-    outside = standard.outside(x)
     return Grading(
-        model.curve(z), low, high, classes, z, outside, model, regenerated, *training, level
+        grade=model.curve(z),
+        low=low,
+        high=high,
+        classes=classes,
+        projection=z,
+        outside=standard.outside(x),
+        model=model,
+        regenerated=regenerated,
+        level=level,
+        standard=standard,
+        cases=row_labels(cases),
     )
 
 

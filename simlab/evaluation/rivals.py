@@ -1,25 +1,39 @@
 """TOPSIS, grey relational analysis and principal component scores. Higher scores are better.
 
-X is (items, indicators), and `cost` marks the indicators where less is better. `weights` is
-"equal", "entropy" or one number for each indicator. A constant indicator has no effect.
+A constant indicator has no effect on any of them.
 """
 
+from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from simlab import conformity
 from simlab.arrays import Floats, as_floats
-from simlab.errors import InputError, suggest
+from simlab.errors import InputError, check_choice
 from simlab.evaluation.scaling import cost_mask, min_max, orient, varying
+from simlab.frames import Frame, Labels, Tabular, frame, row_labels
 
 Weights: TypeAlias = "Literal['equal', 'entropy'] | ArrayLike"
 
 
 def entropy_weights(X: ArrayLike, *, cost: ArrayLike = ()) -> Floats:
-    """Weights in proportion to 1 - H, where H is the normed entropy of the items' shares.
+    """Weigh indicators by 1 - H, where H is the normed entropy of the items' shares.
 
     The shares are those of the min-max scaled column, so zeros and negative values are allowed.
+
+    Parameters
+    ----------
+    X : array_like of shape (items, indicators)
+        More is better, except in the columns of `cost`.
+    cost : array_like
+        The indicators where less is better: column numbers, a data frame's names, or a mask.
+
+    Returns
+    -------
+    ndarray of shape (indicators,)
+        Weights that sum to 1.
     """
     scaled = min_max(X, cost=cost)
     used = varying(scaled)
@@ -34,12 +48,9 @@ def indicator_weights(X: ArrayLike, weights: Weights = "equal", *, cost: ArrayLi
     """The weights that the methods here use: 0 for a constant indicator, and summing to 1."""
     used = varying(min_max(X))
     if isinstance(weights, str):
+        check_choice("weights", weights, ["equal", "entropy"])
         if weights == "entropy":
             return entropy_weights(X, cost=cost)
-        if weights != "equal":
-            raise InputError(
-                f"There is no weighting '{weights}'. {suggest(weights, ['equal', 'entropy'])}"
-            )
         weights = used
     given = as_floats(weights, "weights", ndim=1)
     if given.shape != used.shape:
@@ -60,11 +71,36 @@ def topsis(
     weights: Weights = "equal",
     scaling: Literal["min-max", "vector"] = "min-max",
 ) -> Floats:
-    """Closeness d⁻/(d⁺ + d⁻) to the best value of every indicator (Hwang & Yoon 1981).
+    """Score items by TOPSIS: closeness d⁻/(d⁺ + d⁻) to the best value of every indicator.
 
-    "vector" is their own scaling, by each column's length. It depends on where a scale's zero
-    lies, so °C and K rank differently; "min-max" does not.
+    Parameters
+    ----------
+    X : array_like of shape (items, indicators)
+        More is better, except in the columns of `cost`.
+    cost : array_like
+        The indicators where less is better: column numbers, a data frame's names, or a mask.
+    weights : "equal", "entropy" or array_like of shape (indicators,)
+        How much each indicator counts.
+    scaling : {"min-max", "vector"}
+        "vector" is the authors' own, by each column's length. It depends on where a scale's zero
+        lies, so °C and K rank differently; "min-max" does not.
+
+    Returns
+    -------
+    ndarray of shape (items,)
+        From 0 for the worst possible item to 1 for the best.
+
+    References
+    ----------
+    Hwang and Yoon (1981), Multiple Attribute Decision Making, Springer.
+
+    Examples
+    --------
+    >>> from simlab import evaluation
+    >>> evaluation.topsis([[1, 30], [2, 20], [3, 10]], cost=[1]).tolist()
+    [0.0, 0.5, 1.0]
     """
+    check_choice("scaling", scaling, ["min-max", "vector"])
     scaled = min_max(X, cost=cost)
     stretch = indicator_weights(X, weights, cost=cost)
     if scaling == "vector":
@@ -72,10 +108,6 @@ def topsis(
         table = as_floats(X, "X", ndim=2)
         length = np.where(varying(table), np.linalg.norm(table, axis=0), 1)
         stretch = stretch * np.ptp(table, axis=0) / length
-    elif scaling != "min-max":
-        raise InputError(
-            f"There is no scaling '{scaling}'. {suggest(scaling, ['min-max', 'vector'])}"
-        )
     to_worst = np.sqrt(np.square(scaled) @ stretch**2)
     to_best = np.sqrt(np.square(1 - scaled) @ stretch**2)
     closeness: Floats = to_worst / (to_best + to_worst)
@@ -85,10 +117,30 @@ def topsis(
 def grey_relational(
     X: ArrayLike, *, cost: ArrayLike = (), weights: Weights = "equal", resolution: float = 0.5
 ) -> Floats:
-    """Deng's grey relational grade against the best value of every indicator.
+    """Score items by Deng's grey relational grade against the best value of every indicator.
 
     The coefficient (Δmin + ρΔmax)/(Δ + ρΔmax) is ρ/(Δ + ρ) after min-max scaling, where the gaps
-    Δ run from 0 to 1. ρ is `resolution`.
+    Δ run from 0 to 1.
+
+    Parameters
+    ----------
+    X : array_like of shape (items, indicators)
+        More is better, except in the columns of `cost`.
+    cost : array_like
+        The indicators where less is better: column numbers, a data frame's names, or a mask.
+    weights : "equal", "entropy" or array_like of shape (indicators,)
+        How much each indicator counts.
+    resolution : float
+        ρ, above 0 and at most 1.
+
+    Returns
+    -------
+    ndarray of shape (items,)
+        The grades, up to 1 for the best possible item.
+
+    References
+    ----------
+    Deng (1989), The Journal of Grey System 1, 1-24.
     """
     if not 0 < resolution <= 1:
         raise InputError(f"resolution must be above 0 and at most 1, but it is {resolution}.")
@@ -99,10 +151,24 @@ def grey_relational(
 def component_scores(
     X: ArrayLike, *, cost: ArrayLike = (), weights: Weights = "equal", components: int = 1
 ) -> Floats:
-    """Scores on the first principal components, averaged in proportion to their variances.
+    """Score items on the first principal components, each signed to rise with the indicators.
 
-    Each z-scored indicator is given a variance in proportion to its weight, so equal weights give
-    the components of the correlation matrix. Each component is signed to rise with the indicators.
+    Parameters
+    ----------
+    X : array_like of shape (items, indicators)
+        More is better, except in the columns of `cost`.
+    cost : array_like
+        The indicators where less is better: column numbers, a data frame's names, or a mask.
+    weights : "equal", "entropy" or array_like of shape (indicators,)
+        Each z-scored indicator gets a variance in proportion to its weight, so equal weights give
+        the components of the correlation matrix.
+    components : int
+        How many are averaged, in proportion to their variances.
+
+    Returns
+    -------
+    ndarray of shape (items,)
+        Scores with a mean of 0.
     """
     scaled = min_max(X, cost=cost)
     shares = indicator_weights(X, weights, cost=cost)
@@ -120,5 +186,69 @@ def component_scores(
 def ideal(X: ArrayLike, *, cost: ArrayLike = ()) -> Floats:
     """The item that would hold the best value of every indicator."""
     table = as_floats(X, "X", ndim=2)
-    best: Floats = np.where(cost_mask(cost, table.shape[1]), table.min(axis=0), table.max(axis=0))
+    best: Floats = np.where(cost_mask(cost, X), table.min(axis=0), table.max(axis=0))
     return best
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Tabular):
+    """The scores of every rival method on one table."""
+
+    scores: dict[str, Floats]
+    """By method: topsis, grey, pca and, unless withheld, conformity. Higher is better."""
+    weights: Floats
+    withheld: str
+    """Why there is no conformity, or empty."""
+    items: Labels
+
+    def to_frame(self) -> Frame:
+        """Each item's score by each method."""
+        return frame(self.scores, self.items)
+
+
+def compare(
+    X: ArrayLike,
+    *,
+    cost: ArrayLike = (),
+    weights: Weights = "equal",
+    scaling: Literal["min-max", "vector"] = "min-max",
+    resolution: float = 0.5,
+    components: int = 1,
+) -> Comparison:
+    """Score items by TOPSIS, grey relational analysis, principal components and conformity.
+
+    Conformity is to the ideal item, and takes no weights. It is left unclipped, since about half
+    of any table's items are farther from the ideal than a typical one and would tie at 0.
+
+    Parameters
+    ----------
+    X : array_like of shape (items, indicators)
+        More is better, except in the columns of `cost`.
+    cost : array_like
+        The indicators where less is better: column numbers, a data frame's names, or a mask.
+    weights : "equal", "entropy" or array_like of shape (indicators,)
+        How much each indicator counts.
+    scaling, resolution, components
+        As in `topsis`, `grey_relational` and `component_scores`.
+
+    Returns
+    -------
+    Comparison
+        `scores`, with an array of shape (items,) for each method. Higher is better.
+    """
+    table = as_floats(X, "X", ndim=2)
+    cost = cost_mask(cost, X)
+    used = indicator_weights(table, weights, cost=cost)
+    scores = {
+        "topsis": topsis(table, cost=cost, weights=used, scaling=scaling),
+        "grey": grey_relational(table, cost=cost, weights=used, resolution=resolution),
+        "pca": component_scores(table, cost=cost, weights=used, components=components),
+    }
+    varies = varying(table)
+    try:
+        to_ideal = conformity.score(table[:, varies], ideal(table, cost=cost)[varies])
+    except InputError as error:
+        return Comparison(scores, used, str(error), row_labels(X))
+    return Comparison(
+        scores | {"conformity": np.asarray(to_ideal.unclipped)}, used, "", row_labels(X)
+    )

@@ -4,7 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simlab.arrays import Booleans, Floats, as_floats
-from simlab.errors import InputError
+from simlab.errors import InputError, check_choice
+from simlab.frames import column_labels
+
+__all__ = ["min_max", "varying"]
 
 ROUNDING = 1e-13
 
@@ -12,14 +15,14 @@ ROUNDING = 1e-13
 def min_max(X: ArrayLike, *, cost: ArrayLike = ()) -> Floats:
     """Scale each column of X (items, indicators) to [0, 1]. A constant column becomes 0.
 
-    `cost` marks the indicators where less is better, by column number or as a boolean mask.
+    `cost` marks the indicators where less is better, by name, by number or as a boolean mask.
     """
     table = as_floats(X, "X", ndim=2)
     if len(table) < 2:
         raise InputError(f"Ranking needs at least 2 items, but X has {len(table)}.")
     if not varying(table).any():
         raise InputError("No indicator varies between the items, so there is nothing to rank.")
-    table = np.where(cost_mask(cost, table.shape[1]), -table, table)
+    table = np.where(cost_mask(cost, X), -table, table)
     return scale_like(table, table)
 
 
@@ -36,8 +39,13 @@ def varying(table: Floats) -> Booleans:
     return differs
 
 
-def cost_mask(cost: ArrayLike, indicators: int) -> Booleans:
-    given = np.atleast_1d(cost)
+def cost_mask(cost: ArrayLike, X: ArrayLike) -> Booleans:
+    """Which columns of X the names, numbers or booleans in `cost` mark."""
+    given, indicators, names = np.atleast_1d(cost), np.shape(X)[1], column_labels(X)
+    if given.dtype.kind in "UO" and names is not None:
+        for name in given.tolist():
+            check_choice("cost", name, names)
+        return np.isin(names, given)
     if given.dtype == bool and given.shape == (indicators,):
         return given
     if given.dtype == bool or not np.isin(given, np.arange(indicators)).all():

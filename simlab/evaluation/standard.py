@@ -36,13 +36,24 @@ class Standard(Readable):
         grades: Sequence[str] | None = None,
         indicators: Sequence[str] | None = None,
     ) -> "Standard":
-        """From the intervals' ends, (grades, indicators), with NaN for an end that is not given.
+        """Build a standard from the ends of its intervals.
 
-        An inner end that is not given is the neighbouring grade's. An open lowest interval
-        begins at 0.5 times its bound, and an open highest one ends at 3 times its bound.
-        `has_low` and `has_high` are 1 for an end that is included, -1 for one that is excluded and
-        0 where the standard does not say. A boundary without a word follows the indicator's other
-        boundaries, or else belongs to the earlier grade.
+        Parameters
+        ----------
+        low, high : array_like of shape (grades, indicators)
+            NaN is an end that is not given. An inner one is then the neighbouring grade's. An open
+            lowest interval begins at 0.5 times its bound, and an open highest one ends at 3 times.
+        has_low, has_high : array_like, broadcast to that shape
+            1 for an end that is included, -1 for one that is excluded, and 0 where the standard
+            does not say. Such a boundary follows the indicator's other boundaries, or else belongs
+            to the earlier grade.
+        grades, indicators : sequence of str, optional
+            Their names. By default 1, 2... and x1, x2...
+
+        Returns
+        -------
+        Standard
+            It has no gap and no overlap, and each indicator rises or falls steadily.
         """
         lows = as_floats(low, "low", ndim=2, allow_nan=True)
         highs = as_floats(high, "high", ndim=2, allow_nan=True)

@@ -35,6 +35,11 @@ def condense(matrix: Floats) -> Floats:
     return np.concatenate([row[i + 1 :] for i, row in enumerate(matrix)])
 
 
+def by_dimension(values: Floats, prefix: str = "dim") -> dict[str, Floats]:
+    """The columns `dim1`, `dim2`... of a (rows, dims) array."""
+    return {f"{prefix}{number}": column for number, column in enumerate(values.T, start=1)}
+
+
 def packed_squares(condensed: Floats) -> Floats:
     """The matrix of squares as BLAS packs it: each row from its zero on the diagonal onwards."""
     objects = count_objects(len(condensed))

@@ -46,9 +46,25 @@ def _first_off_centre(radii: Floats) -> int:
 
 
 def align(coordinates: ArrayLike, target: ArrayLike, *, scale: bool = False) -> Floats:
-    """Shift, turn and mirror a map, and scale it if asked, to lie closest to `target` (Procrustes).
+    """Shift, turn and mirror a map to lie closest to another (Procrustes analysis).
 
-    Both are (objects, dims). A row of `target` that holds NaN is moved along but not matched.
+    Parameters
+    ----------
+    coordinates : array_like of shape (objects, dims)
+        The map to move.
+    target : array_like of shape (objects, dims)
+        An object whose row holds NaN is moved along but not matched.
+    scale : bool
+        Whether the map may also grow or shrink.
+
+    Returns
+    -------
+    ndarray of shape (objects, dims)
+        The moved map.
+
+    References
+    ----------
+    Schönemann and Carroll (1970), Psychometrika 35, 245-255.
     """
     moving = as_floats(coordinates, "coordinates", ndim=2)
     fixed = as_floats(target, "target", ndim=2, allow_nan=True)

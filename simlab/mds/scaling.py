@@ -7,12 +7,11 @@ from numpy.typing import ArrayLike
 
 from simlab.arrays import Floats, Seed, as_floats
 from simlab.errors import InputError
-from simlab.mds.checks import Labels, check_dims
-from simlab.mds.disparities import Level, Ties
-from simlab.mds.problem import Problem, pose
-from simlab.mds.search import Found, default_starts, search, search_stream
-from simlab.mds.solution import Embedding, Model
-from simlab.mds.starts import first_starts
+from simlab.mds.inputs.checks import Labels, Level, Ties, check_dims
+from simlab.mds.stress.embedding import Embedding, Model
+from simlab.mds.stress.problem import Problem, pose
+from simlab.mds.stress.search import Found, default_starts, search
+from simlab.mds.stress.starts import first_starts
 
 ITERATIONS = 2000
 MAX_STARTS = 10_000
@@ -31,16 +30,50 @@ def embed(
     labels: Labels = None,
     rng: Seed = None,
 ) -> Embedding:
-    """The map with the lowest stress-1 that the search finds, in the units of `D`.
+    """Map objects by metric or non-metric MDS: the lowest stress-1 that the search finds.
 
-    `D` and `weights` are square matrices, triangles or condensed pairs. NaN is a missing pair and
-    0 is a dissimilarity. `level` says what the map must keep of them: their ratios, their
-    differences or their order. Under `ties="primary"` equal values may get unequal distances.
+    Parameters
+    ----------
+    D : array_like of shape (objects, objects) or (pairs,)
+        Dissimilarities: a square matrix, either triangle, or SciPy's condensed pairs.
+        NaN is a missing pair, and 0 is a dissimilarity.
+    level : {"ratio", "interval", "ordinal"}
+        What the map must keep of the dissimilarities: their ratios, differences or order.
+    ties : {"primary", "secondary"}
+        At ordinal level, whether equal values may get unequal disparities (primary) or not.
+    dims : int
+        Dimensions of the map.
+    weights : array_like, optional
+        A weight for each pair, in any of the forms of `D`.
+    starts : int, optional
+        By default 4 to 64, by size, or 1 if `start` is given. With more than one, the best maps
+        are then changed and refitted until that stops helping.
+    start : array_like of shape (objects, dims), optional
+        The first start. By default, the classical map.
+    iterations : int
+        The most for one descent.
+    labels : sequence of length objects, optional
+        The objects' names, for messages and tables. By default, a data frame's index.
+    rng : int or numpy.random.Generator, optional
+        The source of the random starts. By default, fresh entropy.
 
-    The first start is the classical map, or the (objects, dims) `start`. By default there are 4
-    to 64, depending on size, and the best are then changed and refitted until that stops helping.
-    `starts=1` is one descent. Without `rng` the search uses a fixed stream, so that it repeats.
-    `labels` names the objects in messages.
+    Returns
+    -------
+    Embedding
+        `coordinates` of shape (objects, dims) in the units of `D`, `stress1` and `warnings`.
+
+    References
+    ----------
+    Kruskal (1964), Psychometrika 29, 1-27 and 115-129.
+
+    Examples
+    --------
+    Three sides of 3, 4 and 5 fit a plane exactly.
+
+    >>> from simlab import mds
+    >>> fit = mds.embed([3, 4, 5], level="ratio", labels=["a", "b", "c"], rng=0)
+    >>> round(fit.stress1, 6), fit.to_frame().index.tolist()
+    (0.0, ['a', 'b', 'c'])
     """
     problem = pose(
         "stress", [D], None if weights is None else [weights], level=level, ties=ties, labels=labels
@@ -62,7 +95,28 @@ def replicated(
     subjects: Labels = None,
     rng: Seed = None,
 ) -> Embedding:
-    """One map for several matrices, each with its own transformation. Options are `embed`'s."""
+    """Fit one map to several matrices, each with its own transformation.
+
+    Parameters
+    ----------
+    matrices : iterable of array_like
+        The dissimilarities of each subject, in any form that `embed` takes.
+    level, ties, dims, starts, start, iterations, labels, rng
+        As in `embed`.
+    weights : iterable of array_like, optional
+        The pairs' weights for each subject.
+    subjects : sequence, optional
+        The subjects' names, for messages.
+
+    Returns
+    -------
+    Embedding
+        `coordinates` of shape (objects, dims), and `subject_stress1` of shape (subjects,).
+
+    References
+    ----------
+    McGee (1968), Multivariate Behavioral Research 3, 233-248.
+    """
     problem = _pose_several("replicated", matrices, weights, level, ties, labels, subjects)
     return _solve(problem, dims, starts, start, iterations, rng)
 
@@ -81,10 +135,36 @@ def indscal(
     subjects: Labels = None,
     rng: Seed = None,
 ) -> Embedding:
-    """Carroll and Chang's weighted model: one map, whose axes each subject stretches.
+    """Fit weighted MDS (INDSCAL): one map, whose axes each subject stretches.
 
-    The axes have a mean square of 1 and are ordered by mean `subject_weights`. They must not be
-    rotated. Options are `embed`'s; `weights` holds a matrix of pair weights for each subject.
+    Parameters
+    ----------
+    matrices : iterable of array_like
+        The dissimilarities of each subject, in any form that `embed` takes.
+    level, ties, dims, starts, start, iterations, labels, rng
+        As in `embed`.
+    weights : iterable of array_like, optional
+        The pairs' weights for each subject.
+    subjects : sequence, optional
+        The subjects' names, for messages.
+
+    Returns
+    -------
+    Embedding
+        `coordinates` of shape (objects, dims), and `subject_weights` of shape (subjects, dims).
+        The axes have a mean square of 1, are ordered by mean weight, and must not be rotated.
+
+    References
+    ----------
+    Carroll and Chang (1970), Psychometrika 35, 283-319.
+
+    Examples
+    --------
+    >>> from simlab import mds
+    >>> panel = mds.simulate_judgements(objects=8, subjects=3, noise=0, rng=0)
+    >>> fit = mds.indscal(panel.dissimilarities, level="ratio", starts=1)
+    >>> round(mds.recovery(panel, fit).weight_rmse, 4)
+    0.0
     """
     problem = _pose_several("indscal", matrices, weights, level, ties, labels, subjects)
     return _solve(problem, dims, starts, start, iterations, rng)
@@ -99,7 +179,20 @@ def assess(
     weights: ArrayLike | None = None,
     labels: Labels = None,
 ) -> Embedding:
-    """The fit of a map from anywhere, such as `classical` or another program. It is not moved."""
+    """Measure the fit of a map from anywhere, such as `classical` or another program.
+
+    Parameters
+    ----------
+    D, level, ties, weights, labels
+        As in `embed`.
+    coordinates : array_like of shape (objects, dims)
+        The map. It is not moved.
+
+    Returns
+    -------
+    Embedding
+        The same coordinates with their `stress1`, `sstress` and `rsq`.
+    """
     problem = pose(
         "stress", [D], None if weights is None else [weights], level=level, ties=ties, labels=labels
     )
@@ -156,6 +249,6 @@ def _solve(
     given = None if start is None else _as_map(start, "start", stress.objects)
     if given is not None and given.shape[1] != dims:
         raise InputError(f"start has {given.shape[1]} columns, but dims is {dims}. Match them.")
-    stream = search_stream(rng)
+    stream = np.random.default_rng(rng)
     rows = first_starts(stress, dims, starts, stream, given)
     return problem.finish(search(stress, rows, iterations, stream))

@@ -7,7 +7,9 @@ import numpy as np
 from simlab.arrays import Floats, Readable, Seed
 from simlab.errors import InputError
 from simlab.mds.geometry import distances
-from simlab.mds.solution import Embedding
+from simlab.mds.stress.embedding import Embedding
+
+__all__ = ["Judgements", "Recovery", "recovery", "simulate_judgements"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +38,24 @@ class Recovery(Readable):
 def simulate_judgements(
     objects: int, subjects: int, *, dims: int = 2, noise: float = 0.1, rng: Seed = None
 ) -> Judgements:
-    """Normal coordinates, weights uniform on 0.1 to 1, and distances times exp(`noise`·N(0, 1))."""
+    """Simulate a panel's dissimilarities under the INDSCAL model.
+
+    Coordinates are standard normal, and the subjects' weights are uniform on 0.1 to 1.
+
+    Parameters
+    ----------
+    objects, subjects, dims : int
+        How many there are of each.
+    noise : float
+        Each distance is multiplied by exp(`noise` times a standard normal draw).
+    rng : int or numpy.random.Generator, optional
+        By default, fresh entropy.
+
+    Returns
+    -------
+    Judgements
+        `dissimilarities` of shape (subjects, pairs), and the truth behind them.
+    """
     if not (2 <= dims < objects and subjects >= 2 and noise >= 0):
         raise InputError(
             "A simulation needs 2 or more subjects, 2 or more dimensions, more objects than "
@@ -52,7 +71,20 @@ def simulate_judgements(
 
 
 def recovery(truth: Judgements, fit: Embedding) -> Recovery:
-    """Compare `fit` with the truth. INDSCAL leaves only the order and signs of the axes open."""
+    """Compare an INDSCAL fit with the truth, matching the axes by order and sign alone.
+
+    Parameters
+    ----------
+    truth : Judgements
+        From `simulate_judgements`.
+    fit : Embedding
+        From `indscal`, on those dissimilarities.
+
+    Returns
+    -------
+    Recovery
+        The fitted `shares` of weight, of shape (subjects, dims), and their `weight_rmse`.
+    """
     from scipy.optimize import linear_sum_assignment
 
     likeness = np.abs(truth.coordinates.T @ fit.coordinates) / len(fit.coordinates)

@@ -10,16 +10,15 @@ from numpy.typing import ArrayLike
 
 from simlab.arrays import Floats
 from simlab.errors import InputError
-from simlab.mds import checks
-from simlab.mds.checks import Labels
-from simlab.mds.disparities import Level, Ties
 from simlab.mds.geometry import square
-from simlab.mds.measures import sstress
+from simlab.mds.inputs import checks
+from simlab.mds.inputs.checks import Labels, Level, Ties
 from simlab.mds.orientation import orient
-from simlab.mds.problem import pose
-from simlab.mds.search import Found
-from simlab.mds.solution import Embedding
-from simlab.mds.stress import Stress
+from simlab.mds.stress.embedding import Embedding
+from simlab.mds.stress.measures import sstress
+from simlab.mds.stress.objective import Stress
+from simlab.mds.stress.problem import pose
+from simlab.mds.stress.search import Found
 from simlab.mds.torgerson import principal_coordinates
 
 MAX_OBJECTS = 500
@@ -44,10 +43,29 @@ def alscal(
     iterations: int = 30,
     labels: Labels = None,
 ) -> Alscal:
-    """ALSCAL's Euclidean model for one complete matrix. The defaults are SPSS's.
+    """Fit ALSCAL's Euclidean model to one complete matrix. The defaults are SPSS's.
 
-    It stops when S-stress gains less than `convergence` or falls below `minimum_sstress`.
-    `ties="primary"` is SPSS's "untie tied observations".
+    Parameters
+    ----------
+    D, level, dims, labels
+        As in `embed`, with no pair missing.
+    ties : {"primary", "secondary"}
+        Primary is SPSS's "untie tied observations".
+    convergence : float
+        It stops when S-stress gains less than this.
+    minimum_sstress : float
+        It stops when S-stress falls below this.
+    iterations : int
+        The most that it takes.
+
+    Returns
+    -------
+    Alscal
+        An `Embedding` with the `history` of S-stress.
+
+    References
+    ----------
+    Takane, Young and de Leeuw (1977), Psychometrika 42, 7-67.
     """
     from scipy.spatial.distance import pdist
 

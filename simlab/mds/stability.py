@@ -1,20 +1,22 @@
-"""The MDS jackknife (de Leeuw and Meulman, 1986): how far the map moves without each object."""
+"""Refits of a map: without each object (the jackknife), and in other numbers of dimensions."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Booleans, Floats, Readable
+from simlab.arrays import Booleans, Floats, Seed
 from simlab.errors import InputError
-from simlab.mds.checks import as_pairs
+from simlab.frames import Frame, Tabular, frame
+from simlab.mds.inputs.checks import Labels, as_pairs
 from simlab.mds.orientation import align
-from simlab.mds.problem import pose
-from simlab.mds.scaling import ITERATIONS
-from simlab.mds.search import ROUGH
-from simlab.mds.solution import Embedding
+from simlab.mds.scaling import ITERATIONS, assess
 from simlab.mds.spss import alscal
+from simlab.mds.stress.embedding import Embedding
+from simlab.mds.stress.problem import pose
+from simlab.mds.stress.search import ROUGH, default_starts, search
+from simlab.mds.stress.starts import first_starts, widened
 from simlab.mds.torgerson import Classical, classical
 
 # From the objects and the pairs that are kept, to their coordinates.
@@ -22,7 +24,7 @@ Refit = Callable[[Booleans, Booleans], Floats]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Jackknife(Readable):
+class Jackknife(Tabular):
     """The refitted maps, each shifted, turned and scaled to the full map."""
 
     stability: float
@@ -35,15 +37,41 @@ class Jackknife(Readable):
     """(refits, objects, dims), NaN for what was left out."""
     skipped: int
     """Refits that were impossible, because what remained was disconnected or constant."""
-    left_out: Booleans = field(repr=False)
+    left_out: Booleans
     """(refits, objects)."""
+    labels: Labels
+
+    def to_frame(self) -> Frame:
+        """Each object's shift."""
+        return frame({"shift": self.shifts}, self.labels)
+
+    def _heading(self) -> str:
+        return f"Jackknife: stability {self.stability:.4f} over {len(self.maps)} refits"
 
 
 def jackknife(D: ArrayLike, fit: Classical | Embedding, *, refits: int = 100) -> Jackknife:
-    """Refit `fit`, the map of `D`, without each object in turn.
+    """Refit a map without each object in turn, to see how far it moves.
 
-    With more objects than `refits`, every `refits`-th object is left out at a time. Stress maps
-    restart from the full map, so this measures the pull of the data, not of local minima.
+    Stress maps restart from the full map, so this measures the pull of the data, not of local
+    minima.
+
+    Parameters
+    ----------
+    D : array_like of shape (objects, objects) or (pairs,)
+        Dissimilarities: a square matrix, either triangle, or SciPy's condensed pairs.
+    fit : Classical or Embedding
+        The map of `D`, whose method and options are used again.
+    refits : int
+        With more objects than this, every `refits`-th object is left out at a time.
+
+    Returns
+    -------
+    Jackknife
+        The `stability`, where 1 is perfect, and the `shifts`, of shape (objects,).
+
+    References
+    ----------
+    De Leeuw and Meulman (1986), Journal of Classification 3, 97-112.
     """
     full = fit.coordinates
     objects, dims = full.shape
@@ -76,6 +104,7 @@ def jackknife(D: ArrayLike, fit: Classical | Embedding, *, refits: int = 100) ->
         maps=maps,
         skipped=int(groups - done.sum()),
         left_out=left_out[done],
+        labels=fit.labels,
     )
 
 
@@ -108,3 +137,53 @@ def _refit_embedding(fit: Embedding) -> Refit:
         return np.asarray(stress.unpack(end.points)[0][0].T)
 
     return refit
+
+
+def stress_by_dimension(
+    D: ArrayLike, fit: Classical | Embedding, *, up_to: int = 5, rng: Seed = None
+) -> Floats:
+    """Compute stress-1 in 1, 2, ... dimensions, to choose their number at the elbow.
+
+    Parameters
+    ----------
+    D : array_like of shape (objects, objects) or (pairs,)
+        Dissimilarities: a square matrix, either triangle, or SciPy's condensed pairs.
+    fit : Classical or Embedding
+        The map of `D`, whose method and options are used again.
+    up_to : int
+        The most dimensions. It stops sooner at one less than the number of objects.
+    rng : int or numpy.random.Generator, optional
+        The source of the random starts. By default, fresh entropy.
+
+    Returns
+    -------
+    ndarray of shape (dimensions,)
+        Classical MDS and ALSCAL do not minimise stress-1, so theirs can rise.
+    """
+    if up_to < 1:
+        raise InputError(f"up_to is {up_to}. It must be at least 1.")
+    every = range(1, min(up_to, len(fit.coordinates) - 1) + 1)
+    if isinstance(fit, Classical):
+        axes = classical(D, dims=every[-1], correction=fit.correction).coordinates
+        return np.array([assess(D, axes[:, :k], level="ratio").stress1 for k in every])
+    if fit.model == "alscal":
+        return np.array([alscal(D, level=fit.level, ties=fit.ties, dims=k).stress1 for k in every])
+    return _lowest_stresses(fit, every, rng)
+
+
+def _lowest_stresses(fit: Embedding, every: range, rng: Seed) -> Floats:
+    """Each search also sets out from the map before. In its own dimensions `fit` is kept."""
+    values, weights = np.atleast_2d(fit.dissimilarities), np.atleast_2d(fit.weights)
+    stress = pose(fit.model, list(values), list(weights), level=fit.level, ties=fit.ties).stress
+    stream = np.random.default_rng(rng)
+    count = max(1, default_starts(stress) // 4) if fit.starts > 1 else 1
+    rows: list[Floats] = []
+    for dims in every:
+        if dims == fit.coordinates.shape[1]:
+            rows.append(stress.pack(fit.coordinates.T[None], np.sqrt(fit.subject_weights.T)))
+            continue
+        starts = first_starts(stress, dims, count, stream)
+        if rows:
+            starts = np.vstack([starts, widened(stress, rows[-1], stream)])
+        rows.append(search(stress, starts, ITERATIONS, stream).row[None])
+    return np.sqrt([stress(row)[0][0] for row in rows])

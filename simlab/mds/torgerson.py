@@ -1,19 +1,17 @@
 """Classical MDS (Torgerson, 1952): the leading eigenvectors of B = -½ J D² J."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Floats, Readable
-from simlab.errors import InputError
-from simlab.mds import checks
-from simlab.mds.checks import Labels
-from simlab.mds.geometry import count_objects, packed_squares, square
+from simlab.arrays import Floats
+from simlab.errors import InputError, check_choice
+from simlab.frames import Frame, Tabular, frame
+from simlab.mds.geometry import by_dimension, count_objects, packed_squares, square
+from simlab.mds.inputs import checks
+from simlab.mds.inputs.checks import Correction, Labels
 from simlab.mds.orientation import orient
-
-Correction = Literal["none", "lingoes", "cailliez"]
 
 # Objects up to which a dense decomposition is used for the map, and for the eigenvalues.
 SMALL, FULL_SPECTRUM = 300, 500
@@ -25,7 +23,7 @@ ROUNDED = 1e-7
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Classical(Readable):
+class Classical(Tabular):
     """A classical map. Its axes are principal axes, in the units of the dissimilarities."""
 
     coordinates: Floats
@@ -41,6 +39,15 @@ class Classical(Readable):
     constant: float
     """Added to each dissimilarity (Cailliez) or, twice, to each square (Lingoes)."""
     warnings: tuple[str, ...]
+    labels: Labels
+
+    def to_frame(self) -> Frame:
+        """The coordinates, with a row for each object."""
+        return frame(by_dimension(self.coordinates), self.labels)
+
+    def _heading(self) -> str:
+        share = "" if self.explained is None else f": {self.explained:.1%} of the eigenvalues"
+        return "\n".join([f"Classical MDS{share}", *self.warnings])
 
 
 def classical(
@@ -51,13 +58,42 @@ def classical(
     all_eigenvalues: bool = False,
     labels: Labels = None,
 ) -> Classical:
-    """Classical MDS, or principal coordinates, of a square matrix, a triangle or condensed pairs.
+    """Map objects by classical MDS, also called principal coordinates analysis.
 
-    Above 500 objects only the leading eigenvalues are computed, unless `all_eigenvalues` is set.
-    `correction` adds the smallest constant that makes the dissimilarities Euclidean.
-    `labels` names the objects in messages.
+    Parameters
+    ----------
+    D : array_like of shape (objects, objects) or (pairs,)
+        Dissimilarities: a square matrix, either triangle, or SciPy's condensed pairs.
+        Every pair needs a value.
+    dims : int
+        Dimensions of the map.
+    correction : {"none", "lingoes", "cailliez"}
+        Adds the smallest constant that makes the dissimilarities Euclidean.
+    all_eigenvalues : bool
+        Above 500 objects only the leading eigenvalues are computed, unless this is set.
+    labels : sequence of length objects, optional
+        The objects' names, for messages and tables. By default, a data frame's index.
+
+    Returns
+    -------
+    Classical
+        `coordinates` of shape (objects, dims), `eigenvalues` and the share `explained`.
+
+    References
+    ----------
+    Torgerson (1952), Psychometrika 17, 401-419.
+
+    Examples
+    --------
+    >>> from simlab import mds
+    >>> mds.classical([1, 4, 3], dims=1, labels=["a", "b", "c"]).to_frame().round(2)
+       dim1
+    a -1.67
+    b -0.67
+    c  2.33
     """
-    checks.check_choice("correction", correction, Correction)
+    check_choice("correction", correction, Correction)
+    labels = checks.labels_of(D, labels)
     pairs = checks.as_pairs(D, labels)
     objects = len(pairs.names)
     checks.check_dims(dims, objects)
@@ -92,6 +128,7 @@ def classical(
         correction=correction,
         constant=constant,
         warnings=tuple(warnings),
+        labels=labels,
     )
 
 

@@ -3,7 +3,8 @@ import pytest
 from scipy import optimize, stats
 
 from simlab.errors import InputError
-from simlab.evaluation import Standard, fit_grades, generate_samples, grade
+from simlab.evaluation import Standard, grade
+from simlab.evaluation.grading import fit_grades, generate_samples
 
 FLOOD = np.array([[23.35, 4.75], [46.7, 9.5], [136.7, 31], [283.3, 85], [849.9, 255]])
 # Dissolved oxygen falls as the water gets worse, and the last indicator grows tenfold a grade.
@@ -53,7 +54,6 @@ def test_default_grades_ignore_the_seed_but_a_single_draws_do_not():
     np.testing.assert_array_equal(one.grade, two.grade)
     assert ((one.low < one.grade) & (one.grade < one.high)).all()
     one, two = (grade(CASES, standard(FLOOD), single_draw=True, rng=seed) for seed in (1, 2))
-    assert len(one.samples) == 23
     assert np.abs(one.grade - two.grade).max() > 0.01
 
 

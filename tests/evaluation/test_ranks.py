@@ -1,7 +1,7 @@
 import numpy as np
 from scipy import stats
 
-from simlab.evaluation import rank, rank_correlation
+from simlab.evaluation.ranks import rank, rank_correlation
 
 
 def test_ranks_and_correlations_with_ties_match_scipy():

@@ -7,14 +7,8 @@ from sklearn.decomposition import PCA
 
 from simlab import conformity
 from simlab.errors import InputError
-from simlab.evaluation import (
-    compare,
-    component_scores,
-    entropy_weights,
-    grey_relational,
-    min_max,
-    topsis,
-)
+from simlab.evaluation import compare, component_scores, entropy_weights, grey_relational, topsis
+from simlab.evaluation.scaling import min_max
 
 COST = [1, 3, 9]
 WEIGHTS = np.arange(1, 14) / 91

@@ -61,12 +61,12 @@ def test_level_and_ties_reach_the_fit(run, cities):
     rounded = (cities / 500).round()
     rounded.to_csv("ties.csv")
     result = run("ties.csv", "--level", "ordinal", "--ties", "secondary", *BRIEF)
-    expected = mds.embed(rounded, level="ordinal", ties="secondary")
+    expected = mds.embed(rounded, level="ordinal", ties="secondary", rng=0)
     assert result.summary["stress1"] == pytest.approx(expected.stress1, abs=1e-6)
 
 
 def test_correlations_are_asked_about_and_then_converted(run, refusal):
-    assert "could be similarities or correlations" in refusal(SUBJECTS)
+    assert "or --values correlations" in refusal(SUBJECTS)
     result = run(SUBJECTS, "--values", "correlations", "--method", "classical")
     correlations, centring = pd.read_csv(SUBJECTS, index_col=0).to_numpy(), np.eye(6) - 1 / 6
     expected = np.linalg.eigvalsh(centring @ correlations @ centring)[::-1]

@@ -6,12 +6,13 @@ from scipy.spatial.distance import pdist, squareform
 
 from simlab import mds
 from simlab.errors import InputError
+from simlab.mds import report
 
 METHODS = {
     "classical": mds.classical,
-    "ratio": lambda D: mds.embed(D, level="ratio", starts=4),
-    "interval": lambda D: mds.embed(D, level="interval", starts=4),
-    "ordinal": lambda D: mds.embed(D, level="ordinal", starts=4),
+    "ratio": lambda D: mds.embed(D, level="ratio", starts=4, rng=0),
+    "interval": lambda D: mds.embed(D, level="interval", starts=4, rng=0),
+    "ordinal": lambda D: mds.embed(D, level="ordinal", starts=4, rng=0),
     "alscal": lambda D: mds.alscal(D, level="interval"),
 }
 every_method = pytest.mark.parametrize("fit", METHODS.values(), ids=METHODS)
@@ -90,8 +91,8 @@ def test_neither_the_seed_nor_the_order_of_objects_flips_the_map(noisy):
 
 def test_every_stress_formula_is_named(cities):
     fit = METHODS["ratio"](cities)
-    assert "Kruskal's stress-1" in next(mds.wording.findings(fit))
-    assert "√(Σ(d − d̂)² / Σd²)" in mds.wording.methods(fit)
+    assert "Kruskal's stress-1" in next(report.findings(fit))
+    assert "√(Σ(d − d̂)² / Σd²)" in report.methods(fit)
 
 
 @pytest.mark.parametrize("sizes", [(10, 10), (6, 7, 8), (19, 1)])
@@ -100,7 +101,7 @@ def test_a_collapsed_map_is_reported(sizes, starts):
     rng = np.random.default_rng(0)
     centres = np.repeat(30 * np.eye(6)[: len(sizes)], sizes, axis=0)
     D = pdist(centres + rng.normal(size=centres.shape))
-    fit = mds.embed(D, level="ordinal", starts=starts)
+    fit = mds.embed(D, level="ordinal", starts=starts, rng=0)
     assert fit.stress1 < 1e-3
     assert fit.collapsed
     assert "collapsed" in fit.warnings[0]
@@ -111,13 +112,13 @@ def test_a_collapsed_map_is_reported(sizes, starts):
 def test_clusters_that_really_are_tight_are_no_collapse(level):
     rng = np.random.default_rng(0)
     points = np.repeat([[0, 0], [500, 0], [0, 800]], 6, axis=0) + rng.normal(size=(18, 2))
-    assert not mds.embed(pdist(points), level=level).collapsed
+    assert not mds.embed(pdist(points), level=level, rng=0).collapsed
 
 
 def test_disconnected_pairs_are_refused_with_their_groups(cities):
     cities[:3, 3:] = cities[3:, :3] = np.nan
     with pytest.raises(InputError, match=r"disconnected.*2 groups.*'A', 'B', 'C';"):
-        mds.embed(cities, level="ratio", labels="ABCDEFGHIJ")
+        mds.embed(cities, level="ratio", labels="ABCDEFGHIJ", rng=0)
 
 
 def test_parts_that_can_swing_are_reported(cities):
@@ -129,12 +130,12 @@ def test_parts_that_can_swing_are_reported(cities):
 
 
 def test_too_few_data_for_an_ordinal_map_are_reported(cities):
-    assert "few for 7 free" in " ".join(mds.embed(cities[:5, :5], level="ordinal").warnings)
+    assert "few for 7 free" in " ".join(mds.embed(cities[:5, :5], level="ordinal", rng=0).warnings)
 
 
 def test_negative_disparities_are_kept_and_reported():
     data = np.sqrt(pdist(np.random.default_rng(0).normal(size=(15, 2))))
-    fit = mds.embed(data, level="interval")
+    fit = mds.embed(data, level="interval", rng=0)
     assert fit.disparities.min() < 0
     assert "negative disparities" in fit.warnings[0]
 
@@ -178,5 +179,5 @@ def test_a_large_map_does_not_change_with_units(level):
 
 def test_asymmetric_weights_are_refused_by_label():
     weights = [[0, 1, 2], [1, 0, 1], [3, 1, 0]]
-    with pytest.raises(InputError, match=r"'A' and 'C' have 2 one way and 3 .* Make them equal"):
-        mds.embed([3, 4, 5], level="ratio", weights=weights, labels="ABC")
+    with pytest.raises(InputError, match=r"'A' and 'C' have 2 one way and 3 the other"):
+        mds.embed([3, 4, 5], level="ratio", weights=weights, labels="ABC", rng=0)

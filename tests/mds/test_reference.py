@@ -32,7 +32,7 @@ def case(request, reference_data, golden):
 def test_stress_is_as_low_as_smacofs_best(case, model):
     D, expected = case[0], case[1][model]
     options = dict(zip(("level", "ties"), model.split("_"), strict=False))
-    fit = mds.embed(D, **options)
+    fit = mds.embed(D, **options, rng=0)
     assert fit.stress1 <= expected["stress1"] + 1e-5
     assert mds.assess(D, expected["points"], **options).stress1 == pytest.approx(
         expected["stress1"]
@@ -63,7 +63,7 @@ def test_indscal_matches_smacof(reference_data, golden, name, level):
         )
         for _, own in rows.groupby("subject", sort=False)
     ]
-    fit = mds.indscal(matrices, level=level)
+    fit = mds.indscal(matrices, level=level, rng=0)
     assert fit.stress1 <= expected["stress"] + 1e-5
     np.testing.assert_allclose(fit.subject_weights, expected["weights"], atol=1e-4)
     np.testing.assert_allclose(abs(fit.coordinates), np.abs(expected["gspace"]), atol=1e-3)

@@ -1,0 +1,16 @@
+"""From matrices of any kind, or rows of variables, to checked dissimilarities."""
+
+from simlab.mds.inputs.checks import AsymmetryError, Correction, Level, Ties
+from simlab.mds.inputs.conversions import Metric, Standardising
+from simlab.mds.inputs.kinds import Kind, UnclearKindError
+
+__all__ = [
+    "AsymmetryError",
+    "Correction",
+    "Kind",
+    "Level",
+    "Metric",
+    "Standardising",
+    "Ties",
+    "UnclearKindError",
+]

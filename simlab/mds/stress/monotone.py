@@ -1,0 +1,135 @@
+"""Kruskal's monotone regression, for many small maps in one call or for one large map."""
+
+from functools import cached_property
+
+import numpy as np
+
+from simlab.arrays import Floats, Integers
+
+# 0.95 and (0.96 + 0.94) / 2 are a tie, though their last bits differ.
+TIE_TOLERANCE = 1e-12
+# The most and the fewest bins for a histogram of each block.
+MOST_BINS, FEWEST_BINS = 1024, 200
+
+
+class Monotone:
+    """Primary ties may split; secondary ties stay equal. A block is a set of tied pairs."""
+
+    def __init__(self, data: Floats, weights: Floats | None, *, split_ties: bool) -> None:
+        subjects, pairs = data.shape
+        by_subject = np.argsort(data, axis=1)
+        by_subject += pairs * np.arange(subjects)[:, None]
+        order = by_subject.ravel()
+        if weights is not None:
+            order = order[weights.ravel()[order] > 0]
+        ranked = data.ravel()[order]
+        opens_block = np.r_[True, np.diff(ranked) > TIE_TOLERANCE * np.abs(ranked[1:])]
+        self.subject = order // pairs if subjects > 1 else None
+        if self.subject is not None:
+            opens_block[1:] |= np.diff(self.subject) > 0
+
+        self.order, self.size = order, data.size
+        self.pair_weights = None if weights is None else weights.ravel()
+        self.weights = None if weights is None else weights.ravel()[order]
+        self.first = np.flatnonzero(opens_block)
+        self.block = np.cumsum(opens_block) - 1
+        self.tied, self.split_ties = len(self.first) < len(order), split_ties
+
+    def __call__(self, distances: Floats) -> Floats:
+        flat = distances.reshape(len(distances), -1)
+        fit = self._primary if self.split_ties else self._secondary
+        return (fit if self.tied else self._without_ties)(flat).reshape(distances.shape)
+
+    def draft(self, distances: Floats) -> Floats:
+        """Close to the fit under primary ties, without its sort. For one subject in one map.
+
+        A few ties are taken in any order, and small blocks stay tied. In large ones a histogram
+        stands for the sort, so that the misfit is off by the fourth power of a bin's width.
+        """
+        bins = min(distances.size // (4 * len(self.first)), MOST_BINS)
+        if bins < FEWEST_BINS:
+            return (self._secondary if bins else self._without_ties)(distances[0])[None]
+        lengths = distances.ravel()
+        width = lengths.max() / (bins - 1)
+        cells = (lengths * (1 / width)).astype(np.intp)
+        cells += self._block_of_pair * bins
+        sizes = np.bincount(cells, self.pair_weights)
+        filled = np.flatnonzero(sizes > 0)
+        fitted = _isotonic((filled % bins + 0.5) * width, sizes[filled].astype(float))
+        opens = np.searchsorted(filled, bins * np.arange(1, len(self.first)))
+        limits = np.r_[0, (fitted[opens - 1] + fitted[opens]) / 2, np.inf][None]
+        return self._clipped(distances[0], limits[:, :-1], limits[:, 1:])[None]
+
+    @cached_property
+    def _last(self) -> Integers:
+        return np.append(self.first[1:] - 1, len(self.order) - 1)
+
+    @cached_property
+    def _block_weights(self) -> Floats:
+        return np.bincount(self.block, self.weights).astype(float)
+
+    @cached_property
+    def _block_of_pair(self) -> Integers:
+        return self._by_pair(self.block)
+
+    @cached_property
+    def _rank_of_pair(self) -> Integers:
+        return self._by_pair(np.arange(len(self.order)))
+
+    def _by_pair(self, ranked: Integers) -> Integers:
+        unsorted = np.zeros(self.size, dtype=np.intp)
+        unsorted[self.order] = ranked
+        return unsorted
+
+    def _without_ties(self, distances: Floats) -> Floats:
+        fitted = _isotonic_rows(_take(distances, self.order), self.weights, self.subject)
+        return _take(fitted, self._rank_of_pair)
+
+    def _secondary(self, distances: Floats) -> Floats:
+        ranked = _take(distances, self.order)
+        if self.weights is not None:
+            ranked *= self.weights
+        means = np.add.reduceat(ranked, self.first, axis=1) / self._block_weights
+        subject = None if self.subject is None else self.subject[self.first]
+        return _take(_isotonic_rows(means, self._block_weights, subject), self._block_of_pair)
+
+    def _primary(self, distances: Floats) -> Floats:
+        ranked = _take(distances, self.order)
+        # Lifting each block of ties above the one before lets one sort order them all.
+        lift = self.block * (2 * ranked.max())
+        ranked += lift
+        weights = None if self.weights is None else self.weights[np.argsort(ranked, axis=1)]
+        ranked.sort(axis=1)
+        ranked -= lift
+        fitted = _isotonic_rows(ranked, weights, self.subject)
+        return self._clipped(distances, fitted[:, self.first], fitted[:, self._last])
+
+    def _clipped(self, distances: Floats, low: Floats, high: Floats) -> Floats:
+        """Only a block's two ends are pooled with its neighbours, so the fit under primary ties
+        clips its distances to the values at those ends, and no sort has to be undone."""
+        disparities = _take(low, self._block_of_pair)
+        np.maximum(disparities, distances, out=disparities)
+        return np.minimum(disparities, _take(high, self._block_of_pair), out=disparities)
+
+
+def _take(rows: Floats, columns: Integers) -> Floats:
+    return rows.take(columns, axis=1, mode="clip")  # Clipping spares a check of every index.
+
+
+def _isotonic_rows(values: Floats, weights: Floats | None, subject: Integers | None) -> Floats:
+    """Each subject of each row in one call: lifted above the one before, none is pooled."""
+    if len(values) == 1 and subject is None:
+        return _isotonic(values[0], None if weights is None else weights.ravel())[None]
+    run = np.arange(len(values))[:, None]
+    if subject is not None:
+        run = run * (subject[-1] + 1) + subject
+    lift = run * (2 * values.max())
+    if weights is not None:
+        weights = np.broadcast_to(weights, values.shape).ravel()
+    return np.asarray(_isotonic((values + lift).ravel(), weights).reshape(values.shape) - lift)
+
+
+def _isotonic(values: Floats, weights: Floats | None) -> Floats:
+    from scipy.optimize import isotonic_regression
+
+    return np.asarray(isotonic_regression(values, weights=weights).x)
