@@ -29,7 +29,9 @@ __all__ = [
     "categories",
     "colour",
     "colour_bar",
+    "dots",
     "font_size",
+    "guide",
     "heat_map",
     "ink",
     "label_points",
@@ -171,6 +173,49 @@ def line_style(index: int) -> Any:
         A matplotlib line style.
     """
     return _DASHES[index % len(_DASHES)]
+
+
+def dots(count: int) -> dict[str, Any]:
+    """The look of unjoined markers, which shrink as they grow many.
+
+    Parameters
+    ----------
+    count : int
+        The points in the panel. Above `MOST_VECTOR_POINTS` they are saved as one picture.
+
+    Returns
+    -------
+    dict
+        Keywords for `axes.plot`.
+    """
+    share = float(np.clip((50 / max(count, 1)) ** 0.3, 0.2, 1))
+    return {
+        "linestyle": "none",
+        "markersize": share * mpl.rcParams["lines.markersize"],
+        "markeredgewidth": share * mpl.rcParams["lines.markeredgewidth"],
+        "rasterized": count > MOST_VECTOR_POINTS,
+    }
+
+
+def guide(*, dashed: bool = False) -> dict[str, Any]:
+    """The look of a reference line, which lies behind the data.
+
+    Parameters
+    ----------
+    dashed : bool
+        For a limit or a nominal value, as against zero or the diagonal.
+
+    Returns
+    -------
+    dict
+        Keywords for `axes.axhline`, `axvline`, `axline` or `plot`.
+    """
+    return {
+        "color": ink(0.6 if dashed else 0.45),
+        "linewidth": scaled(0.8 if dashed else 0.6),
+        "linestyle": "--" if dashed else "-",
+        "zorder": 1,
+    }
 
 
 def scaled(points: float) -> float:

@@ -17,6 +17,7 @@ from simlab.figures.canvas import (
     categories,
     colour,
     colour_bar,
+    guide,
     ink,
     label_points,
     legend,
@@ -167,8 +168,8 @@ def limits(table: pd.DataFrame, *, t2_limit: float, q_limit: float) -> Figure:
     outside = table["outside_model"]
     _dots(axes, x[~outside], y[~outside], 0, "Inside the model")
     _dots(axes, x[outside], y[outside], 1, "Outside")
-    axes.axvline(1, color=ink(0.6), linestyle="--", linewidth=scaled(0.8), label="Limit")
-    axes.axhline(1, color=ink(0.6), linestyle="--", linewidth=scaled(0.8))
+    axes.axvline(1, label="Limit", **guide(dashed=True))
+    axes.axhline(1, **guide(dashed=True))
     axes.set(xscale="log", yscale="log", xlabel="T² / limit", ylabel="Q / limit")
     farthest = np.maximum(x, y)[outside].nlargest(_MOST_NAMED).index
     label_points(axes, x[farthest], y[farthest], table["id"][farthest])
@@ -214,7 +215,7 @@ def _dots(axes: Axes, x: pd.Series, y: pd.Series, series: int, name: str) -> Non
 def _diagonal(axes: Axes, values: pd.DataFrame, response: str) -> None:
     low, high = values.min(axis=None), values.max(axis=None)
     span = low - 0.05 * (high - low), high + 0.05 * (high - low)
-    axes.plot(span, span, color=ink(0.6), linewidth=scaled(0.8), zorder=1)
+    axes.plot(span, span, **guide())
     axes.set(xlim=span, ylim=span, xlabel=f"Measured {response}", ylabel=f"Predicted {response}")
 
 

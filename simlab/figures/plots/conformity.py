@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from simlab.figures.canvas import (
     MOST_VECTOR_POINTS,
     colour,
+    guide,
     ink,
     legend,
     line_style,
@@ -33,10 +34,6 @@ def _some(values: pd.Series, most: int) -> list[Any]:
     """Up to `most` of the distinct values, evenly spread and with both ends."""
     levels = np.unique(values)
     return list(levels[np.unique(np.linspace(0, len(levels) - 1, most).round().astype(int))])
-
-
-def _zero_line(axes: Any) -> None:
-    axes.axhline(0, color=ink(0.45), linewidth=scaled(0.6), zorder=1)
 
 
 def distance(
@@ -133,7 +130,7 @@ def surface(calibration: pd.DataFrame, mesh: pd.DataFrame) -> Figure:
     for axis in (space.xaxis, space.yaxis, space.zaxis):
         axis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10], integer=axis is space.yaxis))
         axis.pane.set_visible(False)
-    residuals.axvline(0, color=ink(0.45), linewidth=scaled(0.6), zorder=1)
+    residuals.axvline(0, **guide())
     residuals.set(xlabel="λ − fitted r", ylabel=LAMBDA, title="Residuals")
     _larger_keys(legend(figure))
     return figure
@@ -180,7 +177,7 @@ def bias_and_sd(validation: pd.DataFrame, *, law: str) -> Figure:
             look = _dots(4 if few else 2, marker(index))
             axes.plot(lam, rows[name], color=shade, label=f"Simulated, p = {p}", **look)
             axes.plot(lam, exact[name], color=ink(0.7), linewidth=scaled(0.7), zorder=1, label=law)
-    _zero_line(bias)
+    bias.axhline(0, **guide())
     bias.set(xlabel=LAMBDA, ylabel="Mean r − λ", title="Bias", xlim=(-0.02, 1.02))
     sd.set(xlabel=LAMBDA, ylabel="SD of r", title="Scatter", xlim=(-0.02, 1.02), ylim=(0, None))
     _larger_keys(legend(figure))
@@ -213,7 +210,7 @@ def search(trace: pd.DataFrame, rival_bias: pd.DataFrame) -> Figure:
         rivals.plot(
             rows["lambda"], rows["bias"], color=ink(1 if index == 0 else 0.6), label=label, **look
         )
-    _zero_line(rivals)
+    rivals.axhline(0, **guide())
     rivals.set(xlabel=LAMBDA, ylabel="Mean r − λ", title="Rival surfaces", xlim=(-0.02, 1.02))
     legend(figure)
     return figure

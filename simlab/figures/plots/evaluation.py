@@ -4,24 +4,23 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from simlab.figures.canvas import (
-    MOST_VECTOR_POINTS,
     categories,
     colour,
     colour_bar,
+    dots,
+    guide,
     heat_map,
     ink,
     label_points,
     legend,
     marker,
     new_figure,
-    scaled,
     tint,
     whole_numbers,
 )
@@ -35,7 +34,7 @@ def scores_and_ranks(ranking: pd.DataFrame) -> Figure:
     named = len(ranking) <= MOST_NAMED
     figure, (scores, ranks) = new_figure(1, 2, lines=len(ranking) * named)
     rows = np.arange(len(ranking)) + (not named)
-    points = _points(len(ranking))
+    points = dots(len(ranking))
     for index, number in enumerate(np.unique(ranking["class"])):
         members = (ranking["class"] == number).to_numpy()
         style = {"marker": marker(index), "color": colour(index), "label": f"Class {number}"}
@@ -68,7 +67,7 @@ def indicator_weights(weights: pd.DataFrame) -> Figure:
     axes.barh(rows, weights["weight"], height=0.7, color=tint(colour(0), 0.55), label="Weight")
     label = "Range over near-best and leave-one-out fits"
     axes.hlines(rows, weights["weight_low"], weights["weight_high"], color=ink(), label=label)
-    axes.axvline(0, color=ink(0.5), linewidth=scaled(0.6))
+    axes.axvline(0, **guide())
     kinds = zip(weights["indicator"], weights["kind"], strict=True)
     categories(axes, [f"{name} (cost)" if kind == "cost" else name for name, kind in kinds])
     axes.set_xlabel("Component of the projection direction")
@@ -91,8 +90,8 @@ def method_comparison(methods: pd.DataFrame, names: Mapping[str, str]) -> Figure
     (first, ours), *others = ranks.items()
     figure, panels = new_figure(2, 3, panels=len(others), aspect=1.0)
     for axes, (name, theirs) in zip(panels, others, strict=True):
-        axes.axline((1, 1), slope=1, color=ink(0.3), linewidth=scaled(0.6))
-        axes.plot(ours, theirs, marker="o", color=colour(0), **_points(len(ours)))
+        axes.axline((1, 1), slope=1, **guide())
+        axes.plot(ours, theirs, marker="o", color=colour(0), **dots(len(ours)))
         axes.set(title=name, xlabel=f"{first} rank", ylabel="Rank")
         for axis in (axes.xaxis, axes.yaxis):
             _rank_ticks(axis, len(ours))
@@ -140,9 +139,7 @@ def grade_curve(
         if len(cases := grades[grades["outside_standard"] == outside]):
             style = {"marker": marker(2 * outside), "color": colour(1), "label": name}
             face = "none" if outside else colour(1)
-            axes.plot(
-                cases["projection"], cases["grade"], mfc=face, **style, **_points(len(grades))
-            )
+            axes.plot(cases["projection"], cases["grade"], mfc=face, **style, **dots(len(grades)))
     if len(grades) <= MOST_NAMED // 2:
         label_points(axes, grades["projection"], grades["grade"], grades["id"])
     _grade_axis(axes, classes["class"])
@@ -162,9 +159,3 @@ def _grade_axis(axes: Axes, names: pd.Series) -> None:
     labels = [name if name == str(number) else f"{name} ({number})" for number, name in numbered]
     axes.set_yticks(np.arange(1, len(labels) + 1), labels)
     axes.set(ylabel="Grade", ylim=(0.7, len(labels) + 0.3))
-
-
-def _points(count: int) -> dict[str, object]:
-    """Unjoined markers, smaller where there are many."""
-    size = rcParams["lines.markersize"] * float(np.clip((MOST_NAMED / count) ** 0.3, 0.3, 1))
-    return {"linestyle": "none", "markersize": size, "rasterized": count > MOST_VECTOR_POINTS}

@@ -10,9 +10,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from simlab.figures.canvas import (
-    MOST_VECTOR_POINTS,
     colour,
     colour_bar,
+    dots,
+    guide,
     ink,
     legend,
     line_style,
@@ -95,7 +96,7 @@ def contours(rows: pd.DataFrame, grid: pd.DataFrame, response: str) -> Figure:
     figure, (axes,) = new_figure(aspect=0.75)
     mesh, points, labels = _in_round_units(rows, grid, response)
     filled = axes.contourf(*mesh, levels=10)
-    hollow = _dots(len(points[0])) | {"mfc": ink(0), "mew": scaled(0.4)}
+    hollow = _dots(len(points[0])) | {"mfc": ink(0)}
     axes.plot(*points[:2], **hollow, clip_on=False)
     axes.set(xlabel=labels[0], ylabel=labels[1])
     colour_bar(filled, [axes], f"Fitted {labels[2]}")
@@ -129,7 +130,7 @@ def observed_and_fitted(rows: pd.DataFrame, response: str) -> Figure:
 
 def residuals(rows: pd.DataFrame, along: str) -> Figure:
     figure, (spread, normal) = new_figure(1, 2)
-    spread.axhline(0, color=ink(0.4), linewidth=scaled(0.8), zorder=1)
+    spread.axhline(0, **guide())
     spread.plot(rows[along], rows["scaled_residual"], **_dots(len(rows)))
     spread.set(xlabel="Fitted value" if along == "fitted" else along, ylabel="Scaled residual")
     _choose_scale(spread, rows[along])
@@ -158,14 +159,7 @@ def search_progress(trace: pd.DataFrame) -> Figure:
 
 
 def _dots(count: int) -> dict[str, Any]:
-    return {
-        "linestyle": "none",
-        "marker": "o",
-        "color": ink(0.9 if count <= MANY_POINTS else 0.55),
-        "markersize": scaled(float(np.clip(11 / count**0.3, 0.7, 4))),
-        "mew": 0,
-        "rasterized": count > MOST_VECTOR_POINTS,
-    }
+    return dots(count) | {"marker": "o", "color": ink(0.9 if count <= MANY_POINTS else 0.55)}
 
 
 def _data(axes: Any, rows: pd.DataFrame, response: str) -> None:
@@ -183,7 +177,7 @@ def _data(axes: Any, rows: pd.DataFrame, response: str) -> None:
 
 def _diagonal(axes: Any, x: pd.Series) -> None:
     ends = [x.min(), x.max()]
-    axes.plot(ends, ends, color=ink(0.4), linewidth=scaled(0.8), zorder=1)
+    axes.plot(ends, ends, **guide())
 
 
 def _choose_scale(axes: Any, x: pd.Series) -> None:

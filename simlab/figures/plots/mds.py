@@ -12,6 +12,8 @@ from simlab.figures.canvas import (
     MOST_VECTOR_POINTS,
     categories,
     colour,
+    dots,
+    guide,
     ink,
     label_points,
     legend,
@@ -38,7 +40,7 @@ def object_map(coordinates: pd.DataFrame, *, collapsed: bool = False) -> Figure:
         for index, group in enumerate(groups.unique()):
             x, y = view[(groups == group).to_numpy()].T
             axes.plot(
-                x, y, marker=marker(index), color=colour(index), label=group, **_dots(len(view))
+                x, y, marker=marker(index), color=colour(index), label=group, **dots(len(view))
             )
         if collapsed:
             axes.set_title("Collapsed solution: do not interpret")
@@ -65,7 +67,7 @@ def jackknife(coordinates: pd.DataFrame, refits: pd.DataFrame) -> Figure:
         )
         axes.add_collection(lines)
         size = {"markersize": 0.6 * rcParams["lines.markersize"]}
-        axes.plot(*view.T, marker="o", color=colour(0), label="Object", **_dots(len(view)) | size)
+        axes.plot(*view.T, marker="o", color=colour(0), label="Object", **dots(len(view)) | size)
     legend(figure)
     return figure
 
@@ -104,7 +106,7 @@ def shepard(pairs: pd.DataFrame) -> Figure:
     x = pairs["disparity" if several else "dissimilarity"]
     # A few points go over the line, which would hide them. A cloud would hide the line.
     layer = 3 if len(x) <= FEW_PAIRS else 1
-    style = {"marker": "o", "color": tint(colour(0), 0.6), "zorder": layer, **_dots(len(x))}
+    style = {"marker": "o", "color": tint(colour(0), 0.6), "zorder": layer, **dots(len(x))}
     axes.plot(x, pairs["distance"], label="Pair", **style)
     if several:
         axes.axline((0, 0), slope=1, color=ink(), label="Perfect fit")
@@ -122,7 +124,7 @@ def point_stress(points: pd.DataFrame) -> Figure:
     rows = np.arange(len(worst))
     axes.hlines(rows, 0, worst["stress_percent"], color=colour(0))
     axes.plot(worst["stress_percent"], rows, "o", color=colour(0), clip_on=False)
-    axes.axvline(100 / len(points), color=ink(0.5), linestyle="--", label="Even share")
+    axes.axvline(100 / len(points), label="Even share", **guide(dashed=True))
     categories(axes, worst["id"])
     shown = f", worst {len(worst)} of {len(points)}" if len(worst) < len(points) else ""
     axes.set_xlabel(f"Share of squared stress (%){shown}")
@@ -133,7 +135,7 @@ def point_stress(points: pd.DataFrame) -> Figure:
 
 def eigenvalues(table: pd.DataFrame, dims: int) -> Figure:
     figure, (axes,) = new_figure()
-    axes.axhline(0, color=ink(0.4), linewidth=rcParams["axes.linewidth"])
+    axes.axhline(0, **guide())
     numbers, values = table["dimension"], table["eigenvalue"]
     many = len(table) > MOST_EIGENVALUES
     look = {"marker": "" if many else "o", "color": colour(0), "markerfacecolor": ink(0)}
@@ -141,7 +143,7 @@ def eigenvalues(table: pd.DataFrame, dims: int) -> Figure:
     axes.plot(numbers[:dims], values[:dims], "o", color=colour(0), label="In the map")
     if (below := values < 0).any():
         style = {"marker": "v", "color": colour(1), "label": "Negative"}
-        axes.plot(numbers[below], values[below], **style, **_dots(below.sum()))
+        axes.plot(numbers[below], values[below], **style, **dots(below.sum()))
     axes.set(xlabel="Dimension", ylabel="Eigenvalue")
     if many:
         axes.set_xscale("log")
@@ -176,8 +178,8 @@ def subject_weights(subjects: pd.DataFrame) -> Figure:
         axes.add_collection(
             LineCollection(list(rays), colors=ink(0.15), linewidths=rcParams["axes.linewidth"])
         )
-        axes.axline((0, 0), slope=1, color=ink(0.6), linestyle="--")
-        axes.plot(*ends.T, marker="o", color=colour(0), clip_on=False, **_dots(len(ends)))
+        axes.axline((0, 0), slope=1, **guide(dashed=True))
+        axes.plot(*ends.T, marker="o", color=colour(0), clip_on=False, **dots(len(ends)))
         axes.set(xlabel="Weight on dimension 1", ylabel=f"Weight on dimension {other + 1}")
         axes.set(xlim=(0, 1.15 * weights.max()), ylim=(0, 1.15 * weights.max()), aspect="equal")
         if len(ends) <= MOST_LABELLED:
@@ -190,11 +192,11 @@ def recovery(table: pd.DataFrame, example: pd.DataFrame) -> Figure:
     margin = 1.96 * table["weight_rmse_mcse"]
     error.errorbar(table["noise"], table["weight_rmse"], margin, marker="o", color=ink())
     error.set(xlabel="Noise (SD of the log judgement)", ylabel="RMS error of the weight shares")
-    shares.axline((0, 0), slope=1, color=ink(0.4), linestyle="--")
+    shares.axline((0, 0), slope=1, **guide(dashed=True))
     levels = example.groupby("noise")
     for index, (shade, (noise, rows)) in enumerate(zip(shades(len(levels)), levels, strict=True)):
         style = {"marker": marker(index), "color": shade, "label": f"Noise {noise:g}"}
-        shares.plot(rows["true"], rows["fitted"], **style, **_dots(len(example)))
+        shares.plot(rows["true"], rows["fitted"], **style, **dots(len(example)))
     shares.set(xlabel="True share of weight", ylabel="Fitted share", xlim=(0, 1), ylim=(0, 1))
     legend(figure)
     return figure
@@ -202,10 +204,3 @@ def recovery(table: pd.DataFrame, example: pd.DataFrame) -> Figure:
 
 def _columns(table: pd.DataFrame, prefix: str) -> Any:
     return table.filter(regex=rf"^{prefix}\d+$").to_numpy(dtype=float)
-
-
-def _dots(count: int) -> dict[str, Any]:
-    """Markers without a line, smaller as they grow many."""
-    size = rcParams["lines.markersize"] * float(np.clip((60 / count) ** 0.25, 0.25, 1))
-    many = count > MOST_VECTOR_POINTS
-    return {"linestyle": "", "markersize": size, "markeredgewidth": 0, "rasterized": many}

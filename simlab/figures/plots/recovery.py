@@ -4,20 +4,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from simlab.figures.canvas import categories, colour, ink, legend, new_figure, scaled
+from simlab.figures.canvas import categories, colour, guide, ink, legend, new_figure, scaled
 
 
 def true_and_estimated(effects: pd.DataFrame, *, off_scale: str = "") -> Figure:
     """`off_scale` names a term that would dwarf the others in the first panel."""
     figure, (values, errors) = new_figure(1, 2, lines=len(effects))
     shown = effects[effects["term"] != off_scale] if len(effects) > 1 else effects
-    values.axline(
-        (shown["true"].mean(),) * 2,
-        slope=1,
-        color=ink(0.45),
-        linewidth=scaled(0.6),
-        label="Estimate equals truth",
-    )
+    values.axline((shown["true"].mean(),) * 2, slope=1, label="Estimate equals truth", **guide())
     values.errorbar(
         shown["true"],
         shown["mean"],
@@ -30,7 +24,7 @@ def true_and_estimated(effects: pd.DataFrame, *, off_scale: str = "") -> Figure:
     values.set(xlabel="True value", ylabel="Mean estimate", title="True against estimated")
 
     places = np.arange(len(effects))
-    errors.axvline(0, color=ink(0.45), linewidth=scaled(0.6))
+    errors.axvline(0, **guide())
     errors.errorbar(
         effects["bias"],
         places,

@@ -4,7 +4,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from simlab.figures.canvas import categories, colour, ink, legend, marker, new_figure, scaled
+from simlab.figures.canvas import (
+    categories,
+    colour,
+    guide,
+    ink,
+    legend,
+    marker,
+    new_figure,
+    scaled,
+)
 
 FACTORS = {
     "spread": ("Units", "Largest SD / smallest"),
@@ -22,7 +31,7 @@ def strains(table: pd.DataFrame, draws: pd.DataFrame, *, truth: float) -> Figure
     figure, panels = new_figure(3, 2, aspect=0.55, panels=len(FACTORS), share_y=True)
     by_factor = pd.concat([table, calibrations]).groupby("factor", sort=False)
     for axes, (factor, rows) in zip(panels, by_factor, strict=True):
-        axes.axhline(truth, color=ink(0.45), linewidth=scaled(0.6), zorder=1)
+        axes.axhline(truth, **guide())
         for name, own in rows.groupby("distance", sort=False):
             index = series.index(name)
             shift = 0.22 * (index - (rows["distance"].nunique() - 1) / 2)
@@ -61,7 +70,7 @@ def scoring(table: pd.DataFrame) -> Figure:
                 100 * own["coverage"], places, xerr=200 * own["coverage_mcse"], **look
             )
     for axes, ideal in ((bias, 0), (coverage, 95)):
-        axes.axvline(ideal, color=ink(0.45), linewidth=scaled(0.6), zorder=1)
+        axes.axvline(ideal, **guide())
         for border in np.arange(len(designs) - 1) + 0.5:
             axes.axhline(border, color=ink(0.12), linewidth=scaled(0.6), zorder=0)
         categories(axes, designs)

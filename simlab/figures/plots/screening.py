@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from simlab.figures.canvas import (
     MOST_VECTOR_POINTS,
     colour,
+    guide,
     ink,
     label_points,
     legend,
@@ -32,13 +33,7 @@ def mean_std(samples: pd.DataFrame, *, response: str, std_limit: float | None) -
         halo = {"color": ink(0.25), "markersize": scaled(10), "zorder": 1}
         axes.plot(planted["mean"], planted["std"], "o", label="Planted error", **halo)
     top = 1.08 * max(samples["std"].max(), std_limit or 0) or 1
-    limit = {
-        "color": ink(0.6),
-        "linestyle": "--",
-        "linewidth": scaled(0.8),
-        "label": "Limit",
-        "zorder": 1,
-    }
+    limit = guide(dashed=True) | {"label": "Limit"}
     if samples["mean_limit"].notna().any():
         ordered = samples.sort_values("std")
         # Odd spectra keep the narrowest limit, so they lie off the curve.
@@ -63,8 +58,8 @@ def odd_spectra(
     """The two robust distances, and how the odd spectra differ from the rest."""
     figure, (plane, shapes) = new_figure(1, 2)
     _points(plane, samples, "score_distance", "orthogonal_distance", "Odd spectrum")
-    plane.axvline(score_limit, color=ink(0.6), linestyle="--", linewidth=scaled(0.8), label="Limit")
-    plane.axhline(orthogonal_limit, color=ink(0.6), linestyle="--", linewidth=scaled(0.8))
+    plane.axvline(score_limit, label="Limit", **guide(dashed=True))
+    plane.axhline(orthogonal_limit, **guide(dashed=True))
     plane.margins(0.08)
     plane.set_xlim(left=0)
     plane.set_ylim(bottom=0)

@@ -1,7 +1,11 @@
 """Turns a `Plot` into the bytes of its files. The same input gives the same bytes."""
 
+import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any, cast
 
 import matplotlib as mpl
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -20,6 +24,7 @@ from simlab.figures.text.labels import FigureWarning
 from simlab.figures.text.ticks import axis_list
 
 _PREVIEW_DPI = 200
+_NOTEBOOK_DPI = 130
 _CONTROLS = {
     **{code: " " for code in (*range(0x20), *range(0x7F, 0xA0)) if code != ord("\n")},
     # Soft hyphens, zero-width spaces and marks of direction, which come with pasted text.
@@ -57,11 +62,7 @@ def render(plot: Plot, options: FigureOptions, *, label: str = "") -> Rendered:
     Rendered
         The bytes of each format, a PNG for the report, and any warnings.
     """
-    with styled(options), warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", FigureWarning)
-        # `finished_figure` looks for another font, and says which to install if there is none.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        warnings.filterwarnings("ignore", "The figure layout has changed")
+    with styled(options), _recorded_warnings() as caught:
         figure = finished_figure(plot, options, label)
         raster = {"png", "tiff"} & set(options.formats)
         figure.set_dpi(mpl.rcParams["savefig.dpi"] if raster else _PREVIEW_DPI)
@@ -77,6 +78,51 @@ def render(plot: Plot, options: FigureOptions, *, label: str = "") -> Rendered:
                 files[kind] = vector_bytes(figure, kind)
     told = dict.fromkeys(f"Figure '{plot.name}': {warning.message}" for warning in caught)
     return Rendered(files, preview, tuple(told))
+
+
+def draw(plot: Plot, options: FigureOptions, *, label: str = "") -> Figure:
+    """A plot as a matplotlib Figure, which keeps its style when it is shown or saved later.
+
+    Parameters
+    ----------
+    plot : Plot
+        What to draw.
+    options : FigureOptions
+        The style and edits.
+    label : str
+        Words for the top right corner, such as "Simulated data".
+
+    Returns
+    -------
+    Figure
+        Laid out as `render` would save it. A notebook shows it without pyplot.
+    """
+    with styled(options), _recorded_warnings() as caught:
+        figure: Any = finished_figure(plot, options, label)
+        style: Any = dict(mpl.rcParams.copy().items()) | {"figure.constrained_layout.use": False}
+    for warning in caught:
+        warnings.warn(warning.message, stacklevel=2)
+    # Ticks, names of points and embedded fonts read the settings only when they are drawn.
+    for method in ("draw", "savefig"):
+        setattr(figure, method, mpl.rc_context(style)(getattr(figure, method)))
+
+    def preview() -> bytes:
+        file = io.BytesIO()
+        figure.savefig(file, format="png", dpi=_NOTEBOOK_DPI)
+        return file.getvalue()
+
+    figure._repr_png_ = preview
+    return cast(Figure, figure)
+
+
+@contextmanager
+def _recorded_warnings() -> Iterator[list[warnings.WarningMessage]]:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", FigureWarning)
+        # `finished_figure` looks for another font, and says which to install if there is none.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        warnings.filterwarnings("ignore", "The figure layout has changed")
+        yield caught
 
 
 def finished_figure(plot: Plot, options: FigureOptions, label: str = "") -> Figure:

@@ -13,7 +13,7 @@ from PIL import Image
 
 from simlab import InputError
 from simlab.figures import FigureOptions, Plot, canvas
-from simlab.figures.render import render
+from simlab.figures.render import draw, render
 
 FORMATS = ("png", "pdf", "svg", "eps", "tiff")
 
@@ -79,6 +79,18 @@ assert "matplotlib.pyplot" not in sys.modules
     environment = os.environ | {"PYTHONHASHSEED": "7"}
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
     assert [kind for kind in FORMATS if (tmp_path / kind).read_bytes() != files[kind]] == []
+
+
+def test_a_figure_keeps_its_style_when_the_user_saves_it(files):
+    figure = draw(PLOT, FigureOptions(formats=FORMATS, width=127, dpi=100))
+    saved = {kind: io.BytesIO() for kind in ("png", "pdf")}
+    with mpl.rc_context({"font.size": 30, "pdf.fonttype": 3}):
+        for kind, file in saved.items():
+            figure.savefig(file, format=kind)
+    expected = Image.open(io.BytesIO(files["png"]))
+    assert np.array_equal(Image.open(saved["png"]).convert("RGB"), expected)
+    assert b"/FontFile2" in saved["pdf"].getvalue()
+    assert figure._repr_png_().startswith(b"\x89PNG")
 
 
 def test_eps_does_not_turn_translucent_areas_opaque(caplog):
