@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from simlab.errors import InputError
 
+__all__ = ["Booleans", "Floats", "Integers", "Seed"]
+
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.intp]
 Booleans: TypeAlias = NDArray[np.bool_]

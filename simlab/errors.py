@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+__all__ = ["InputError", "RunError", "SimlabError", "check_choice", "listed", "suggest"]
+
 
 class SimlabError(Exception):
     """The root of simlab's own errors. The message is complete without a traceback."""
@@ -16,9 +18,16 @@ class RunError(SimlabError, RuntimeError):
 
 
 def check_choice(name: str, value: object, choices: object) -> None:
-    """Refuse a `value` of the argument `name` that is not among `choices`.
+    """Refuse a value that is not among the choices.
 
-    `choices` is a `Literal` type or an iterable of words.
+    Parameters
+    ----------
+    name : str
+        The argument, for the message.
+    value : object
+        What was given.
+    choices : Literal type or iterable
+        What is allowed.
     """
     words = list(getattr(choices, "__args__", choices))  # type: ignore[call-overload]
     if value not in words:
@@ -35,7 +44,15 @@ def nearest(word: str, choices: Iterable[str]) -> str | None:
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the choice nearest to a mistyped word, or lists the choices."""
+    """A sentence that offers the choice nearest to a mistyped word, or lists the choices.
+
+    Parameters
+    ----------
+    word : str
+        What was typed.
+    choices : iterable of str
+        What is known.
+    """
     every = list(dict.fromkeys(choices))
     if (meant := nearest(word, every)) is not None:
         return f"Did you mean '{meant}'?"
@@ -43,7 +60,15 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 
 def listed(names: Iterable[object], most: int = 8) -> str:
-    """The first few names, and how many more there are."""
+    """The first few names, and how many more there are.
+
+    Parameters
+    ----------
+    names : iterable
+        Joined with commas.
+    most : int
+        How many to show.
+    """
     every = list(map(str, names))
     more = f" and {len(every) - most:,} more" if len(every) > most else ""
     return ", ".join(every[:most]) + more

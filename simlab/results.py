@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from simlab.errors import InputError
+from simlab.frames import Tabular
+
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 Scalar: TypeAlias = float | int | bool | str | None
 
@@ -36,7 +40,7 @@ class Output:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class Result(Output):
+class Result(Tabular, Output):
     """A finished run or study.
 
     A study keeps its runs in `runs`. Its `tables` are keyed `run/stem` and its `summary`
@@ -52,10 +56,36 @@ class Result(Output):
     manifest: Mapping[str, Any]
     runs: Mapping[str, Result] = field(default_factory=dict)
     folder: Path | None = None
+    draw: Callable[[Result, str], Figure] | None = None
+    """The engine's way from the tables to a figure."""
 
-    def __repr__(self) -> str:
-        tables = ", ".join(f"{stem} ({len(table)} rows)" for stem, table in self.tables.items())
-        return f"Result({self.name!r}, tables: {tables}; summary: {dict(self.summary)})"
+    def to_frame(self) -> pd.DataFrame:
+        """The main table: the first that has a caption. For a study, its claims if it has any."""
+        if not self.tables or (self.runs and not self.captions and len(self.claims)):
+            return self.claims
+        shown = [stem for stem in self.tables if stem in self.captions]
+        return self.tables[next(iter(shown or self.tables))]
+
+    def figure(self, name: str) -> Figure:
+        """Draw one of the result's figures. If the experiment is your own file, this runs it.
+
+        Parameters
+        ----------
+        name : str
+            The figure's file stem, or `run/stem` in a study. A wrong name lists the right ones.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            In the config's style, to show, change or save.
+        """
+        if self.draw is None:
+            raise InputError("Only a result from `simlab.run` or `simlab.load` has figures.")
+        return self.draw(self, name)
+
+    def _heading(self) -> str:
+        label = f" [{self.label}]" if self.label else ""
+        return f"{self.title}{label}. Tables: {', '.join(self.tables)}"
 
 
 def spanning(runs: Mapping[str, Result]) -> dict[str, Any]:

@@ -5,14 +5,6 @@ import pytest
 from click.testing import CliRunner
 
 
-@pytest.fixture(autouse=True, scope="session")
-def private_cache(tmp_path_factory):
-    """Keep the tests out of the user's own cache."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SIMLAB_CACHE", str(tmp_path_factory.mktemp("cache")))
-        yield
-
-
 def pytest_runtest_setup(item):
     if item.get_closest_marker("reference") and not os.environ.get("SIMLAB_DATA"):
         pytest.skip("SIMLAB_DATA does not point to the reference data")

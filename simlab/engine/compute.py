@@ -15,11 +15,9 @@ import pandas as pd
 import simlab
 from simlab import tables
 from simlab.engine import claims
-from simlab.engine.config.read import from_python
 from simlab.engine.config.resolve import Config, departures
-from simlab.engine.config.settings import plain
-from simlab.engine.config.validate import validate
 from simlab.engine.context import Context
+from simlab.engine.output.stored_figures import figure_of
 from simlab.engine.session import RunState, Session
 from simlab.engine.usercode.fingerprints import library_version
 from simlab.errors import RunError
@@ -30,17 +28,10 @@ _FILE_NAME = re.compile(r"\w[\w .+-]{0,100}")
 
 
 def call_experiment(config: Config, state: RunState) -> tuple[Output, Context]:
-    assert config.experiment is not None
+    assert config.experiment is not None and config.parameters is not None
     state.code = config.experiment.code
     context = Context(state, config.section)
-    with config.experiment.calling() as module:
-        parameters = config.parameters
-        if not isinstance(parameters, module.Parameters):  # A user's file was loaded again.
-            parameters = validate(module.Parameters, from_python(plain(parameters), config.name))
-        output = module.run(parameters, context)
-    if not isinstance(output, Output):
-        raise RunError(f"`run` in {config.experiment.name} must return a simlab.engine.Output.")
-    return output, context
+    return config.experiment.run(config.parameters, context), context
 
 
 def compute(
@@ -71,6 +62,7 @@ def compute(
         claims=_judge(config, output),
         manifest=manifest,
         runs=runs,
+        draw=figure_of,
     )
     if each and not config.runs:
         each(config, result)

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from simlab.engine.compute import compute
-from simlab.engine.config.experiment import find_experiment
-from simlab.engine.config.merge import Override, Source, read_layers, runs_of
+from simlab.engine.config.merge import Override, Source
 from simlab.engine.config.read import from_python
-from simlab.engine.config.resolve import Config, header_of, load_config
+from simlab.engine.config.resolve import Config, load_config
 from simlab.engine.output import replacement
 from simlab.engine.output.figures import Drawing
 from simlab.engine.output.folder import ROOT_FILES, load, write_data, write_presentation
+from simlab.engine.output.stored_figures import drawable_runs
 from simlab.engine.session import Session, open_session
 from simlab.engine.usercode.loading import borrowed_process
 from simlab.errors import InputError
@@ -35,12 +35,42 @@ def run(
     scheduler: str | None = None,
     quiet: bool = False,
 ) -> Result:
-    """Run a config: a path, a bundled name or a dict.
+    """Run a config, in parallel and through the cache.
 
-    With `out`, the result folder is written there; without it, the result stays in memory and
-    nothing is drawn. `overrides` maps dotted keys to values, as `--set` does. `cache` is a folder,
-    True for the default one, or False. `data` holds the `supplied:` files, and `scheduler` is a
-    Dask scheduler's address.
+    Parameters
+    ----------
+    config : path, str or dict
+        A YAML file, the name of a bundled config, or the same keys as a dict.
+    out : path, optional
+        The result folder. Without it the result stays in memory, and nothing is drawn.
+    jobs : int, optional
+        Worker processes. By default every core, though a small job starts none.
+    seed : int, optional
+        Replaces the config's seed.
+    overrides : dict, optional
+        Values by dotted key, such as ``{"validation.replicates": 100}``.
+    cache : path or bool
+        The cache's folder, True for the default one, or False for none.
+    figures : bool
+        Whether to draw the figures into `out`.
+    data : path, optional
+        The folder that holds the config's ``supplied:`` files.
+    scheduler : str, optional
+        The address of a Dask scheduler to compute on.
+    quiet : bool
+        Whether to show no progress.
+
+    Returns
+    -------
+    Result
+        The tables, headline numbers and verdicts.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> result = simlab.run("t_interval", overrides={"replicates": 50}, quiet=True)
+    >>> result.to_frame().columns[:3].tolist()
+    ['n', 'skew', 'outcome']
     """
     given = {**(overrides or {}), **({} if seed is None else {"seed": seed})}
     layers = [Override(key, from_python(v, "overrides"), "overrides") for key, v in given.items()]
@@ -129,13 +159,9 @@ def present(
 def redraw(folder: Path, overrides: Sequence[Override], session: Session) -> Result:
     """Draw from the stored tables, with the `figures:` key of the folder's config."""
     result = load(folder)
-    section = read_layers(folder / "config.yaml", overrides).section
-    sections = runs_of(section) if result.runs else {result.name: section}
-    drawings = {}
-    for name, run in (result.runs or {result.name: result}).items():
-        options = header_of(sections.get(name, section)).figures
-        # From the config that the user can read, since a user's experiment file is run.
-        experiment = find_experiment(sections.get(name, section).get("experiment"))
-        drawings[name] = Drawing(experiment, run, options, session)
+    drawings = {
+        run.name: Drawing(experiment, run, options, session)
+        for _, run, experiment, options in drawable_runs(result, overrides)
+    }
     with replacement.staging(folder) as new:
         return present(result, drawings, new, folder, session, only_these=True)[0]

@@ -7,9 +7,15 @@ from importlib import import_module
 from typing import Any
 
 from simlab.engine.config.catalogue import bundled_experiments
-from simlab.engine.config.settings import Settings, find_file
+from simlab.engine.config.read import from_python
+from simlab.engine.config.settings import Settings, find_file, plain
+from simlab.engine.config.validate import validate
 from simlab.engine.usercode.loading import UserCode, user_traceback
 from simlab.errors import InputError, RunError, SimlabError, suggest
+from simlab.figures import Plot
+from simlab.results import Output, Result
+
+__all__ = ["Experiment", "Output", "Result", "find_experiment"]
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,19 @@ class Experiment:
     def parameters(self) -> type[Settings]:
         model: type[Settings] = self.module.Parameters
         return model
+
+    def run(self, parameters: Settings, context: Any) -> Output:
+        with self.calling() as module:
+            if not isinstance(parameters, module.Parameters):  # A user's file was loaded again.
+                parameters = validate(module.Parameters, from_python(plain(parameters), self.name))
+            output = module.run(parameters, context)
+        if not isinstance(output, Output):
+            raise RunError(f"`run` in {self.name} must return a simlab.engine.Output.")
+        return output
+
+    def plots(self, result: Result) -> list[Plot]:
+        with self.calling() as module:
+            return list(module.figures(result)) if hasattr(module, "figures") else []
 
     @contextmanager
     def calling(self) -> Iterator[Any]:

@@ -87,7 +87,13 @@ AnyAxis = Annotated[tuple[Any, ...], _EXPAND, _CHECK, _schema("number", "string"
 
 
 def check_grid(grid: Mapping[str, Sequence[object]]) -> None:
-    """Refuse a grid past the limit, or with an axis that would hide a column of the results."""
+    """Refuse a grid past the limit, or with an axis that would hide a column of the results.
+
+    Parameters
+    ----------
+    grid : dict
+        Each axis's values, by its name.
+    """
     arguments = {argument_name(axis): axis for axis in grid if argument_name(axis) != axis}
     for axis in grid:
         if axis in SUMMARY_COLUMNS or axis in arguments:

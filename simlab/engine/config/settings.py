@@ -141,7 +141,20 @@ def beside(name: str | Path, origin: object) -> Path:
 
 
 def find_file(name: str | Path, data: Path | None = None) -> Path:
-    """An input file: `bundled:NAME`, `supplied:NAME` or a path relative to its config."""
+    """Find an input file that a config names.
+
+    Parameters
+    ----------
+    name : str or Path
+        ``bundled:NAME``, ``supplied:NAME``, or a path from the config's folder.
+    data : Path, optional
+        The folder that holds the ``supplied:`` files.
+
+    Returns
+    -------
+    Path
+        Absolute. A file that is not there is an `InputError`.
+    """
     kind, _, rest = str(name).partition(":")
     if kind == "supplied" and data is UNSOUGHT:
         return Path(name)

@@ -54,8 +54,8 @@ class Drawing:
         runs_to_come: int = 0,
     ) -> None:
         self.session, self.name, self.options = session, result.name, options
-        with experiment.calling() as module:
-            self.plots = list(module.figures(result)) if hasattr(module, "figures") else []
+        self.plots = experiment.plots(result)
+        with experiment.calling():
             jobs = [(plot, options.only(plot.name), result.label) for plot in self.plots]
             # A user's plot function may read anything, so it is always called.
             self.caches = [self._cache(job, cached=experiment.code is None) for job in jobs]

@@ -12,6 +12,7 @@ from simlab.engine.config.read import dump_yaml
 from simlab.engine.config.resolve import WORKBOOK_CELLS
 from simlab.engine.manifest import MANIFEST, is_inside, read_manifest
 from simlab.engine.output.figures import Drawn
+from simlab.engine.output.stored_figures import figure_of
 from simlab.engine.usercode.fingerprints import digest, file_digest
 from simlab.errors import InputError
 from simlab.report import ReportFigure, report_html
@@ -122,7 +123,27 @@ def write_presentation(
 
 
 def load(folder: str | os.PathLike[str]) -> Result:
-    """A stored result, as `simlab.run` gave it. Loading runs no code and needs no input file."""
+    """Open a result folder. This runs no code and needs no input file.
+
+    Parameters
+    ----------
+    folder : path
+        A folder that this or an earlier release wrote.
+
+    Returns
+    -------
+    Result
+        What `simlab.run` gave, with the same column types.
+
+    Examples
+    --------
+    >>> import simlab, tempfile
+    >>> with tempfile.TemporaryDirectory() as out:
+    ...     _ = simlab.run("regression", out=out, figures=False, quiet=True)
+    ...     stored = simlab.load(out)
+    >>> stored.to_frame()["parameter"].tolist()
+    ['a', 'b', 'c']
+    """
     folder = Path(folder)
     manifest = read_manifest(folder)
     if "tables" not in manifest:
@@ -170,4 +191,5 @@ def _read(folder: Path, manifest: dict[str, Any]) -> Result:
         manifest=manifest,
         runs=runs,
         folder=folder,
+        draw=figure_of,
     )

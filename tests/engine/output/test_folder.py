@@ -221,3 +221,15 @@ def test_the_workbooks_limit_is_a_key(project, out):
     project.run(out=out, workbook_cells=5, **KEYS)
     [contents] = load_workbook(out / "tables.xlsx")
     assert "--set workbook_cells=14" in contents["E2"].value
+
+
+def test_a_result_shows_as_a_table_and_draws_its_figures(tmp_path):
+    fresh = simlab.run("regression", out=tmp_path / "out", figures=False, quiet=True)
+    in_memory = simlab.run({"runs": {"trees": {"extends": "regression"}}}, quiet=True)
+    for result, prefix in [(fresh, ""), (simlab.load(fresh.folder), ""), (in_memory, "trees/")]:
+        assert result.to_frame().equals(fresh.tables["parameters"])
+        assert "<table" in result._repr_html_()
+        assert "parabola" in repr(result)
+        assert result.figure(f"{prefix}fit").axes[0].get_xlabel() == "Diameter (cm)"
+    with pytest.raises(simlab.InputError, match="Did you mean 'fit'"):
+        fresh.figure("fits")

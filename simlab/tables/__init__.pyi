@@ -1,0 +1,20 @@
+from .options import ReadOptions
+from .read.reader import read_table
+from .table import Table
+from .write.exact_csv import plain, read_csv, write_csv
+from .write.latex import write_latex
+from .write.rounding import format_number, rounded
+from .write.workbook import write_workbook
+
+__all__ = [
+    "ReadOptions",
+    "Table",
+    "format_number",
+    "plain",
+    "read_csv",
+    "read_table",
+    "rounded",
+    "write_csv",
+    "write_latex",
+    "write_workbook",
+]
