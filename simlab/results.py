@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+__all__ = ["Output", "Result", "Scalar"]
+
 Scalar: TypeAlias = float | int | bool | str | None
 
 

@@ -15,13 +15,27 @@ if TYPE_CHECKING:
 
 
 def report_html(result: Result, figures: Sequence[ReportFigure]) -> str:
-    """The `report.html` of a run, or of a study with all its runs."""
+    """The `report.html` of a run, or of a study with all its runs.
+
+    Parameters
+    ----------
+    result : Result
+        With a manifest that lists its files, which the page links to.
+    figures : sequence of ReportFigure
+        The pictures to embed.
+    """
     template = _templates().get_template("report.html")
     return template.render(page=page(result, figures), rule=RULE)
 
 
 def index_html(studies: Sequence[tuple[Result, Sequence[ReportFigure]]]) -> str:
-    """The `index.html` that stands beside the studies' folders and their joint `claims.csv`."""
+    """The `index.html` that stands beside the studies' folders and their joint `claims.csv`.
+
+    Parameters
+    ----------
+    studies : sequence of (Result, figures)
+        Each study, as `report_html` takes it.
+    """
     pages = [page(result, figures, base=f"{result.name}/") for result, figures in studies]
     counts = verdict_counts([claim for each in pages for claim in each.claims])
     template = _templates().get_template("index.html")

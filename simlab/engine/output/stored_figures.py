@@ -36,8 +36,7 @@ def _walk(
 
 def figure_of(result: Result, name: str) -> "Figure":
     """What `Result.figure` does."""
-    from simlab.figures.render import finished_figure
-    from simlab.figures.style.styles import styled
+    from simlab.figures.render import draw
 
     plots = {
         path + plot.name: (plot, experiment, options.only(plot.name), run.label)
@@ -46,5 +45,5 @@ def figure_of(result: Result, name: str) -> "Figure":
     }
     check_choice("The figure's name", name, plots)
     plot, experiment, options, label = plots[name]
-    with experiment.calling(), styled(options):
-        return finished_figure(plot, options, label)
+    with experiment.calling():
+        return draw(plot, options, label=label)

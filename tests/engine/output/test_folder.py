@@ -229,7 +229,7 @@ def test_a_result_shows_as_a_table_and_draws_its_figures(tmp_path):
     for result, prefix in [(fresh, ""), (simlab.load(fresh.folder), ""), (in_memory, "trees/")]:
         assert result.to_frame().equals(fresh.tables["parameters"])
         assert "<table" in result._repr_html_()
-        assert "parabola" in repr(result)
+        assert "std_error" in repr(result)
         assert result.figure(f"{prefix}fit").axes[0].get_xlabel() == "Diameter (cm)"
     with pytest.raises(simlab.InputError, match="Did you mean 'fit'"):
         fresh.figure("fits")
