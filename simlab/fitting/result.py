@@ -144,14 +144,36 @@ class Fit(Tabular):
         return dict(zip(self.predictors, map(np.ravel, axes), strict=True))
 
     def predict(self, data: Any) -> Floats:
-        """The model at the columns of `data`, which broadcast against each other."""
+        """The model at the columns of `data`, which broadcast against each other.
+
+        Parameters
+        ----------
+        data : data frame or dict
+            A column for each predictor.
+
+        Returns
+        -------
+        array, shaped as the columns
+        """
         columns, shape = self._columns(data)
         with np.errstate(all="ignore"):
             predicted = self._model.predict(columns, self._free_values())
         return np.broadcast_to(predicted, np.prod(shape, dtype=int)).reshape(shape).copy()
 
     def bands(self, data: Any, *, weights: ArrayLike | None = None) -> Bands:
-        """Delta-method bands at the rows of `data`, which have the median weight or `weights`."""
+        """Pointwise intervals for the curve and for a new observation, by the delta method.
+
+        Parameters
+        ----------
+        data : data frame or dict
+            A column for each predictor.
+        weights : array, optional
+            The new rows' weights. By default, the median weight.
+
+        Returns
+        -------
+        Bands
+        """
         weights = np.median(self.weights) if weights is None else weights
         columns, shape = self._columns(data)
         with np.errstate(all="ignore"):

@@ -73,7 +73,13 @@ class Formula:
         self.response_names = self.left.ordered_names() if self.left else ()
 
     def evaluate(self, values: Mapping[str, ArrayLike]) -> Floats:
-        """The right side at the `values` of its columns and parameters; NaN outside its domain."""
+        """The right side's value; NaN outside its domain.
+
+        Parameters
+        ----------
+        values : dict
+            A number or an array for each column and parameter. They broadcast.
+        """
         for label in self.names:
             if label not in values:
                 raise InputError(f"The formula '{self.text}' needs a value for '{label}'.")
