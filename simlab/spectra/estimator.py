@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from simlab.arrays import Floats, Seed
 from simlab.spectra.calibration.recipe import Recipe, Selector, Training
 from simlab.spectra.folds import link_repeats
-from simlab.spectra.prediction.model import Model
 from simlab.spectra.preprocessing import as_axis
 
 
@@ -59,7 +58,7 @@ class SpectraRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             Recipe(**options),
         )
         fit = training.fit(self.select, rng)
-        self.model_ = Model.of(training, fit, "y", selection=self.select)
+        self.model_ = training.model(fit, "y", selection=self.select)
         self.n_components_ = fit.components
         return self
 

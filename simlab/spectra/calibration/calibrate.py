@@ -196,7 +196,7 @@ def calibrate(
     about = {"selection": recipe.select, "nested_rmse": nested_rmse}
     repeats = seeds if recipe.select == "cars" and recipe.resample else 0
     return Calibration(
-        model=Model.of(training, fits[recipe.select], response, **about),
+        model=training.model(fits[recipe.select], response, **about),
         nested_rmse=nested_rmse,
         full_nested_rmse=rms((nested["none"] - y)[pool]),
         fits=fits,

@@ -13,6 +13,8 @@ from simlab.spectra.folds import Folds, first_best, interleave, number_groups
 from simlab.spectra.pls.cross_validation import fold_residuals
 from simlab.spectra.pls.kernel import centre, fit_centred, narrow
 from simlab.spectra.pls.monte_carlo import RandomSplits
+from simlab.spectra.prediction.limits import fit_limits
+from simlab.spectra.prediction.model import Model, apply_equation
 from simlab.spectra.preprocessing import fit_preprocessing, learns, parse_step
 from simlab.spectra.selection.cars import Cars, cars
 from simlab.spectra.selection.importance import UVE_FRACTION, UVE_MODELS, best_ranked, mc_uve, vip
@@ -84,11 +86,6 @@ class Fit(Readable):
         return apply_equation(preprocessed, self.columns, self.intercept, self.coefficients)
 
 
-def apply_equation(X: Floats, columns: Integers, intercept: float, coefficients: Floats) -> Floats:
-    # Row by row, so that a prediction does not depend on the rows around it.
-    return np.asarray(intercept + np.vecdot(X.take(columns, axis=1), coefficients))
-
-
 class Training:
     """Training samples, preprocessed by steps fitted to them, and their full-spectrum model."""
 
@@ -123,6 +120,23 @@ class Training:
             importance = mc_uve(self.X, self.y, components=count, groups=self.groups, rng=rng)
             columns = best_ranked(self.X, self.y, np.abs(importance), count, self.fold)
         return replace(self._fit(columns), importance=importance)
+
+    def model(self, fit: Fit, response: str, **about: Any) -> Model:
+        return Model(
+            response,
+            self.preprocessing,
+            fit.intercept,
+            self.axis[fit.columns],
+            fit.coefficients,
+            fit_limits(self.X, self.y, self.full.components, self.fold),
+            {
+                "samples": len(self.y),
+                "components": fit.components,
+                "lowest_reference": float(self.y.min()),
+                "highest_reference": float(self.y.max()),
+                **about,
+            },
+        )
 
     @property
     def cars_arguments(self) -> dict[str, Any]:

@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 from simlab.arrays import Booleans, Floats, Integers, Readable, as_floats
 from simlab.errors import InputError
 from simlab.frames import Frame, Labels, Tabular, frame, row_labels
-from simlab.spectra.calibration.recipe import Fit, Training, apply_equation
-from simlab.spectra.prediction.limits import Limits, fit_limits
+from simlab.spectra.prediction.limits import Limits
 from simlab.spectra.preprocessing import Preprocessing, as_axis
 
 _AXIS_TOLERANCE = 0.01  # Of the smallest step: headers may be rounded, but not shifted.
@@ -45,24 +44,6 @@ class Model(Readable):
     about: Mapping[str, Any]
     """How it was made and how well it did. No prediction depends on this."""
 
-    @classmethod
-    def of(cls, training: Training, fit: Fit, response: str, **about: Any) -> "Model":
-        return cls(
-            response,
-            training.preprocessing,
-            fit.intercept,
-            training.axis[fit.columns],
-            fit.coefficients,
-            fit_limits(training.X, training.y, training.full.components, training.fold),
-            {
-                "samples": len(training.y),
-                "components": fit.components,
-                "lowest_reference": float(training.y.min()),
-                "highest_reference": float(training.y.max()),
-                **about,
-            },
-        )
-
     def predict(self, X: ArrayLike, *, axis: ArrayLike | None = None) -> Prediction:
         """Predict from raw spectra.
 
@@ -87,6 +68,11 @@ class Model(Readable):
         t2, q = self.limits.distances(spectra)
         outside = (t2 > self.limits.t2) | (q > self.limits.q)
         return Prediction(values, outside, t2, q, row_labels(X) if np.ndim(X) == 2 else None)
+
+
+def apply_equation(X: Floats, columns: Integers, intercept: float, coefficients: Floats) -> Floats:
+    # Row by row, so that a prediction does not depend on the rows around it.
+    return np.asarray(intercept + np.vecdot(X.take(columns, axis=1), coefficients))
 
 
 def match_axis(given: Floats, wanted: Floats) -> Integers:

@@ -9,7 +9,6 @@ from scipy.signal import savgol_filter
 from simlab.errors import InputError
 from simlab.spectra import Recipe, model_from_json, model_to_json, simulate_wheat
 from simlab.spectra.calibration.recipe import Training
-from simlab.spectra.prediction.model import Model
 
 STORED = Path(__file__).parent / "stored"
 
@@ -17,7 +16,7 @@ STORED = Path(__file__).parent / "stored"
 def build(X, y, axis, *steps):
     training = Training(X, y, axis, np.arange(len(y)), Recipe(preprocess=steps, runs=15))
     fit = training.fit("cars", np.random.default_rng(0))
-    return Model.of(training, fit, "y"), fit.predict(training.X)
+    return training.model(fit, "y"), fit.predict(training.X)
 
 
 @pytest.fixture(scope="module")
