@@ -230,6 +230,6 @@ def test_a_result_shows_as_a_table_and_draws_its_figures(tmp_path):
         assert result.to_frame().equals(fresh.tables["parameters"])
         assert "<table" in result._repr_html_()
         assert "std_error" in repr(result)
-        assert result.figure(f"{prefix}fit").axes[0].get_xlabel() == "Diameter (cm)"
-    with pytest.raises(simlab.InputError, match="Did you mean 'fit'"):
-        fresh.figure("fits")
+        assert result.figure(f"{prefix}curve").axes[0].get_xlabel() == "Diameter (cm)"
+    with pytest.raises(simlab.InputError, match="Did you mean 'curve'"):
+        fresh.figure("curves")
