@@ -81,7 +81,18 @@ class Standard(Readable):
         return cls(edges, levels, names, np.sign(later).sum(axis=1) > 0)
 
     def outside(self, cases: Floats) -> Booleans:
-        """Which values (cases, indicators) lie beyond the range that samples are drawn from."""
+        """Find the values beyond the range that samples are drawn from.
+
+        Parameters
+        ----------
+        cases : ndarray of shape (cases, indicators)
+            The values.
+
+        Returns
+        -------
+        ndarray of shape (cases, indicators)
+            True for each such value.
+        """
         slack = MEETS * np.ptp(self.edges, axis=0)
         low, high = self.edges.min(axis=0) - slack, self.edges.max(axis=0) + slack
         beyond: Booleans = (cases < low) | (cases > high)
