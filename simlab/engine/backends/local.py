@@ -9,7 +9,6 @@ from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import suppress
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 from simlab.engine.backends.loky_hangs import end_if_stuck, kill_workers
@@ -65,13 +64,6 @@ class LocalPool:
             return self.submit(function, *arguments)
         return future
 
-    def warm_up(self, *modules: str) -> None:
-        """Start workers that will surely be needed, so that they load while this process does."""
-        if self.jobs > 1:
-            self._start()
-            for _ in range(self.jobs):
-                self._executor.submit(_load, modules)
-
     def _start(self) -> None:
         from multiprocessing import Pipe
 
@@ -103,11 +95,6 @@ class LocalPool:
                 end.close()
             self._scratch.cleanup()
             self._executor = None
-
-
-def _load(modules: tuple[str, ...]) -> None:
-    for module in modules:
-        import_module(module)
 
 
 def _bind_to_parent(lifeline: Any) -> None:

@@ -5,15 +5,13 @@ from __future__ import annotations
 import pickle
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from simlab.engine.backends.pool import WorkerDied
-from simlab.engine.simulate.cache import StageCache
-from simlab.engine.simulate.worker import ChunkResult, prepared
+from simlab.engine.simulate.cache import cache_place, read_files, write_files
+from simlab.engine.simulate.worker import prepared
 from simlab.engine.usercode.fingerprints import (
     environment,
     file_digest,
@@ -58,31 +56,26 @@ class Drawing:
         with experiment.calling():
             jobs = [(plot, options.only(plot.name), result.label) for plot in self.plots]
             # A user's plot function may read anything, so it is always called.
-            self.caches = [self._cache(job, cached=experiment.code is None) for job in jobs]
-            self.work: list[Any] = [self._cached(cache) for cache in self.caches]
+            self.places = [None if experiment.code else self._place(*job) for job in jobs]
+            self.work: list[Any] = [self._cached(place) for place in self.places]
             session.local.expect(SECONDS_PER_FIGURE * self.work.count(None) * (1 + runs_to_come))
             for index, job in enumerate(jobs):
                 self.work[index] = self.work[index] or self._start(job, experiment.code)
 
-    def _cache(self, job: tuple[Any, ...], *, cached: bool) -> StageCache:
-        if not (cached and self.session.cache):
-            return StageCache(None, "", {})
-        plot, options, label = job
+    def _place(self, plot: Any, options: FigureOptions, label: str) -> Path | None:
+        if self.session.cache is None:
+            return None
         key = {
             **environment(),
             "matplotlib": library_version("matplotlib"),
             "plot": value_digest((plot.draw, plot.args, plot.kwargs, options.model_dump(), label)),
             **{kind: file_digest(path) for kind, path in options.files.items()},
         }
-        return StageCache(self.session.cache, f"figure {plot.name}", key)
+        return cache_place(self.session.cache, f"figure {plot.name}", key)
 
-    def _cached(self, cache: StageCache) -> tuple[dict[str, bytes], bytes, list[str]] | None:
-        with closing(cache):
-            for entry in cache.take("", 0):
-                if batch := cache.read(entry, 0):
-                    files = {kind: array.tobytes() for kind, array in batch.arrays.items()}
-                    return files, files.pop("preview") or files["png"], []
-        return None
+    def _cached(self, place: Path | None) -> tuple[dict[str, bytes], bytes, list[str]] | None:
+        files = read_files(place) if place else {}
+        return (files, files.pop("preview") or files["png"], []) if "preview" in files else None
 
     def _start(self, job: tuple[Any, ...], code: UserCode | None) -> Future[Any]:
         try:
@@ -97,23 +90,22 @@ class Drawing:
             for index, (plot, work) in enumerate(zip(self.plots, self.work, strict=True)):
                 show(index, len(self.plots))
                 parts = (
-                    self._collect(work, self.caches[index]) if isinstance(work, Future) else work
+                    self._collect(work, self.places[index]) if isinstance(work, Future) else work
                 )
                 yield Drawn(plot.name, plot.caption, *parts)
 
     def _collect(
-        self, work: Future[Any], cache: StageCache
+        self, work: Future[Any], place: Path | None
     ) -> tuple[dict[str, bytes], bytes, list[str]]:
         try:
             self.session.local.wait([work])
             files, preview, warnings = self.session.local.result(work)
         except WorkerDied:
             raise RunError("A worker died while drawing. Try --jobs 1 or --no-figures.") from None
-        if not warnings:  # Installing a missing font must take effect on the next run.
-            stored = {**files, "preview": b"" if preview == files.get("png") else preview}
-            arrays = {kind: np.frombuffer(content, np.uint8) for kind, content in stored.items()}
-            with closing(cache):
-                cache.write([("", ChunkResult(0, 0, 1, arrays))], {})
+        if place and not warnings:  # Installing a missing font must take effect on the next run.
+            write_files(
+                place, {**files, "preview": b"" if preview == files.get("png") else preview}
+            )
         return files, preview, warnings
 
 

@@ -19,6 +19,7 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any, NamedTuple
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -43,10 +44,6 @@ def _own_folders(folder: Path) -> list[Path]:
     return [path for path in folder.glob("simlab-*") if _OWN_FOLDER.fullmatch(path.name)]
 
 
-def is_empty(folder: Path | None) -> bool:
-    return folder is None or not _own_folders(folder)
-
-
 def cache_size(folder: Path) -> int:
     files = (path for own in _own_folders(folder) for path in own.rglob("*") if path.is_file())
     return sum(path.stat().st_size for path in files)
@@ -56,6 +53,29 @@ def clear_cache(folder: Path) -> None:
     """Remove what simlab put there, and nothing else."""
     for own in _own_folders(folder):
         shutil.rmtree(own, ignore_errors=True)
+
+
+def cache_place(folder: Path, subject: str, key: Mapping[str, str]) -> Path:
+    """Where a stage or a figure is kept. Its versions under other keys lie beside it."""
+    versions = folder / f"simlab-{digest(subject.encode())[:24]}"
+    return versions / digest(json.dumps(key, sort_keys=True).encode())[:24]
+
+
+def read_files(place: Path) -> dict[str, bytes]:
+    """What `write_files` stored, or nothing if it is missing or fails its checksums."""
+    try:
+        with ZipFile(place) as archive:
+            return {name: archive.read(name) for name in archive.namelist()}
+    except Exception:  # Damage raises errors of many kinds.
+        return {}
+
+
+def write_files(place: Path, files: Mapping[str, bytes]) -> None:
+    with suppress(OSError):
+        place.parent.mkdir(parents=True, exist_ok=True)
+        with ZipFile(place, "w") as archive:
+            for name, content in files.items():
+                archive.writestr(name, content)
 
 
 class StoredChunk(NamedTuple):
@@ -101,8 +121,7 @@ class StageCache:
         self._state_of = functools.cache(state_of)
         if folder is None:
             return
-        family = folder / f"simlab-{digest(subject.encode())[:24]}"
-        self._folder = family / digest(json.dumps(self._key, sort_keys=True).encode())[:24]
+        self._folder = cache_place(folder, subject, self._key)
         for path in sorted(self._folder.glob("*.frames")):
             with suppress(OSError), path.open("rb") as file:
                 self._index(path, file)

@@ -3,6 +3,8 @@ import random
 import pytest
 from pandas.testing import assert_frame_equal
 
+from simlab.engine.simulate.cache import read_files, write_files
+
 
 def test_only_what_is_missing_is_computed(project, kind):
     assert project.work(grid={"n": [2, 3]}, replicates=200, **kind) == (400, "nothing was cached")
@@ -115,3 +117,14 @@ def test_many_blocks_of_a_cell_are_held_compressed_and_serve_any_count(project):
         assert result.manifest["stages"][0]["computed"] == missing
         fresh = project.summary(replicates=replicates, cache=False, **keys)
         assert_frame_equal(result.tables["summary"], fresh, check_exact=True)
+
+
+def test_a_torn_figure_is_a_miss(tmp_path):
+    place, files = tmp_path / "figures" / "one", {"png": b"picture", "preview": b""}
+    assert read_files(place) == {}
+    write_files(place, files)
+    whole = place.read_bytes()
+    assert read_files(place) == files
+    for damaged in (whole[:-9], whole.replace(b"picture", b"pasture")):
+        place.write_bytes(damaged)
+        assert read_files(place) == {}

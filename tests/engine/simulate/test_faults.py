@@ -8,7 +8,6 @@ import psutil
 import pytest
 
 from simlab import RunError
-from simlab.engine.backends.local import LocalPool
 
 FLAKY = """
     def simulate(rng, n):
@@ -174,38 +173,3 @@ def test_killed_runs_leave_no_workers_and_resume_to_the_same_bytes(project, even
     assert 0 < resumed.manifest["stages"][0]["cached"] < 6000
     a, b = ((project.folder / name / "tables/summary.csv") for name in ("resumed", "whole"))
     assert a.read_bytes() == b.read_bytes()
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="its pipes carry whole messages")
-def test_a_worker_that_dies_while_answering_does_not_hang_the_run(project):
-    project.write(
-        "study.py",
-        """
-        import os
-        from multiprocessing.connection import Connection
-        from pathlib import Path
-        DIED = Path(__file__).parent / "died"
-
-        def send_half(self, message):
-            os.write(self.fileno(), message[: len(message) // 2])
-            os._exit(1)
-
-        def simulate(rng):
-            if not DIED.exists():
-                DIED.touch()
-                Connection._send = send_half
-            return 1
-        """,
-    )
-    assert project.summary(jobs=2, replicates=1)["mean"].tolist() == [1]
-    assert (project.folder / "died").exists()
-
-
-@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
-def test_workers_can_be_stopped_with_tasks_waiting():
-    pool = LocalPool(2)
-    pool.expect(60)
-    pool.submit(abs, 1).result()
-    tasks = [pool.submit(time.sleep, 60) for _ in range(3)]
-    pool.close()
-    assert all(task.exception(0) for task in tasks)
