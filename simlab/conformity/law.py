@@ -52,7 +52,13 @@ class DistanceLaw:
         return 2 if self.standard == "drawn" else 1
 
     def quantile(self, probability: ArrayLike) -> Floats:
-        """The value of Q below which lies each `probability`."""
+        """The quantiles of Q.
+
+        Parameters
+        ----------
+        probability : array_like
+            The share of the law below each.
+        """
         from scipy import special
 
         if self.n == "known":
@@ -80,11 +86,25 @@ class DistanceLaw:
         return math.sqrt(self._scale * (self.n - 1)) * math.exp(of_traits + of_rows)
 
     def conformity(self, distance: ArrayLike) -> Floats:
-        """1 - √d / E√Q for each squared `distance` d: unbiased for λ, and not clipped."""
+        """1 - √d / E√Q, which is unbiased for λ. It is not clipped.
+
+        Parameters
+        ----------
+        distance : array_like
+            Squared Mahalanobis distances.
+        """
         return np.asarray(1 - np.sqrt(distance) / self.mean_root)
 
     def interval(self, distance: ArrayLike, level: float = 0.95) -> tuple[Floats, Floats]:
-        """The exact bounds for λ at each `distance` and the confidence `level`, not clipped."""
+        """The exact lower and upper bounds for λ, not clipped.
+
+        Parameters
+        ----------
+        distance : array_like
+            Squared Mahalanobis distances.
+        level : float
+            The confidence level.
+        """
         root = np.sqrt(distance)
         low, high = np.sqrt(self.quantile(tails(level)))
         return 1 - root / low, 1 - root / high

@@ -8,10 +8,10 @@ import numpy as np
 from simlab.arrays import Floats
 from simlab.conformity.calibration.population import Distribution, Population
 from simlab.conformity.calibration.simulation import simulate_distances
-from simlab.conformity.calibration.surface import Surface, calibrate
+from simlab.conformity.calibration.surface import Surface, calibrate, calibration_error, perturbed
 from simlab.conformity.recovery.isr import parse_term, screen_regression, simulate_markers
 from simlab.conformity.scoring.pairs import score_pairs
-from simlab.conformity.scoring.scores import Scored, score
+from simlab.conformity.scoring.scores import Scored, by_surface, score
 
 Case: TypeAlias = Literal["centre", "far", "pair"]
 
@@ -51,8 +51,8 @@ def paper_trial(
 
     r, values = surface.conformity(d, cell[0]), figures(surface)
     sampling = np.array([r.std(), ((r - r.mean()) ** 2).std() / (2 * r.std()), 0]) / np.sqrt(len(r))
-    moved = [figures(perturbed) for perturbed in surface.perturbed(fit.covariance)]
-    errors = np.hypot(sampling, surface.calibration_error(values, moved))
+    moved = [figures(other) for other in perturbed(surface, fit.covariance)]
+    errors = np.hypot(sampling, calibration_error(values, moved))
     outcomes = {"parameters": list(surface.parameters.values()), "r_squared": fit.r_squared}
     for figure, value, error in zip(("mean", "sd", "r_at_point"), values, errors, strict=True):
         outcomes |= {figure: value, f"{figure}_se": error}
@@ -112,7 +112,7 @@ def scoring_trial(
     estimates = {"default": np.array([scored.conformity, scored.low, scored.high])[:, entries]}
     if surface:
         d, traits = scored.distance[entries], np.isfinite(scored.differences(entries)).sum(axis=1)
-        estimates["surface"] = surface.estimates(d, traits)
+        estimates["surface"] = by_surface(surface, d, traits, 0.95)
     outcomes = {}
     for method, (r, low, high) in estimates.items():
         covered = (low.clip(0, 1) <= lam) & (lam <= high.clip(0, 1))

@@ -90,6 +90,13 @@ class Population:
         return _VARIATES[self.distribution].variance * self.mixing.T @ self.mixing
 
     def draw(self, rng: "np.random.Generator", *shape: int) -> Floats:
-        """Individuals drawn with `rng`, as an array of shape (*`shape`, p)."""
+        """Draw individuals, as an array of shape (*shape, p).
+
+        Parameters
+        ----------
+        rng : Generator
+        *shape : int
+            The lengths of the axes before the traits'.
+        """
         variates = _VARIATES[self.distribution].draw(rng, (*shape, self.p))
         return variates if self.is_white else variates @ self.mixing

@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Floats, Integers, Readable, Seed, as_floats
+from simlab.arrays import Floats, Readable, Seed, as_floats
 from simlab.conformity.calibration.simulation import simulate_distances
-from simlab.conformity.law import DistanceLaw, SampleSize, by_trait_count, tails
+from simlab.conformity.law import DistanceLaw, SampleSize, tails
 from simlab.errors import InputError, suggest
 from simlab.fitting import Fit, Formula, fit
 
@@ -57,15 +57,37 @@ class Surface(Readable):
         return ", ".join(f"{name} = {value:.4g}" for name, value in self.parameters.items())
 
     def law(self, p: int) -> DistanceLaw:
-        """The law of the distances that it was calibrated on, if their traits were normal."""
+        """The law of the distances that it was calibrated on, if their traits were normal.
+
+        Parameters
+        ----------
+        p : int
+            Their number of traits.
+        """
         return DistanceLaw(p, self.n, self.standard)
 
     def unclipped(self, distance: ArrayLike, p: ArrayLike) -> Floats:
-        """The formula's value at each squared `distance` on `p` traits."""
+        """The formula's value, which may lie outside [0, 1].
+
+        Parameters
+        ----------
+        distance : array_like
+            Squared Mahalanobis distances.
+        p : array_like
+            Their number of traits.
+        """
         return self._parsed.evaluate({"d": distance, "p": p, **self.parameters})
 
     def conformity(self, distance: ArrayLike, p: ArrayLike) -> Floats:
-        """r for each squared `distance` on `p` traits, clipped to [0, 1]."""
+        """The conformity r, clipped to [0, 1].
+
+        Parameters
+        ----------
+        distance : array_like
+            Squared Mahalanobis distances.
+        p : array_like
+            Their number of traits.
+        """
         return np.clip(self.unclipped(distance, p), 0, 1)
 
     def interval(self, distance: ArrayLike, p: int, level: float = 0.95) -> tuple[Floats, Floats]:
@@ -73,6 +95,15 @@ class Surface(Readable):
 
         The surface maps a *mean* distance to λ, so it is read at the bounds that the exact law
         puts on the mean behind one observed distance.
+
+        Parameters
+        ----------
+        distance : array_like
+            Squared Mahalanobis distances.
+        p : int
+            Their number of traits.
+        level : float
+            The confidence level.
         """
         law = self.law(p)
         low, high = law.mean / law.quantile(tails(level))
@@ -80,43 +111,28 @@ class Surface(Readable):
             np.multiply(distance, high), p
         )
 
-    def estimates(self, distance: Floats, traits: Integers, level: float = 0.95) -> Floats:
-        """(3, m): conformity and its bounds, not clipped, where each distance has its own p."""
-        return by_trait_count(
-            distance, traits, lambda d, p: (self.unclipped(d, p), *self.interval(d, p, level))
-        )
-
     def covers(self, p: int) -> bool:
-        return self.p_range[0] <= p <= self.p_range[1]
+        """Whether the calibration reached this many traits.
 
-    def perturbed(self, covariance: Floats) -> list["Surface"]:
-        """Copies moved a little along each independent direction of the parameters' error."""
-        sd = np.sqrt(np.diag(covariance))
-        if not (np.isfinite(covariance).all() and sd.all()):
-            return []
-        values, vectors = np.linalg.eigh(covariance / sd / sd[:, None])
-        steps = _STEP * (vectors * np.sqrt(values.clip(0))).T * sd
-        moved = np.array(list(self.parameters.values())) + steps
-        return [
-            replace(self, parameters=dict(zip(self.parameters, row, strict=True)))
-            for row in moved.tolist()
-        ]
-
-    @staticmethod
-    def calibration_error(result: ArrayLike, under_perturbed: ArrayLike) -> Floats:
-        """The standard error that the fit passes on to any result, by the delta method.
-
-        `under_perturbed` holds the same result under each of the `perturbed` surfaces.
+        Parameters
+        ----------
+        p : int
         """
-        if not np.size(under_perturbed):
-            return np.full(np.shape(result), np.nan)
-        return np.asarray(np.linalg.norm(np.subtract(under_perturbed, result), axis=0) / _STEP)
+        return self.p_range[0] <= p <= self.p_range[1]
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=2) + "\n"
 
     @classmethod
     def from_json(cls, text: str | bytes, source: object = "The text") -> "Surface":
+        """Read what `to_json` wrote.
+
+        Parameters
+        ----------
+        text : str or bytes
+        source : object
+            What to call the text in an error, such as its file.
+        """
         try:
             saved = json.loads(text)
             surface = cls(**{**saved, "p_range": tuple(saved["p_range"])})
@@ -127,6 +143,30 @@ class Surface(Readable):
                 "conformity experiment writes."
             ) from None
         return surface
+
+
+def perturbed(surface: Surface, covariance: Floats) -> list[Surface]:
+    """Copies moved a little along each independent direction of the parameters' error."""
+    sd = np.sqrt(np.diag(covariance))
+    if not (np.isfinite(covariance).all() and sd.all()):
+        return []
+    values, vectors = np.linalg.eigh(covariance / sd / sd[:, None])
+    steps = _STEP * (vectors * np.sqrt(values.clip(0))).T * sd
+    moved = np.array(list(surface.parameters.values())) + steps
+    return [
+        replace(surface, parameters=dict(zip(surface.parameters, row, strict=True)))
+        for row in moved.tolist()
+    ]
+
+
+def calibration_error(result: ArrayLike, under_perturbed: ArrayLike) -> Floats:
+    """The standard error that the fit passes on to any result, by the delta method.
+
+    `under_perturbed` holds the same result under each of the `perturbed` surfaces.
+    """
+    if not np.size(under_perturbed):
+        return np.full(np.shape(result), np.nan)
+    return np.asarray(np.linalg.norm(np.subtract(under_perturbed, result), axis=0) / _STEP)
 
 
 def surface_formula(name_or_formula: str) -> str:

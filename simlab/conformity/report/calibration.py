@@ -9,7 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simlab.arrays import Floats
-from simlab.conformity.calibration.surface import Surface, fit_surface, surface_formula
+from simlab.conformity.calibration.surface import (
+    Surface,
+    calibration_error,
+    fit_surface,
+    perturbed,
+    surface_formula,
+)
 from simlab.conformity.law import DistanceLaw
 from simlab.conformity.report.scores import Columns
 from simlab.fitting import Fit
@@ -61,7 +67,7 @@ class Calibration:
     @cached_property
     def _perturbed(self) -> dict[str, Surface]:
         return {
-            f"perturbed {k}": s for k, s in enumerate(self.surface.perturbed(self.fit.covariance))
+            f"perturbed {k}": s for k, s in enumerate(perturbed(self.surface, self.fit.covariance))
         }
 
     def conformities(self, cell: Mapping[str, Any], draws: Mapping[str, Any]) -> dict[str, Floats]:
@@ -81,7 +87,7 @@ class Calibration:
         p, lam, mean, sd, mcse = map(column, ("p", "lambda", "mean", "sd", "mcse"))
         shapes, histograms = _describe_cells(self.surface, p, lam, np.reshape(counts, (len(p), -1)))
         of_mean, of_sd = (
-            Surface.calibration_error(column(name), [column(name, of) for of in self._perturbed])
+            calibration_error(column(name), [column(name, of) for of in self._perturbed])
             for name in ("mean", "sd")
         )
         validation = {"p": p, "lambda": lam, "mean": mean, "variance": sd**2, "sd": sd}
@@ -133,7 +139,7 @@ class Calibration:
         """The surface at chosen points, with the standard error that the fit passes on."""
         r = self.surface.conformity(d, p)
         moved = [other.conformity(d, p) for other in self._perturbed.values()]
-        return {"d": d, "p": p, "conformity": r, "std_error": Surface.calibration_error(r, moved)}
+        return {"d": d, "p": p, "conformity": r, "std_error": calibration_error(r, moved)}
 
     def mesh(self, levels: Sequence[int], lam: Sequence[float]) -> Columns:
         """The surface over each p's range of mean distances, more finely where it is steep."""

@@ -44,13 +44,27 @@ class Pairs(Scored):
         return frame(self._columns(), [labels[end] for end in self.ends]).rename_axis(["a", "b"])
 
     def square(self, values: Floats, diagonal: float) -> Floats:
-        """`values`, one for each pair, as a symmetric matrix with this `diagonal`."""
+        """One of the fields as a symmetric matrix.
+
+        Parameters
+        ----------
+        values : ndarray
+            One for each pair, such as `conformity`.
+        diagonal : float
+            The value between an item and itself.
+        """
         matrix = np.full((len(self.prepared.items),) * 2, float(diagonal))
         matrix[self.ends] = matrix[self.ends[::-1]] = values
         return matrix
 
     def differences(self, entries: Integers | slice = slice(None)) -> Floats:
-        """(entries, kept traits): a less b."""
+        """Row a less row b, of shape (entries, kept traits).
+
+        Parameters
+        ----------
+        entries : index array or slice
+            Which to give. By default, all.
+        """
         a, b = self.ends
         return self.prepared.items[a[entries]] - self.prepared.items[b[entries]]
 

@@ -73,7 +73,13 @@ class Scored(Tabular):
         return main, largest / np.where(self.distance > 0, self.distance, np.nan)
 
     def contributions(self, entries: Integers | slice = slice(None)) -> Floats:
-        """(entries, kept traits): each trait's part of the distance. None is negative."""
+        """Each trait's part of the distance, of shape (entries, kept traits). None is negative.
+
+        Parameters
+        ----------
+        entries : index array or slice
+            Which to give. By default, all.
+        """
         differences = self.differences(entries)
         parts = whiten_observed(differences, self.prepared.metric.root) ** 2
         gaps = np.isnan(differences)
@@ -95,7 +101,13 @@ class Scores(Scored):
         return frame(self._columns(), self.prepared.index)
 
     def differences(self, entries: Integers | slice = slice(None)) -> Floats:
-        """(entries, kept traits): each row less the standard."""
+        """Each row less the standard, of shape (entries, kept traits).
+
+        Parameters
+        ----------
+        entries : index array or slice
+            Which to give. By default, all.
+        """
         return self.prepared.items[entries] - self.standard
 
 
@@ -217,7 +229,7 @@ def from_distance_alone(
 ) -> Floats:
     """(3, m): the paper's way. Without a surface, the exact law stands in for it."""
     if surface:
-        return surface.estimates(distance, counts, level)
+        return by_surface(surface, distance, counts, level)
     worth = round(prepared.metric.dof * information(prepared.metric.gaps))
 
     def by_law(d: Floats, p: int) -> tuple[Floats, ...]:
@@ -225,3 +237,10 @@ def from_distance_alone(
         return law.conformity(d), *law.interval(d, level)
 
     return by_trait_count(distance, counts, by_law)
+
+
+def by_surface(surface: Surface, distance: Floats, counts: Integers, level: float) -> Floats:
+    """(3, m): conformity and its bounds, not clipped, where each distance has its own p."""
+    return by_trait_count(
+        distance, counts, lambda d, p: (surface.unclipped(d, p), *surface.interval(d, p, level))
+    )

@@ -4,6 +4,7 @@ from scipy.optimize import least_squares
 
 from simlab.conformity import Surface, fit_surface, simulate_distances
 from simlab.conformity.calibration import surface_formula
+from simlab.conformity.calibration.surface import calibration_error, perturbed
 from simlab.errors import InputError
 
 
@@ -41,8 +42,8 @@ def test_standard_errors_match_the_scatter_over_repeated_calibrations():
     a, b, c = np.transpose(repeats)
     np.testing.assert_allclose(list(fitted.std_errors.values()), np.std(repeats, axis=0), rtol=0.3)
 
-    moved = [other.unclipped(10.0, 20) for other in surface.perturbed(fitted.covariance)]
-    error = surface.calibration_error(surface.unclipped(10.0, 20), moved)
+    moved = [other.unclipped(10.0, 20) for other in perturbed(surface, fitted.covariance)]
+    error = calibration_error(surface.unclipped(10.0, 20), moved)
     assert error == pytest.approx(np.std(1 - a * 10**b * 20**-c), rel=0.3)
 
 
