@@ -14,6 +14,7 @@ from pydantic_core import to_json
 
 from simlab.errors import InputError
 from simlab.tables.formula_escape import escape, unescape
+from simlab.tables.parser import parse_csv
 
 BLOCK_CELLS = 60_000  # Written at a time, which caps the memory.
 NEEDS_QUOTES = re.compile(r'[",\r\n;\t]')  # Excel splits at ; or a tab in some locales.
@@ -100,15 +101,13 @@ def read_csv(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
         if not names:
             return plain(pd.DataFrame())
         data, kinds = path.read_bytes(), [types[name] for name in names]
-        cells = pd.read_csv(
+        cells = parse_csv(
             io.BytesIO(data.replace(b"\0", b"\xff")),  # pandas would end a cell at a NUL.
             encoding_errors="surrogateescape",
             header=0,
             names=range(len(names)),
             dtype={j: object if "text" in kind else DTYPES[kind] for j, kind in enumerate(kinds)},
             na_values={j: [""] for j, kind in enumerate(kinds) if kind != "text"},
-            keep_default_na=False,
-            skip_blank_lines=False,
         )
         short = data.count(b",") < (len(cells) + 1) * (len(names) - 1)
         if short or not isinstance(cells.index, pd.RangeIndex):

@@ -85,7 +85,7 @@ def rounded_columns(frame: pd.DataFrame) -> list[list[str]]:
     columns = []
     for name, column in frame.items():
         if name in errors:
-            columns.append(_each(floats[name], errors[name]))
+            columns.append(list(map(format_number, floats[name].tolist(), errors[name].tolist())))
         elif name in floats and name.endswith("p_value"):
             columns.append(list(map(_p_value, floats[name].tolist())))
         elif name in floats:
@@ -95,23 +95,6 @@ def rounded_columns(frame: pd.DataFrame) -> list[list[str]]:
         else:
             columns.append(list(map(_text, column.to_numpy(dtype=object, na_value=None))))
     return columns
-
-
-@np.errstate(divide="ignore", invalid="ignore")
-def _each(values: Floats, errors: Floats) -> list[str]:
-    """`format_number` of each value, with a short cut for those of an everyday size."""
-    known = (errors > 0) & (errors < math.inf)
-    digits = np.where(known, ERROR_DIGITS, DEFAULT_DIGITS)
-    # The factor carries 0.0996 up to 0.10, as rounding does. Near ties take the long way.
-    power = np.log10(np.where(known, errors, np.abs(values)) / (1 - 0.5 / 10.0**digits))
-    decimals = digits - 1 - np.floor(power)
-    everyday = (np.abs(values) > 1e-4) & (np.abs(values) < 1e8) & (np.abs(power % 1 - 0.5) < 0.4999)
-    everyday &= (decimals >= 0) & (np.abs(np.log10(np.abs(values)) + decimals - 4.5) < 4.4)
-    places = np.where(everyday, decimals, -1).astype(int).tolist()
-    return [
-        f"{value:.{place}f}" if place >= 0 else format_number(value, error)
-        for value, error, place in zip(values.tolist(), errors.tolist(), places, strict=True)
-    ]
 
 
 def _text(item: object) -> str:
@@ -143,7 +126,7 @@ def _to_place(value: float, decimals: int) -> str:
 def _without_errors(values: Floats) -> list[str]:
     decimals = _common_decimals(values[np.isfinite(values)])
     if decimals is None:
-        return _each(values, np.zeros_like(values))
+        return list(map(format_number, values.tolist()))
     # A value too small for the column's last place keeps two digits of its own.
     cells = list(map(f"%.{decimals}f".__mod__, (values + 0).tolist()))
     usual = (values == 0) | (np.isfinite(values) & (np.abs(values) >= 0.99 / 10**decimals))
