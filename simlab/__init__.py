@@ -5,7 +5,7 @@ from importlib import import_module
 __version__ = "0.1.0"
 __all__ = ["InputError", "RunError", "SimlabError", "load", "run"]
 
-_PACKAGES = ("conformity", "datasets", "evaluation", "fitting", "mds", "spectra")
+_PACKAGES = ("conformity", "datasets", "evaluation", "fitting", "mds", "performance", "spectra")
 
 TYPE_CHECKING = False  # Spares every command and worker the import of `typing`.
 if TYPE_CHECKING:

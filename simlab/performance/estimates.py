@@ -1,0 +1,322 @@
+"""Performance from a table of estimates, whatever software made it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from simlab.arrays import Floats, Integers, Seed
+from simlab.errors import InputError, listed, suggest
+from simlab.frames import Frame, frame
+from simlab.performance.accumulator import Accumulator
+from simlab.performance.measures import RESULTS, Outputs
+from simlab.performance.resampling import OwnMeasure
+from simlab.performance.results import (
+    MOST_ESTIMATES,
+    RESERVED,
+    Keys,
+    Performance,
+    sample_size,
+    tabulate,
+)
+
+_MOST_LEVELS = 30  # A column with more different values than this is not taken for a condition.
+
+
+def performance(
+    estimates: Frame | Mapping[str, Any],
+    *,
+    estimate: str | None = None,
+    se: str | None = None,
+    method: str | None = None,
+    by: str | Sequence[str] = (),
+    replicate: str | None = None,
+    truth: float | str | None = None,
+    reference: object = None,
+    estimand: str | None = None,
+    df: str | None = None,
+    low: str | None = None,
+    high: str | None = None,
+    p_value: str | None = None,
+    reject: str | None = None,
+    means: str | Sequence[str] = (),
+    level: float = 0.95,
+    alpha: float | None = None,
+    null: float = 0.0,
+    measures: Mapping[str, OwnMeasure] | None = None,
+    rng: Seed = None,
+) -> Performance:
+    """Bias, precision, coverage and power of methods, each with its Monte Carlo error.
+
+    A column that has an argument's own name need not be given. If `estimate` names another
+    column, though, `df`, `low`, `high`, `p_value` and `reject` are used only when given.
+
+    Parameters
+    ----------
+    estimates : DataFrame or dict of columns
+        A row for each replicate, method and condition. A missing value marks a failure.
+    estimate, se : str, optional
+        The columns of the estimate and of its reported standard error.
+    method : str, optional
+        The column that names the method.
+    by : str or list of str
+        The columns that tell conditions apart.
+    replicate : str, optional
+        The column that names the data set. Without it, methods are paired by the rows' order.
+    truth : float or str, optional
+        The true value, or its column. Bias, MSE and coverage need it.
+    reference : str, optional
+        The method that the others are compared with. By default, the first.
+    estimand : str, optional
+        The column that names the estimand, if there are several.
+    df : str, optional
+        The column of degrees of freedom, for intervals from t rather than the normal.
+    low, high : str, optional
+        The columns of the interval's ends, in place of estimate ± z·se.
+    p_value, reject : str, optional
+        The column of a test's p-value, or of its decision as 0 or 1.
+    means : str or list of str
+        Further columns to average.
+    level : float
+        The intervals' nominal coverage.
+    alpha : float, optional
+        A p-value at or below this rejects. By default, 1 − `level`.
+    null : float
+        With no test, an interval that misses this value rejects.
+    measures : dict of callable, optional
+        Further measures by name, such as `lambda estimate, truth: np.median(estimate) - truth`.
+        Each takes what it names as arrays over the replicates. Its error is by the bootstrap.
+    rng : int or Generator, optional
+        For that bootstrap.
+
+    Returns
+    -------
+    Performance
+        `.to_frame()` has a row for each condition, method and measure, and `.differences` the
+        same for each method less the reference.
+
+    References
+    ----------
+    Morris, White and Crowther (2019), Statistics in Medicine 38, 2074-2102.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> rows = {"method": list("AAABBB"), "estimate": [0.8, 1.0, 1.2, 1.1, 1.5, 1.9]}
+    >>> table = simlab.performance(rows, truth=1).to_frame()
+    >>> print(table[table["measure"] == "bias"].round(3).to_string(index=False))
+    method measure  value  mcse  replicates
+         A    bias    0.0 0.115           3
+         B    bias    0.5 0.231           3
+    """
+    table = frame(estimates) if isinstance(estimates, Mapping) else estimates
+    if not hasattr(table, "columns"):
+        raise InputError("The estimates must be a data frame, or a dict of columns.")
+    by, means = ([each] if isinstance(each, str) else list(each) for each in (by, means))
+    if "estimand" in by and estimand is None:
+        estimand = by.pop(by.index("estimand"))
+    given = {"estimate": estimate, "se": se, "df": df, "low": low, "high": high}
+    given |= {"p_value": p_value, "reject": reject, "method": method, "estimand": estimand}
+    given |= {"replicate": replicate, "truth": truth if isinstance(truth, str) else None}
+    columns = find_columns(list(table.columns), given, by, means, has_truth=truth is not None)
+    unused = [name for name in table.columns if name not in {*columns.values(), *by, *means}]
+    keys = {name: name for name in by} | {
+        role: columns.pop(role) for role in ("method", "estimand") if role in columns
+    }
+    if not len(table):
+        raise InputError("There are no estimates: the table has no rows.")
+    if not (truth is None or isinstance(truth, str) or np.isfinite(truth)):
+        raise InputError(f"truth is {truth}. Give a finite number, or the name of a column.")
+    groups = _Groups(table, keys, columns.pop("replicate", None), unused)
+    outputs = {
+        role: _numbers(table, name, role)[groups.order]
+        for role, name in (columns | {name: name for name in means}).items()
+    }
+    reference = groups.choose_reference(reference)
+    small = len(table) <= MOST_ESTIMATES
+    keep = None if small or measures else sample_size(len(groups.rows))
+
+    def accumulators() -> Iterator[tuple[Keys, Accumulator]]:
+        for key, rows in groups.rows.items():
+            own = {role: values[rows] for role, values in outputs.items()}
+            theirs = groups.paired(key, reference, own, outputs)
+            true = None if truth is None or isinstance(truth, str) else float(truth)
+            if "truth" in own and (true := _constant(own["truth"])) is not None:
+                del own["truth"]
+                (theirs or {}).pop("truth", None)
+            accumulator = Accumulator(true, level=level, alpha=alpha, null=null, keep=keep)
+            accumulator.add(own, size=rows.stop - rows.start, reference=theirs)
+            accumulator.labels = groups.labels(rows)
+            yield dict(zip(groups.names, key, strict=True)), accumulator
+
+    result = tabulate(
+        accumulators(), reference=reference, measures=measures, estimates=small, rng=rng
+    )
+    return replace(result, warnings=tuple(groups.doubts()))
+
+
+def find_columns(
+    names: Sequence[str],
+    given: Mapping[str, str | None],
+    by: Sequence[str],
+    means: Sequence[str],
+    *,
+    has_truth: bool,
+) -> dict[str, str]:
+    """The column of each role: the one given, or else one that has the role's name."""
+    columns = {role: name for role, name in given.items() if name is not None}
+    for name in (*columns.values(), *by, *means):
+        if name not in names:
+            raise InputError(f"There is no column '{name}'. {suggest(str(name), map(str, names))}")
+        if names.count(name) > 1:
+            raise InputError(f"There are two columns named '{name}'. Rename one.")
+    taken = [name for role, name in columns.items() if role != "truth"] + [*by, *means]
+    if twice := [name for name in taken if taken.count(name) > 1]:
+        raise InputError(f"The column '{twice[0]}' is given twice. Give it one role.")
+    if clashes := [name for name in by if name in RESERVED] + [n for n in means if n in given]:
+        raise InputError(
+            f"The results have their own use for the name '{clashes[0]}'. Rename that column."
+        )
+    # Beside an estimate of another name, these may belong to a different estimate.
+    companions = ("df", "low", "high", "p_value", "reject")
+    skipped = {*taken, *companions * (columns.get("estimate", "estimate") != "estimate")}
+    skipped |= {"truth"} if has_truth else set()
+    columns = {role: role for role in given if role in names and role not in skipped} | columns
+    if not means and not columns.keys() & RESULTS:
+        raise InputError(f"Say which column holds the estimate: {listed(names, 15)}.")
+    return columns
+
+
+class _Groups:
+    """The table's rows, sorted by condition, method and replicate."""
+
+    def __init__(
+        self, table: Frame, keys: Mapping[str, str], replicate: str | None, unused: list[str]
+    ) -> None:
+        self._table, self._unused, self._named = table, unused, replicate is not None
+        self.names = [name for name in keys if name not in ("method", "estimand")]
+        self._method = len(self.names)
+        self.names += ["method", *["estimand"] * ("estimand" in keys)]
+        group, levels = np.zeros(len(table), dtype=np.int64), []
+        for name in self.names:
+            codes, values = (
+                _levels(table, keys[name]) if name in keys else (group * 0, ["estimate"])
+            )
+            if name == "method":
+                self.methods = values = list(map(str, values))
+            levels.append((codes, values))
+            if group.max() >= 2**62 // len(values):
+                group = np.unique(group, return_inverse=True)[1]
+            group = group * len(values) + codes
+        self._ids, labels = _levels(table, replicate) if replicate else (group * 0, [])
+        self._labels = np.array(labels)
+        self.order = np.lexsort((self._ids, group))
+        group, self._ids = group[self.order], self._ids[self.order]
+        self._same = group[1:] == group[:-1]
+        edges = [0, *(np.flatnonzero(~self._same) + 1).tolist(), len(table)]
+        self.rows = {
+            tuple(values[codes[self.order[start]]] for codes, values in levels): slice(start, stop)
+            for start, stop in pairwise(edges)
+        }
+        if replicate and (twice := self._same & (self._ids[1:] == self._ids[:-1])).any():
+            first, second = self.order[twice.argmax() :][:2]
+            differ = [
+                n for n in self._likely_conditions() if table[n].iloc[[first, second]].nunique() > 1
+            ]
+            hint = f" If {listed(differ)} tells them apart, add it to `by`." if differ else ""
+            raise InputError(
+                f"Rows {first + 1} and {second + 1} of the data are both {replicate} "
+                f"{table[replicate].iloc[first]} of one method and condition.{hint}"
+            )
+
+    def labels(self, rows: slice) -> Any:
+        return self._labels[self._ids[rows]] if self._named else None
+
+    def choose_reference(self, given: object) -> str | None:
+        """The given method, or else the first, if the others can be paired with it."""
+        if given is not None and str(given) not in self.methods:
+            raise InputError(f"There is no method '{given}'. {suggest(str(given), self.methods)}")
+        if not self._named and self._uneven():
+            if given is None:
+                return None
+            raise InputError(
+                "The methods have different numbers of rows, so they cannot be paired by order. "
+                "Say which column names the replicate."
+            )
+        return None if len(self.methods) == 1 else self.methods[0] if given is None else str(given)
+
+    def paired(
+        self, key: tuple[Any, ...], reference: str | None, own: dict[str, Floats], outputs: Outputs
+    ) -> dict[str, Floats] | None:
+        """The reference's outputs on the replicates of the group `key`."""
+        theirs = self.rows.get((*key[: self._method], reference, *key[self._method + 1 :]))
+        if theirs is None or theirs == self.rows[key]:
+            return theirs and own
+        ours, ids = self._ids[self.rows[key]], self._ids[theirs]
+        if np.array_equal(ours, ids):
+            return {role: values[theirs] for role, values in outputs.items()}
+        at = np.searchsorted(ids, ours).clip(max=len(ids) - 1)
+        return {
+            role: np.where(ids[at] == ours, values[theirs][at], np.nan)
+            for role, values in outputs.items()
+        }
+
+    def doubts(self) -> Iterator[str]:
+        if pooled := self._likely_conditions():
+            yield (
+                f"The results pool rows that differ in {listed(pooled)}. "
+                "If that is a condition of the study, add it to `by`."
+            )
+        if short := self._uneven():
+            yield (
+                f"{listed(short)}: fewer rows than another method has in the same condition. "
+                "Absent rows do not count as failures; rows with a missing estimate do."
+            )
+
+    def _uneven(self) -> list[str]:
+        """The methods that somewhere have fewer rows than another."""
+        sizes: dict[tuple[Any, ...], dict[str, int]] = {}
+        for key, rows in self.rows.items():
+            condition = key[: self._method] + key[self._method + 1 :]
+            sizes.setdefault(condition, {})[key[self._method]] = rows.stop - rows.start
+        short = (m for each in sizes.values() for m in each if each[m] < max(each.values()))
+        return list(dict.fromkeys(short))
+
+    def _likely_conditions(self) -> list[str]:
+        """Unused columns whose few values split a group evenly, as a design's would."""
+        rows = self.order[max(self.rows.values(), key=lambda rows: rows.stop - rows.start)]
+        likely = []
+        for name in self._unused:
+            counts = self._table[name].take(rows).value_counts()
+            counts = counts[counts > 0]
+            if 1 < len(counts) <= _MOST_LEVELS and counts.min() >= max(2, 0.8 * counts.max()):
+                likely.append(name)
+        return likely
+
+
+def _levels(table: Frame, name: str) -> tuple[Integers, list[Any]]:
+    """Numbers in ascending order, and anything else in the table's own."""
+    codes, values = table[name].factorize(sort=table[name].dtype.kind in "iuf")
+    if codes.min() < 0:
+        raise InputError(f"Row {codes.argmin() + 1} of the data has no {name}. Fill it in.")
+    return codes, values.tolist()
+
+
+def _numbers(table: Frame, name: str, role: str) -> Floats:
+    try:
+        values: Floats = table[name].to_numpy(dtype=float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The column '{name}' must hold numbers: {error}.") from None
+    if role in ("p_value", "reject") and (wrong := (values < 0) | (values > 1)).any():
+        raise InputError(
+            f"Row {wrong.argmax() + 1} of the data has {name} = {values[wrong][0]:g}. "
+            "It must lie between 0 and 1."
+        )
+    return values
+
+
+def _constant(values: Floats) -> float | None:
+    known = values[np.isfinite(values)]
+    return float(known[0]) if len(known) and (known == known[0]).all() else None

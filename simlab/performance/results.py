@@ -1,0 +1,194 @@
+"""The tables of a whole study, from each condition's and method's accumulator."""
+
+import inspect
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from simlab.arrays import Seed
+from simlab.errors import InputError
+from simlab.frames import Frame, Tabular, frame
+from simlab.performance.accumulator import Accumulator
+from simlab.performance.measures import MEASURES, Measure, Outputs
+from simlab.performance.resampling import OwnMeasure
+
+MOST_ESTIMATES = 250_000
+"""The rows above which a study stores only its first replicates, unless it is asked for all."""
+
+RESERVED = ("method", "estimand", "measure", "value", "mcse", "replicates", "replicate", "truth")
+"""The tables' own columns, which cannot also name a condition."""
+
+_SAMPLE_ROWS = 50_000
+
+Keys = Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Performance(Tabular):
+    """How well each method did in each condition.
+
+    Attributes
+    ----------
+    tables : dict of DataFrame
+        `performance`; with a reference, `differences`; with true values, `truths`; and
+        `estimates` or, where not all were kept, `first_estimates`.
+    conditions : list of str
+        The columns that tell conditions apart, `estimand` among them.
+    reference : str or None
+        The method that the others are compared with.
+    level, alpha, null : float
+        The intervals' nominal coverage, the tests' level and their null value.
+    warnings : tuple of str
+        Doubts about the input.
+    """
+
+    tables: Mapping[str, Frame]
+    conditions: list[str]
+    reference: str | None
+    level: float
+    alpha: float
+    null: float
+    warnings: tuple[str, ...] = ()
+
+    def to_frame(self) -> Frame:
+        """A row for each condition, method and measure, with `value`, `mcse` and `replicates`."""
+        return self.tables["performance"].copy()
+
+    @property
+    def differences(self) -> Frame:
+        """The same for each method less the reference, on the replicates where both worked."""
+        return self.tables.get("differences", self.tables["performance"].head(0)).copy()
+
+    def _heading(self) -> str:
+        return "\n".join(["Performance", *(f"Warning: {text}" for text in self.warnings)])
+
+
+def sample_size(groups: int) -> int:
+    """How many replicates to keep for the figures, where all of them would be too many.
+
+    Parameters
+    ----------
+    groups : int
+        Conditions times methods times estimands.
+
+    Returns
+    -------
+    int
+        For each of those.
+    """
+    return min(2000, _SAMPLE_ROWS // groups)
+
+
+def tabulate(
+    groups: Iterable[tuple[Keys, Accumulator]],
+    *,
+    reference: str | None = None,
+    measures: Mapping[str, OwnMeasure] | None = None,
+    estimates: bool = True,
+    rng: Seed = None,
+) -> Performance:
+    """Gather a study's tables.
+
+    Parameters
+    ----------
+    groups : iterable of (dict, Accumulator)
+        Each accumulator under its condition's values, `method` and any `estimand`, in the order
+        of the tables' columns. It is read once, so a generator need hold only one at a time.
+    reference : str, optional
+        The name of the method that the accumulators were paired with.
+    measures : dict of callable, optional
+        Further measures. Each takes by name any of a method's outputs, as arrays over the usable
+        replicates, and `truth`, and returns a number. The accumulators must have kept everything.
+    estimates : bool
+        False gives only `first_estimates`, even if everything was kept.
+    rng : int or Generator, optional
+        For resampling `measures`.
+
+    Returns
+    -------
+    Performance
+    """
+    own = dict(measures or {})
+    if taken := own.keys() & MEASURES.keys():
+        raise InputError(f"There is a measure '{min(taken)}' already. Give yours another name.")
+    seed = int(np.random.default_rng(rng).integers(2**63)) if own else 0
+    keys, values, differences, kept, truths = [], [], [], [], []
+    for each, accumulator in groups:
+        keys.append(each)
+        own_values, own_differences = _own_measures(own, accumulator, seed, each)
+        values.append(accumulator.measures() | own_values)
+        differences.append(accumulator.differences() | own_differences)
+        size, outputs, _ = accumulator.kept()
+        if not estimates:
+            size = min(size, sample_size(len(keys)))
+            outputs = {name: column[:size].copy() for name, column in outputs.items()}
+        labels = range(1, size + 1) if accumulator.labels is None else accumulator.labels[:size]
+        kept.append((labels, outputs, estimates and size == accumulator.size))
+        truths.append(accumulator.criteria.truth)
+    if not keys:
+        raise InputError("There are no estimates.")
+    for name, function in own.items():
+        if not any(name in found for found in values):
+            takes = ", ".join(inspect.signature(function).parameters)
+            raise InputError(f"No method returns all that the measure '{name}' takes: {takes}.")
+
+    table = frame({name: [each[name] for each in keys] for name in keys[0]})
+    conditions = [name for name in keys[0] if name != "method"]
+    tables = {"performance": _long(table, values)}
+    if reference is not None:
+        tables["differences"] = _long(table, differences)
+    if any(truth is not None for truth in truths):
+        known = table[conditions].assign(truth=np.array(truths, dtype=float))
+        tables["truths"] = known.drop_duplicates(ignore_index=True)
+    whole = all(complete for *_, complete in kept)
+    most = None if whole else sample_size(len(keys))
+    stacked = _estimates(table, [(labels[:most], outputs) for labels, outputs, _ in kept])
+    tables["estimates" if whole else "first_estimates"] = stacked
+    _, level, alpha, null = accumulator.criteria
+    return Performance(tables, conditions, reference, level, alpha, null)
+
+
+def _own_measures(
+    measures: Mapping[str, OwnMeasure], accumulator: Accumulator, seed: int, keys: Keys
+) -> tuple[dict[str, Measure], dict[str, Measure]]:
+    """Their values, and their differences from the reference's."""
+    found: tuple[dict[str, Measure], dict[str, Measure]] = {}, {}
+    for name, function in measures.items():
+        # A stream of its own, so that adding a measure or a method changes no other error.
+        place = zlib.crc32(str([name, *sorted(map(str, keys.items()))]).encode())
+        rng = np.random.default_rng([seed, place])
+        for into, paired in zip(found, (False, True), strict=True):
+            if measure := accumulator.resampled(name, function, rng, paired=paired):
+                into[name] = measure
+    return found
+
+
+def _repeated(keys: Frame, counts: Sequence[int]) -> Frame:
+    return keys.take(np.repeat(np.arange(len(keys)), counts)).reset_index(drop=True)
+
+
+def _long(keys: Frame, measures: list[dict[str, Measure]]) -> Frame:
+    numbers = np.array([each for found in measures for each in found.values()]).reshape(-1, 3)
+    return _repeated(keys, list(map(len, measures))).assign(
+        measure=np.array([name for found in measures for name in found], dtype=object),
+        value=numbers[:, 0],
+        mcse=numbers[:, 1],
+        replicates=numbers[:, 2].astype(np.int64),
+    )
+
+
+def _estimates(keys: Frame, kept: list[tuple[Sequence[Any], Outputs]]) -> Frame:
+    sizes = [len(labels) for labels, _ in kept]
+    table = _repeated(keys, sizes)
+    table["replicate"] = np.concatenate([np.asarray(labels) for labels, _ in kept])
+    for name in dict.fromkeys(name for _, outputs in kept for name in outputs):
+        pieces = [
+            outputs[name][:size] if name in outputs else np.full(size, np.nan)
+            for size, (_, outputs) in zip(sizes, kept, strict=True)
+        ]
+        # An axis may be called `df` too.
+        table[f"{name}_outcome" if name in table else name] = np.concatenate(pieces)
+    return table
