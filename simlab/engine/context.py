@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -79,6 +80,21 @@ class Context:
             For the caller to raise.
         """
         return InputError(f"{self._section.where(key)}: {key}: {cause}")
+
+    def progress(self, name: str) -> AbstractContextManager[Callable[[int, int], None]]:
+        """Show that work outside `simulate` and `map` is going on, if it takes long.
+
+        Parameters
+        ----------
+        name : str
+            What is being done, such as "fitting".
+
+        Returns
+        -------
+        context manager
+            It gives ``show(done, total)``, which the work may call to say how far it has come.
+        """
+        return self._state.session.progress.watch(f"{self._state.name}, {name}")
 
     def track(self, path: Path, reading: Mapping[str, Any] | None = None) -> Path:
         """Record an input file and its hash in the manifest.

@@ -1,13 +1,14 @@
 """Progress on stderr: a bar on a terminal, and an occasional line in a log."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 _BAR_AFTER_SECONDS = 0.2
-_LOG_EVERY_SECONDS = 5.0
+_LOG_AFTER_SECONDS, _LOG_EVERY_SECONDS = 1.5, 5.0
 
 
 class Progress:
@@ -22,7 +23,7 @@ class Progress:
     def bar(self, name: str) -> Iterator[Callable[[int, int], None]]:
         """Yields `show(done, total)`. Work that ends quickly shows nothing."""
         terminal = not self.quiet and sys.stderr.isatty()
-        due = time.monotonic() + (_BAR_AFTER_SECONDS if terminal else _LOG_EVERY_SECONDS)
+        due = time.monotonic() + (_BAR_AFTER_SECONDS if terminal else _LOG_AFTER_SECONDS)
         display: Any = None
 
         def show(done: int, total: int) -> None:
@@ -31,13 +32,35 @@ class Progress:
                 return
             if not terminal:
                 due = time.monotonic() + _LOG_EVERY_SECONDS
-                self.say(f"{name}: {done:,} of {total:,} ({done / max(total, 1):.0%})")
+                count = f"{done:,} of {total:,} ({done / total:.0%})" if total else "working"
+                self.say(f"{name}: {count}")
                 return
             display = display or stack.enter_context(_rich_bar(name))
-            display.update(display.task_ids[0], completed=done, total=total)
+            display.update(display.task_ids[0], completed=done, total=total or None)
 
         with ExitStack() as stack:
             yield show
+
+    @contextmanager
+    def watch(self, name: str) -> Iterator[Callable[[int, int], None]]:
+        """As `bar`, for work with long calls between its reports: a thread does the showing."""
+        count, finished = [0, 0], threading.Event()
+
+        def report(done: int, total: int) -> None:
+            count[:] = done, total
+
+        def repeat() -> None:
+            with self.bar(name) as show:
+                while not finished.wait(_BAR_AFTER_SECONDS):
+                    show(*count)
+
+        thread = threading.Thread(target=repeat, daemon=True)
+        thread.start()
+        try:
+            yield report
+        finally:
+            finished.set()
+            thread.join()
 
 
 def _rich_bar(name: str) -> Any:

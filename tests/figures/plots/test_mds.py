@@ -4,6 +4,8 @@ import pytest
 
 from simlab import mds
 from simlab.figures import Plot
+from simlab.mds import report
+from simlab.mds.geometry import by_dimension
 
 
 @pytest.mark.parametrize("dims", [1, 2, 3])
@@ -11,7 +13,7 @@ def test_every_object_is_named_on_equal_scales_in_a_narrow_column(drawn, dims):
     points = np.random.default_rng(0).normal(size=(20, dims))
     points[1] = points[0]
     names = [f"Object {number}" for number in range(20)]
-    table = pd.DataFrame({"id": names, **mds.columns.by_dimension(points)})
+    table = pd.DataFrame({"id": names, **by_dimension(points)})
     page = drawn(
         Plot("map", "", "simlab.figures.plots.mds:object_map", table), style="single-column"
     )
@@ -23,9 +25,9 @@ def test_every_object_is_named_on_equal_scales_in_a_narrow_column(drawn, dims):
 def test_a_panels_figures_fit_a_narrow_column(drawn):
     data = mds.simulate_judgements(9, 5, rng=0).dissimilarities
     fit, labels = mds.indscal(data, level="ordinal", starts=1), list("ABCDEFGHI")
-    tables = mds.columns.fit_tables(fit, labels, list("vwxyz"))
-    tables["refits"] = mds.columns.refit_table(mds.jackknife(data, fit), labels)
-    tables["elbow"] = mds.columns.numbered("dimensions", "stress1", np.zeros(1))
+    tables = report.fit_tables(fit, labels, list("vwxyz"))
+    tables["refits"] = report.refit_table(mds.jackknife(data, fit), labels)
+    tables["elbow"] = report.numbered("dimensions", "stress1", np.zeros(1))
     for draw, stems, rest in [
         ("subject_weights", ["subjects"], []),
         ("shepard", ["pairs"], []),
