@@ -7,28 +7,25 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from simlab.engine import (
-    AnyAxis,
+    SUMMARY_COLUMNS,
     Context,
-    DataFile,
+    Design,
     FunctionName,
     Output,
-    Precision,
-    Replicates,
     Result,
     Settings,
+    Simulation,
     Truth,
-    argument_name,
-    check_grid,
 )
-from simlab.errors import suggest
 from simlab.figures import Plot
 from simlab.figures.plots.sweep import sweep_plots
 
 BINS = 40
 MAX_HISTOGRAM_CELLS = 1000
+MOST_BOUNDS = 5
 
 
 class TrueValue(Settings):
@@ -50,105 +47,72 @@ class TrueValue(Settings):
         return self
 
 
-class Parameters(Settings):
+class Parameters(Design):
+    columns = SUMMARY_COLUMNS
+    not_deciding = (*Design.not_deciding, "keep_draws", "quantiles")
+
     function: FunctionName = Field(
         description="FILE.py:NAME. It takes `rng` and each axis, and returns a dict of numbers."
     )
-    vectorised: bool = Field(
-        False, description="Whether the function also takes `size`, and returns arrays that long."
-    )
-    grid: dict[str, AnyAxis] = Field({}, description="Each axis: one value, a list or a range.")
-    fixed: dict[str, Any] = Field({}, description="Further arguments, the same in every cell.")
-    replicates: Replicates = Field(1000, description="A count for each cell, or {mcse, max}.")
     truth: dict[str, TrueValue] = Field(
         {}, description="Outcomes' true values, for bias, RMSE and coverage."
     )
-    common: list[str] = Field([], description="Axes whose cells share their random numbers.")
     keep_draws: bool = Field(
         False, description="Keep every draw, and give quantiles and histograms."
     )
     quantiles: list[Annotated[float, Field(ge=0, le=1)]] = Field(
         [0.025, 0.25, 0.5, 0.75, 0.975], description="The quantiles to give of kept draws."
     )
-    files: list[DataFile] = Field(
-        [], description="Files that the function reads from compiled code or another process."
-    )
-    block: int = Field(
-        1000, ge=1, le=10**7, description="The `size` of each call to a vectorised function."
-    )
-
-    @field_validator("grid")
-    @classmethod
-    def _within_limits(cls, grid: dict[str, Any]) -> dict[str, Any]:
-        check_grid(grid)
-        return grid
-
-    @field_validator("fixed")
-    @classmethod
-    def _not_axes(cls, fixed: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
-        arguments = [argument_name(name) for name in (*info.data.get("grid", {}), *fixed)]
-        for name in fixed:
-            if arguments.count(argument_name(name)) > 1:
-                raise ValueError(f"'{name}' is also an axis or another argument. Remove one")
-        return fixed
-
-    @field_validator("common")
-    @classmethod
-    def _are_axes(cls, axes: list[str], info: ValidationInfo) -> list[str]:
-        for axis in axes:
-            if axis not in (grid := info.data.get("grid", axes)):
-                raise ValueError(f"the grid has no axis '{axis}'. {suggest(axis, grid)}")
-        return axes
 
 
 def run(parameters: Parameters, context: Context) -> Output:
     function, signature = context.function(parameters.function, parameters.files)
-    _check_arguments(parameters, signature, context)
+    cells = parameters.cells(signature.parameters)
+    for names in parameters.argument_names(cells):
+        _check_arguments(parameters, signature, names, context)
     simulation = context.simulate(
         "sweep",
         function,
-        grid=parameters.grid,
+        grid=cells,
         replicates=parameters.replicates,
-        fixed=parameters.fixed,
-        vectorised=parameters.vectorised,
-        block=parameters.block,
         keep=parameters.keep_draws,
-        common=parameters.common,
         truths={name: Truth(t.value, t.low, t.high) for name, t in parameters.truth.items()},
+        **parameters.stage_keywords(),
     )
-    summary, axes = simulation.summary, list(parameters.grid)
+    summary, axes = simulation.summary, list(cells[0].values)
     tables = {"summary": summary}
     captions = {"summary": "Each outcome's mean over the replicates, with its Monte Carlo error."}
+    if bounds := list(_widest_bounds(summary, axes)):
+        captions["summary"] += (
+            " `_min` and `_max` are a rate's values had its failed replicates all been 0, or all 1."
+        )
     if parameters.keep_draws:
-        tables |= _distributions(simulation.draws, axes, parameters.quantiles)
-        captions["quantiles"] = "Quantiles of the kept draws."
-    cells = summary.groupby(axes, sort=False) if axes else summary.groupby(lambda _: 0)
+        tables |= _distributions(simulation, axes, parameters.quantiles)
+        captions["quantiles"] = "Quantiles of the kept draws, with their Monte Carlo errors."
+    by_cell = summary.groupby(axes or (lambda _: 0), sort=False)
     return Output(
         tables=tables,
         summary={
-            "cells": cells.ngroups,
-            "replicates": cells["replicates"].max().sum(),
-            "failures": cells["failures"].max().sum(),
+            "cells": len(cells),
+            "replicates": by_cell["replicates"].max().sum(),
+            "failures": by_cell["failures"].max().sum(),
             "largest_mcse": summary["mcse"].max(),
         },
+        warnings=[*parameters.doubts(), *bounds],
         captions=captions,
-        methods=_methods(parameters, cells.ngroups, context.seed),
+        methods=_methods(parameters, len(cells), context.seed),
     )
 
 
 def figures(result: Result) -> Iterator[Plot]:
-    axes = list(result.config["grid"])
+    axes = [*result.config["grid"], *["scenario"] * bool(result.config.get("scenarios"))]
     yield from sweep_plots(result.tables["summary"], axes, result.tables.get("histograms"))
 
 
 def _check_arguments(
-    parameters: Parameters, signature: inspect.Signature, context: Context
+    parameters: Parameters, signature: inspect.Signature, names: list[str], context: Context
 ) -> None:
-    names = [*map(argument_name, (*parameters.grid, *parameters.fixed))]
-    names += ["size"] * parameters.vectorised
     try:
-        if names.count("size") > 1:
-            raise TypeError("'size' is the number of replicates in a vectorised call")
         signature.bind(None, **dict.fromkeys(names))
     except TypeError as error:
         name = parameters.function.rpartition(":")[2]
@@ -159,19 +123,39 @@ def _check_arguments(
         ) from None
 
 
+def _widest_bounds(summary: pd.DataFrame, axes: list[str]) -> Iterator[str]:
+    """For each rate that has failures, the cell where they hide the most."""
+    for column, mcse, words in (
+        ("mean", "mcse", "rate"),
+        ("coverage", "coverage_mcse", "coverage"),
+    ):
+        least, most = f"{column}_min", f"{column}_max"
+        if least not in summary or least in axes or most in axes:
+            continue
+        rows = summary.assign(_hidden=summary[most] - summary[least]).dropna(subset=column)
+        rows = rows[rows["_hidden"] > 0].sort_values("_hidden", ascending=False, kind="stable")
+        for row in rows.drop_duplicates("outcome").head(MOST_BOUNDS).to_dict("records"):
+            place = ", ".join(f"{axis}={row[axis]}" for axis in axes)
+            yield (
+                f"The {words} of {row['outcome']} is {row[column]:.3f} ± {row[mcse]:.3f}"
+                f"{f' at {place}' * bool(axes)}, but {100 * row['_hidden']:.3g}% of the replicates "
+                f"failed. With them it could be anything from {row[least]:.3f} to {row[most]:.3f}."
+            )
+
+
 def _distributions(
-    draws: pd.DataFrame, axes: list[str], levels: list[float]
+    simulation: Simulation, axes: list[str], levels: list[float]
 ) -> dict[str, pd.DataFrame]:
-    outcomes = list(draws.columns[len(axes) + 1 :])
+    draws = simulation.draws
     starts = np.flatnonzero(draws["replicate"] == 1)
     cells = draws.loc[starts, axes].reset_index(drop=True)
     quantiles, histograms = [], []
-    for name in outcomes:
-        for cell, values in enumerate(np.split(draws[name].to_numpy(), starts[1:])):
+    for name, column in zip(simulation.outcomes, draws.columns[len(axes) + 1 :], strict=True):
+        for cell, values in enumerate(np.split(draws[column].to_numpy(), starts[1:])):
             if not len(values := values[np.isfinite(values)]):
                 continue
-            found = np.quantile(values, levels)
-            quantiles += [(cell, name, *pair) for pair in zip(levels, found, strict=True)]
+            found = _quantiles(values, np.array(levels))
+            quantiles += [(cell, name, *each) for each in zip(levels, *found, strict=True)]
             if len(cells) <= MAX_HISTOGRAM_CELLS:
                 counts, edges = np.histogram(values, _edges(values))
                 histograms += [
@@ -184,10 +168,20 @@ def _distributions(
         clashes = {column: f"{column}_axis" for column in columns}
         return pd.concat([own.rename(columns=clashes), found.reset_index(drop=True)], axis=1)
 
-    tables = {"draws": draws, "quantiles": table(quantiles, "quantile", "value")}
+    tables = {"draws": draws, "quantiles": table(quantiles, "quantile", "value", "value_mcse")}
     return tables | (
         {"histograms": table(histograms, "low", "high", "count")} if histograms else {}
     )
+
+
+def _quantiles(values: Any, levels: Any) -> tuple[Any, Any]:
+    """With errors from the order statistics 1.96 binomial SDs either side of each."""
+    sd = np.sqrt(levels * (1 - levels) / len(values))
+    below, above = (levels - 1.96 * sd).clip(0, 1), (levels + 1.96 * sd).clip(0, 1)
+    found, lower, upper = np.quantile(values, [levels, below, above])
+    # Too few draws lie beyond a quantile further out than this to tell its error.
+    known = np.minimum(levels, 1 - levels) > sd
+    return found, (upper - lower) * sd / np.where(known, above - below, np.nan)
 
 
 def _edges(values: Any) -> Any:
@@ -200,18 +194,11 @@ def _edges(values: Any) -> Any:
 
 def _methods(parameters: Parameters, cells: int, seed: int) -> str:
     file, _, name = parameters.function.rpartition(":")
-    goal = parameters.replicates
-    count = (
-        f"until each cell's Monte Carlo error was at most {goal.mcse:g}, or {goal.max:,} times"
-        if isinstance(goal, Precision)
-        else f"{goal:,} times"
-    )
-    common = ", ".join(parameters.common)
-    streams = f"common random numbers across {common}" if common else "independent random streams"
+    count, streams = parameters.in_words(seed)
     return (
-        f"The function {name} in {Path(file).name} was replicated {count} in each of {cells:,} "
-        f"cells, with {streams} (NumPy's PCG64, seed {seed}). The Monte Carlo standard error of a "
-        "mean is the SD divided by the square root of the number of replicates that did not fail."
-        + " The error of an RMSE is by the delta method."
-        * bool(parameters.truth)
+        f"In each of {cells:,} cells, the function {name} in {Path(file).name} was replicated "
+        f"{count}, with {streams}. The Monte Carlo standard error of a mean is the SD divided by "
+        "the square root of the number of replicates that did not fail."
+        + " The error of an RMSE is by the delta method." * bool(parameters.truth)
+        + " That of a quantile is from the order statistics around it." * parameters.keep_draws
     )

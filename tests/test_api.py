@@ -19,7 +19,7 @@ def public_functions(package):
     module = import_module(package)
     for name in getattr(module, "__all__", ()):
         value = getattr(module, name)
-        members = vars(value).items() if inspect.isclass(value) else [("", value)]
+        members = dict(vars(value)).items() if inspect.isclass(value) else [("", value)]
         for member, function in members:
             function = getattr(function, "__func__", function)
             if inspect.isfunction(function) and not member.startswith("_"):

@@ -1,5 +1,15 @@
+from .config.design import Design
 from .config.experiment import Output, Result
-from .config.grids import AnyAxis, Axis, IntegerAxis, UnitAxis, argument_name, check_grid
+from .config.grids import (
+    SUMMARY_COLUMNS,
+    AnyAxis,
+    Axis,
+    Cell,
+    IntegerAxis,
+    UnitAxis,
+    argument_name,
+    check_grid,
+)
 from .config.settings import (
     DataFile,
     FunctionName,
@@ -13,14 +23,24 @@ from .context import Context
 from .output.folder import load
 from .runner import run
 from .simulate.moments import Truth
+from .simulate.outcomes import ESTIMAND, ChunkResult, Failure
+from .simulate.scheduler import Totals
 from .simulate.stage import Stage
 from .simulate.totals import Simulation
+from .simulate.worker import Comparison
 
 __all__ = [
+    "ESTIMAND",
+    "SUMMARY_COLUMNS",
     "AnyAxis",
     "Axis",
+    "Cell",
+    "ChunkResult",
+    "Comparison",
     "Context",
     "DataFile",
+    "Design",
+    "Failure",
     "FunctionName",
     "IntegerAxis",
     "Output",
@@ -31,6 +51,7 @@ __all__ = [
     "Simulation",
     "Stage",
     "TableInput",
+    "Totals",
     "Truth",
     "UnitAxis",
     "argument_name",

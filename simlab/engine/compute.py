@@ -17,6 +17,7 @@ from simlab import tables
 from simlab.engine import claims
 from simlab.engine.config.resolve import Config, departures
 from simlab.engine.context import Context
+from simlab.engine.failures import with_failures
 from simlab.engine.output.stored_figures import figure_of
 from simlab.engine.session import RunState, Session
 from simlab.engine.usercode.fingerprints import library_version
@@ -84,7 +85,7 @@ def _single(config: Config, session: Session) -> tuple[Output, dict[str, Any]]:
     output, context = call_experiment(config, state)
     if state.code:
         _track_dependencies({*state.dependencies, *state.code.load().recorder.states}, context)
-    output = _with_failures(output, state) if state.failures else output
+    output = with_failures(output, state)
     for name in (*output.tables, *output.files):
         if not _FILE_NAME.fullmatch(name):
             raise RunError(f"'{name}' cannot name a file. Use letters, digits, - and _.")
@@ -106,25 +107,6 @@ def _track_dependencies(dependencies: set[str], context: Context) -> None:
     for kind, _, subject in (dependency.partition(":") for dependency in sorted(dependencies)):
         if kind in ("code", "file") and subject not in declared and Path(subject).is_file():
             context.track(Path(subject), {"kind": "code" if kind == "code" else "opened by code"})
-
-
-def _with_failures(output: Output, state: RunState) -> Output:
-    table = pd.DataFrame(state.failures)
-    table.insert(0, "row", range(1, len(table) + 1))
-    first = state.failures[0]
-    warning = (
-        f"{table['failures'].sum():,} replicates failed, in {len(table):,} "
-        f"cell{'s' * (len(table) > 1)}, and the estimates leave them out. The first was replicate "
-        f"{first['first_replicate']} of {first['cell']}: {first['cause'].rstrip('.')}. "
-        "To call it again, run `simlab replay` on the result folder."
-    )
-    caption = "Cells with failed replicates. `simlab replay FOLDER ROW` calls a row's first again."
-    return replace(
-        output,
-        tables={**output.tables, "failures": table},
-        captions={**output.captions, "failures": caption},
-        warnings=[*output.warnings, warning],
-    )
 
 
 def _scalar(value: Any) -> Scalar:

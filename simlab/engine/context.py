@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.engine.config.grids import argument_name
+from simlab.engine.config.grids import Cell, argument_name, cells_of, check_grid
 from simlab.engine.config.read import Section
 from simlab.engine.config.settings import Precision, TableInput, plain
 from simlab.engine.session import Interrupt, RunState
@@ -20,6 +20,7 @@ from simlab.engine.simulate.moments import Truth
 from simlab.engine.simulate.seeds import generator, stream
 from simlab.engine.simulate.stage import REPLICATES_PER_BLOCK, Stage
 from simlab.engine.simulate.totals import Derive, Simulation
+from simlab.engine.simulate.worker import Comparison
 from simlab.engine.usercode.fingerprints import file_digest
 from simlab.engine.usercode.loading import UserCode, UserFunction
 from simlab.errors import InputError, suggest
@@ -185,10 +186,10 @@ class Context:
     def plan(
         self,
         name: str,
-        function: Callable[..., Any] | UserFunction,
+        function: Callable[..., Any] | UserFunction | Comparison,
         *,
         replicates: int | Precision,
-        grid: Mapping[str, Sequence[Any]] | None = None,
+        grid: Mapping[str, Sequence[Any]] | list[Cell] | None = None,
         fixed: Mapping[str, Any] | None = None,
         vectorised: bool = True,
         block: int = 1000,
@@ -205,11 +206,12 @@ class Context:
             The stage's name, which seeds its streams.
         function : callable
             ``function(rng, size, **cell, **fixed)`` returns a dict of ``(size,)`` arrays. Without
-            `vectorised`, ``function(rng, **cell, **fixed)`` returns a dict of numbers.
+            `vectorised`, ``function(rng, **cell, **fixed)`` returns a dict of numbers. A
+            `Comparison` runs several methods on the same data, for `Stage.accumulate`.
         replicates : int or Precision
             The count for each cell, or the Monte Carlo error to reach.
-        grid : dict of sequences, optional
-            Each axis's values. The cells are all their combinations.
+        grid : dict of sequences or list of Cell, optional
+            Each axis's values, for all their combinations. Or the cells, from `Design.cells`.
         fixed : dict, optional
             Further arguments, the same in every cell.
         vectorised : bool
@@ -229,27 +231,32 @@ class Context:
         -------
         Stage
         """
-        fixed = fixed or {}
-        aliases: dict[Any, str] = {key: argument_name(key) for key in (*(grid or {}), *fixed)}
+        if not isinstance(grid, list):
+            check_grid(grid or {})
+            grid = cells_of(grid or {})
+        fixed = {argument_name(key): value for key, value in (fixed or {}).items()}
+        arguments = {*fixed, *(name for cell in grid for name in cell.arguments)}
+        truths = dict(truths or {})
+        for outcome, truth in truths.items():
+            if isinstance(truth.value, str) and argument_name(truth.value) in arguments:
+                truths[outcome] = replace(truth, value=argument_name(truth.value))
+        compares = isinstance(function, Comparison)
         mode: Literal["block", "replicate"] = "block" if vectorised else "replicate"
         stage = Stage(
             self._state,
             name,
             function,
-            grid or {},
+            grid,
             replicates,
             mode,
             block if vectorised else REPLICATES_PER_BLOCK,
-            {aliases[key]: value for key, value in fixed.items()},
-            raw=raw or keep or not vectorised,
+            fixed,
+            raw=raw or keep or compares or not vectorised,
             keep=keep,
             common=common,
-            truths={
-                name: replace(truth, value=aliases.get(truth.value, truth.value))
-                for name, truth in (truths or {}).items()
-            },
+            truths=truths,
         )
-        if self._state.dry:
+        if self._state.dry and not compares:  # What a comparison needs depends on its totals.
             stage._preview()
         return stage
 
@@ -281,6 +288,18 @@ class Context:
         stage = self.plan(name, function, **{"raw": bool(derive or bins), **plan})
         return stage.run(derive=derive, bins=bins, precise=precise)
 
+    @contextmanager
+    def rounds(self) -> Iterator[None]:
+        """Inside this, stages that share a name are reported as one, as a search's rounds are."""
+        entries: dict[tuple[str, str], dict[str, Any]] = {}
+        self._state.rounds = entries
+        try:
+            yield
+        finally:
+            self._state.rounds = None
+        for entry in entries.values():
+            self._state.finished(entry)
+
     def map(
         self,
         name: str,
@@ -309,7 +328,15 @@ class Context:
             What each call returned, in the order of `items`.
         """
         stage = Stage(
-            self._state, name, function, {"item": items}, 1, "item", 1, fixed or {}, keep=True
+            self._state,
+            name,
+            function,
+            cells_of({"item": items}),
+            1,
+            "item",
+            1,
+            fixed or {},
+            keep=True,
         )
         if self._state.dry:
             stage._preview()

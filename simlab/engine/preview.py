@@ -20,11 +20,11 @@ def preview(config: Config, session: Session) -> Iterator[str]:
             call_experiment(config, state)
         yield f"{config.name}: experiment {config.experiment.name}, seed {config.header.seed}"
         for stage in state.stages:
-            missing = f"{'at least ' * stage['open_ended']}{stage['computed']:,} to compute"
+            missing = f"{'at least ' * bool(stage['open_ended'])}{stage['computed']:,} to compute"
             why = f" ({stage['why']})" if stage["why"] else ""
             yield (
-                f"  {stage['stage']}: {stage['cells']:,} cells, {stage['cached']:,} replicates "
-                f"cached, {missing}{why}"
+                f"  {stage.get('method', stage['stage'])}: {stage['cells']:,} cells, "
+                f"{stage['cached']:,} replicates cached, {missing}{why}"
             )
         if not state.stages:
             yield "  The input is valid. It has no stages that can be listed in advance."

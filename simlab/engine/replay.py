@@ -20,13 +20,14 @@ def failed_call(folder: Path, row: int, session: Session) -> tuple[str, Callable
         raise InputError(f"{folder} has no failures.csv. {hint}")
     if row > len(table := stored.tables["failures"]):
         raise InputError(f"There is no row {row}: failures.csv ends at row {len(table)}.")
-    stage, cell, replicate = table.iloc[row - 1][["stage", "cell", "first_replicate"]]
+    found = table.iloc[row - 1]
+    stage, cell, replicate = found["stage"], found["cell"], int(found["first_replicate"])
+    method = str(found.get("method", ""))
     config = load_config(folder / "config.yaml")
-    state = RunState(
-        session, config.name, config.header.seed, replay=(stage, cell, int(replicate) - 1)
-    )
+    wanted = stage, cell, method, replicate - 1
     try:
-        call_experiment(config, state)
+        call_experiment(config, RunState(session, config.name, config.header.seed, replay=wanted))
     except Interrupt as reached:
-        return f"Replicate {replicate} of {cell}, in the stage '{stage}'", reached.args[0]
-    raise InputError(f"The experiment no longer has a stage '{stage}'.")
+        place = f"by {method}" if method else f"in the stage '{stage}'"
+        return f"Replicate {replicate} of {cell}, {place}", reached.args[0]
+    raise InputError(f"The experiment no longer has a stage '{stage}' with the cell {cell}.")

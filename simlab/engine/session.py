@@ -38,12 +38,34 @@ class RunState:
     seed: int
     code: UserCode | None = None
     dry: bool = False
-    replay: tuple[str, str, int] | None = None
-    """The stage, cell and replicate to call again."""
+    replay: tuple[str, str, str, int] | None = None
+    """The stage, cell, method and replicate to call again."""
     stages: list[dict[str, Any]] = field(default_factory=list)
-    failures: list[dict[str, Any]] = field(default_factory=list)
+    failures: dict[tuple[str, ...], dict[str, Any]] = field(default_factory=dict)
+    warned: dict[tuple[str, ...], dict[str, Any]] = field(default_factory=dict)
+    """Like `failures`, the rows of a table by their place: a cell that is run again has one."""
     warnings: list[str] = field(default_factory=list)
     dependencies: set[str] = field(default_factory=set)
+    rounds: dict[tuple[str, str], dict[str, Any]] | None = None
+    """Inside `Context.rounds`, each stage's entry so far."""
+
+    def finished(self, entry: dict[str, Any]) -> None:
+        """Note what a stage computed, and say it."""
+        if self.rounds is not None:
+            before = self.rounds.get(key := (entry["stage"], entry.get("method", "")), {})
+            sums = {
+                n: entry[n] + before.get(n, 0) for n in ("cells", "computed", "cached", "seconds")
+            }
+            self.rounds[key] = {**entry, **sums, "why": before.get("why") or entry["why"]}
+            return
+        self.stages.append(entry)
+        why = f" ({entry['why']})" if entry["why"] else ""
+        pace = entry.get("seconds_per_replicate")
+        self.session.progress.say(
+            f"{self.name}, {entry.get('method', entry['stage'])}: {entry['computed']:,} replicates "
+            f"computed{why}, {entry['cached']:,} from the cache"
+            + (f"; {1000 * pace:.3g} ms each" if pace else "")
+        )
 
 
 @contextmanager

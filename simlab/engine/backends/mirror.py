@@ -15,7 +15,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from simlab.engine.simulate.worker import Failure, Task, TaskResult, compute
+from simlab.engine.simulate.outcomes import Failure
+from simlab.engine.simulate.worker import Task, TaskResult, compute
 from simlab.engine.usercode.fingerprints import environment
 from simlab.engine.usercode.loading import UserCode, recorded_states
 from simlab.engine.usercode.tracking import state_of

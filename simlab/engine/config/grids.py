@@ -1,12 +1,14 @@
 """Axes, and the cells of the grid that they span."""
 
+import json
 import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from itertools import product
-from typing import Annotated, Any
+from operator import itemgetter
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
@@ -17,6 +19,7 @@ SUMMARY_COLUMNS = (
     *("outcome", "mean", "sd", "mcse", "replicates", "failures", "replicate", "precise"),
     *("bias", "bias_mcse", "rmse", "rmse_mcse", "coverage", "coverage_mcse"),
 )
+SCENARIO = "scenario"
 _RANGE_KEYS = ("from", "to", "step")
 _BARE_NUMBERS = re.compile(r"[-.\d]+([,; ]+[-.\d]+)+")
 
@@ -60,9 +63,17 @@ def _check(values: tuple[Any, ...]) -> tuple[Any, ...]:
             raise ValueError(f"an axis holds finite numbers, not {value}")
         if isinstance(value, int) and abs(value) >= 2**63:
             raise ValueError(f"{value} is too large for a whole number. Write it as {value:.3e}")
-    value, count = Counter(values).most_common(1)[0]
+    # A table shows 1 and "1" alike, and a stream is the same for 1 and 1.0.
+    value, count = max(
+        (Counter(each).most_common(1)[0] for each in (values, map(str, values))), key=itemgetter(1)
+    )
     if count > 1:
         raise ValueError(f"{value} is listed {count} times. List each value once")
+    return values
+
+
+def _check_with_lists(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    _check(tuple(map(label, values)))
     return values
 
 
@@ -84,19 +95,38 @@ Axis = Annotated[tuple[float, ...], _EXPAND, _CHECK, _schema("number")]
 UnitAxis = Annotated[tuple[_Fraction, ...], _EXPAND, _CHECK, _schema("number")]
 IntegerAxis = Annotated[tuple[int, ...], _EXPAND, _CHECK, _schema("integer")]
 AnyAxis = Annotated[tuple[Any, ...], _EXPAND, _CHECK, _schema("number", "string", "boolean")]
+ListAxis = Annotated[
+    tuple[Any, ...],
+    _EXPAND,
+    AfterValidator(_check_with_lists),
+    _schema("number", "string", "boolean", "array"),
+]
 
 
-def check_grid(grid: Mapping[str, Sequence[object]]) -> None:
+class Cell(NamedTuple):
+    """One condition of a simulation."""
+
+    values: dict[str, Any]
+    """What names it in tables and seeds its streams: each axis's value, and any `scenario`."""
+    arguments: dict[str, Any]
+    """What its function gets: each axis's value, and the scenario's keys."""
+
+
+def check_grid(
+    grid: Mapping[str, Sequence[object]], columns: Sequence[str] = SUMMARY_COLUMNS
+) -> None:
     """Refuse a grid past the limit, or with an axis that would hide a column of the results.
 
     Parameters
     ----------
     grid : dict
         Each axis's values, by its name.
+    columns : sequence of str
+        The columns of the results. By default, those of `Simulation.summary`.
     """
     arguments = {argument_name(axis): axis for axis in grid if argument_name(axis) != axis}
     for axis in grid:
-        if axis in SUMMARY_COLUMNS or axis in arguments:
+        if axis in columns or axis in arguments:
             taken = (
                 f"the axis '{arguments[axis]}'" if axis in arguments else "a column of the results"
             )
@@ -109,11 +139,48 @@ def check_grid(grid: Mapping[str, Sequence[object]]) -> None:
         )
 
 
-def cells_of(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
-    """Every combination, with the last axis changing fastest."""
-    check_grid(grid)
+def cells_of(
+    grid: Mapping[str, Sequence[Any]],
+    scenarios: Sequence[Mapping[str, Any]] = (),
+    exclude: Sequence[Mapping[str, Any]] = (),
+) -> list[Cell]:
+    """Every combination, with the last axis changing fastest and the scenarios faster still."""
     axes = [[v.item() if hasattr(v, "item") else v for v in values] for values in grid.values()]
-    return [dict(zip(grid, values, strict=True)) for values in product(*axes)]
+    names = list(map(argument_name, grid))
+    cells = [
+        Cell(
+            dict(zip(grid, map(label, values), strict=True)), dict(zip(names, values, strict=True))
+        )
+        for values in product(*axes)
+    ]
+    if scenarios:
+        own = {
+            each["name"]: {
+                argument_name(key): value for key, value in each.items() if key != "name"
+            }
+            for each in scenarios
+        }
+        cells = [
+            Cell({**cell.values, SCENARIO: name}, {**cell.arguments, **arguments})
+            for cell in cells
+            for name, arguments in own.items()
+        ]
+    return [cell for cell in cells if not any(excludes(rule, cell) for rule in exclude)]
+
+
+def excludes(rule: Mapping[str, Any], cell: Cell) -> bool:
+    """Whether the cell has each of the rule's values, or one of those that it lists."""
+    known = {**cell.values, **cell.arguments}
+    return all(
+        (name := argument_name(key)) in known
+        and known[name] in [wanted, *(wanted if isinstance(wanted, list) else ())]
+        for key, wanted in rule.items()
+    )
+
+
+def label(value: Any) -> Any:
+    """An axis's value as a table holds it: a list or matrix becomes text."""
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
 
 
 def argument_name(key: str) -> str:

@@ -76,7 +76,9 @@ class Precision(Settings):
         gt=0, allow_inf_nan=False, description="The Monte Carlo standard error to reach."
     )
     max: int = Field(1_000_000, ge=2, le=MAX_REPLICATES, description="The most replicates a cell.")
-    min: int = Field(100, ge=2, description="The fewest replicates a cell.")
+    min: int | None = Field(
+        None, ge=2, description="The fewest replicates a cell: 2,500 by default, and 100 for rates."
+    )
     outcomes: list[str] = Field([], description="The outcomes that must reach it. Empty means all.")
 
 

@@ -23,7 +23,7 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from simlab.engine.simulate.worker import ChunkResult, Failure
+from simlab.engine.simulate.outcomes import ChunkResult, Failure
 from simlab.engine.usercode.fingerprints import digest
 from simlab.engine.usercode.tracking import describe, state_of
 
@@ -85,6 +85,9 @@ class StoredChunk(NamedTuple):
     stop: int
     layout: list[Any]
     failures: list[Any]
+    warnings: list[Any]
+    seconds: float
+    method_seconds: float
     checksum: int
     length: int
     offset: int
@@ -214,7 +217,9 @@ class StageCache:
             arrays[name] = np.ndarray(shape, kind, payload, offset).copy()
             offset += arrays[name].nbytes
         failures = tuple(Failure(*failure) for failure in entry.failures)
-        return ChunkResult(cell, entry.start, entry.stop, arrays, failures)
+        warnings = tuple(Failure(*warning) for warning in entry.warnings)
+        times = entry.seconds, entry.method_seconds
+        return ChunkResult(cell, entry.start, entry.stop, arrays, failures, warnings, *times)
 
     def write(
         self, results: Iterable[tuple[str, ChunkResult]], dependencies: Mapping[str, str]
@@ -227,8 +232,9 @@ class StageCache:
             layout = [(name, array.dtype.str, array.shape) for name, array in result.arrays.items()]
             payload = b"".join([array.tobytes() for array in result.arrays.values()])
             checksum = zlib.crc32(payload)
+            notes = result.failures, result.warnings, result.seconds, result.method_seconds
             records.append(
-                (cell, result.start, result.stop, layout, result.failures, checksum, len(payload))
+                (cell, result.start, result.stop, layout, *notes, checksum, len(payload))
             )
             payloads.append(payload)
         index, payload = json.dumps([dependencies, records]).encode(), b"".join(payloads)

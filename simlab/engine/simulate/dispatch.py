@@ -91,7 +91,7 @@ class Dispatcher:
         return chunks
 
     def _learn_pace(self, answer: TaskResult) -> None:
-        done = sum(result.size for result in answer.results)
+        done = answer.replicates
         pace = max(answer.seconds, 1e-6) / done
         ceiling = MAX_TASK_DRAWS if self.task.raw else 1000 * self.task.block
         self.quota = max(1, min(int(TASK_SECONDS / pace), 10 * done, ceiling))

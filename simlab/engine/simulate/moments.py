@@ -54,6 +54,12 @@ class Moments(NamedTuple):
     def mcse(self) -> float:
         return self.sd / math.sqrt(self.size) if self.size else math.nan
 
+    @property
+    def is_rate(self) -> bool:
+        """Whether every draw was 0 or 1: nothing else between them has so large a variance."""
+        largest = self.size * self.mean * (1 - self.mean)
+        return {self.low, self.high} <= {0, 1} and self.squares >= largest * (1 - 1e-9)
+
     def cautious_mcse(self) -> float:
         """The error if the most extreme draw came twice more.
 
@@ -79,7 +85,7 @@ class Truth:
 
 
 # The summaries of an outcome's errors travel under its name plus one of these endings.
-ENDINGS = ERROR, SQUARED_ERROR, COVERED = "\0error", "\0squared", "\0covered"
+ENDINGS = ERROR, SQUARED_ERROR, COVERED, OPEN = "\0error", "\0squared", "\0covered", "\0open"
 
 
 def summarise(
@@ -87,35 +93,71 @@ def summarise(
 ) -> dict[str, Moments]:
     """The moments of one block."""
     moments = {name: Moments.of(values) for name, values in draws.items()}
+    for name, infinity in _open_ends(truths).items():
+        if name in draws and (count := int(np.count_nonzero(draws[name] == infinity))):
+            moments[name + OPEN] = Moments(count, math.copysign(1, infinity))
     for name, truth in truths.items():
         if name not in draws:
             continue
-        true = _look_up(truth.value, {**arguments, **draws})
+        true = truth.value
+        if true == name and true not in arguments:
+            raise InputError(
+                f"truth: the outcome '{name}' cannot be its own true value. Give a number, or name "
+                "an axis, a fixed argument or another outcome."
+            )
+        true = _look_up(true, {**draws, **arguments})
         with np.errstate(invalid="ignore", over="ignore"):
             error = draws[name] - true
             moments[name + ERROR] = Moments.of(error)
             moments[name + SQUARED_ERROR] = Moments.of(error * error)
         if truth.low and truth.high:
             low, high = _look_up(truth.low, draws), _look_up(truth.high, draws)
-            unknown = np.isnan(low) | np.isnan(high) | np.isnan(true)
-            covered = np.where(unknown, np.nan, (low <= true) & (true <= high))
+            known = (low < math.inf) & (high > -math.inf) & np.isfinite(true)
+            covered = np.where(known, (low <= true) & (true <= high), np.nan)
             moments[name + COVERED] = Moments.of(covered)
     return moments
+
+
+def _open_ends(truths: Mapping[str, Truth]) -> dict[str, float]:
+    """The outcomes that end an interval, and the infinity that makes it one-sided."""
+    lows = {truth.low: -math.inf for truth in truths.values() if truth.low}
+    return lows | {truth.high: math.inf for truth in truths.values() if truth.high}
 
 
 def _look_up(value: float | str, known: Mapping[str, Any]) -> Any:
     if not isinstance(value, str):
         return value
     if value not in known:
-        raise InputError(f"truth: nothing is named '{value}'. {suggest(value, known)}")
+        names = [name for name in known if "\0" not in name]
+        raise InputError(f"truth: nothing is named '{value}'. {suggest(value, names)}")
     if not isinstance(known[value], int | float | np.number | np.ndarray):
         raise InputError(f"truth: '{value}' is {known[value]!r:.60}. Name a number.")
     return known[value]
 
 
+def usable(moments: Mapping[str, Moments], name: str) -> int:
+    """How many of an outcome's draws were finite, or the open end of an interval."""
+    return int(sum(moments[key].size for key in (name, name + OPEN) if key in moments))
+
+
+def first_failure(
+    draws: Mapping[str, Floats], moments: Mapping[str, Moments], truths: Mapping[str, Truth]
+) -> tuple[int, str] | None:
+    """The index and outcome of a block's first draw that is not usable."""
+    ends = _open_ends(truths)
+    found = (
+        (int(np.argmax(~np.isfinite(values) & (values != ends.get(name, 0)))), name)
+        for name, values in draws.items()
+        if usable(moments, name) < len(values)
+    )
+    return min(found, default=None)
+
+
 def performance(moments: Mapping[str, Moments], name: str) -> dict[str, float]:
     """Bias, RMSE and coverage with their Monte Carlo errors. The RMSE's is by the delta method."""
-    error, squared, covered = (moments.get(name + ending, Moments()) for ending in ENDINGS)
+    error, squared, covered = (
+        moments.get(name + ending, Moments()) for ending in (ERROR, SQUARED_ERROR, COVERED)
+    )
     rmse = math.sqrt(squared.mean)
     return {
         "bias": error.mean,

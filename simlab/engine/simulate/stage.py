@@ -1,25 +1,26 @@
 """A stage: one function over one grid, with a name that seeds its streams."""
 
+import math
 import pickle
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.engine.config.grids import cells_of, describe_cell
+from simlab.engine.config.grids import Cell, describe_cell
 from simlab.engine.config.settings import Precision
 from simlab.engine.session import Interrupt, RunState
 from simlab.engine.simulate.cache import StageCache
 from simlab.engine.simulate.moments import Truth
-from simlab.engine.simulate.scheduler import Cell, Scheduler
+from simlab.engine.simulate.scheduler import CellState, Scheduler, Series, Totals
 from simlab.engine.simulate.seeds import stream
-from simlab.engine.simulate.totals import Derive, Simulation, Totals
-from simlab.engine.simulate.worker import Task, replay
+from simlab.engine.simulate.totals import Derive, OutcomeTotals, Simulation
+from simlab.engine.simulate.worker import Comparison, Task, replay
 from simlab.engine.usercode.fingerprints import environment, value_digest
 from simlab.engine.usercode.loading import UserFunction
 from simlab.errors import InputError
@@ -28,19 +29,21 @@ MAX_KEPT_REPLICATES = 20_000_000
 # For a function of one replicate, blocks only set where totals are taken and precision is tested.
 REPLICATES_PER_BLOCK = 100
 
+AnyTotals = TypeVar("AnyTotals", bound=Totals)
+
 
 @dataclass(frozen=True, eq=False)
 class Stage:
     """One function over one grid, declared and not yet run.
 
     `Context.plan` makes one, and its parameters are the stage's attributes. Call `run` for the
-    results.
+    results, or `accumulate` to total them in a way of your own.
     """
 
     state: RunState
     name: str
-    function: Callable[..., Any] | UserFunction
-    grid: Mapping[str, Sequence[Any]]
+    function: Callable[..., Any] | UserFunction | Comparison
+    cells: Sequence[Cell]
     replicates: int | Precision
     mode: Literal["replicate", "block", "item"]
     block: int
@@ -76,38 +79,89 @@ class Stage:
         if (derive or bins) and not self.raw:
             raise InputError(f"The stage '{self.name}' needs raw=True to derive or bin outcomes.")
         edges = {name: np.asarray(given, dtype=float) for name, given in (bins or {}).items()}
-        cells = self._cells(derive, edges, precise)
-        self._fill(cells)
-        return Simulation([cell.totals for cell in cells], self._goal.mcse if self._goal else None)
+        totals = self._outcome_totals(self.keep, derive, edges, precise)
+        return Simulation(self.accumulate(totals), self._goal.mcse if self._goal else None)
 
-    def _items(self) -> list[dict[str, Any]]:
-        self._fill(cells := self._cells())
-        return [cell.totals.kept[0].arrays for cell in cells]
+    def accumulate(
+        self, totals: Callable[[Cell], AnyTotals], *, reference: str | None = None
+    ) -> list[AnyTotals]:
+        """Compute what the cache lacks, and hand each cell's blocks to its totals, in order.
 
-    def _preview(self) -> None:
-        """Note how much of the stage is cached, and compute nothing."""
-        cells = replace(self, keep=self.mode == "item")._cells()
-        with closing(self._cache()) as cache:
-            scheduler = Scheduler(cells, self._task(), self.replicates, cache)
-            missing = sum(chunk.stop - chunk.start for chunk in iter(scheduler.take, None))
-            self._note(scheduler, missing, open_ended=bool(self._goal and missing))
+        Parameters
+        ----------
+        totals : callable
+            ``totals(cell)`` gives an object of the shape of `Totals`.
+        reference : str, optional
+            The method of a `Comparison` whose block comes with each of the others'.
 
-    @property
-    def _goal(self) -> Precision | None:
-        return self.replicates if isinstance(self.replicates, Precision) else None
-
-    def _fill(self, cells: list[Cell]) -> None:
-        state, task, started = self.state, self._task(), time.perf_counter()
-        with closing(self._cache()) as cache:
-            scheduler = Scheduler(cells, task, self.replicates, cache)
+        Returns
+        -------
+        list
+            Each cell's totals.
+        """
+        state, started = self.state, time.perf_counter()
+        each = [totals(cell) for cell in self.cells]
+        if state.dry and isinstance(self.function, Comparison):
+            self._preview(totals, reference)
+        with self._scheduler(each, reference) as scheduler:
             if state.replay and state.replay[0] == self.name:
-                raise Interrupt(self._replay(scheduler, *state.replay[1:]))
+                self._replay(scheduler, *state.replay[1:])
             if state.dry and scheduler.take():
                 raise Interrupt
             with state.session.progress.bar(f"{state.name}, {self.name}") as show:
                 scheduler.run(state.session.pool, show)
             if not state.dry:
                 self._record(scheduler, time.perf_counter() - started)
+        return each
+
+    def _items(self) -> list[dict[str, Any]]:
+        return [cell.kept[0].arrays for cell in self.accumulate(self._outcome_totals(True))]
+
+    def _preview(
+        self, totals: Callable[[Cell], Totals] | None = None, reference: str | None = None
+    ) -> None:
+        """Note how much of the stage is cached, and compute nothing."""
+        totals = totals or self._outcome_totals(self.mode == "item")
+        with self._scheduler(list(map(totals, self.cells)), reference) as scheduler:
+            for chunk in iter(scheduler.take, None):
+                scheduler.computed.update(dict.fromkeys(chunk.methods, chunk.stop - chunk.start))
+            for entry in self._entries(scheduler):
+                self.state.stages.append({**entry, "open_ended": self._goal and entry["computed"]})
+
+    @property
+    def _goal(self) -> Precision | None:
+        return self.replicates if isinstance(self.replicates, Precision) else None
+
+    def _outcome_totals(
+        self,
+        keep: bool,
+        derive: Derive | None = None,
+        bins: Mapping[str, Any] | None = None,
+        precise: Sequence[str] = (),
+    ) -> Callable[[Cell], OutcomeTotals]:
+        limit = self.replicates.max if isinstance(self.replicates, Precision) else self.replicates
+        if self.keep and len(self.cells) * limit > MAX_KEPT_REPLICATES:
+            raise InputError(
+                f"Keeping the draws of {len(self.cells):,} cells × {limit:,} replicates passes the "
+                f"limit of {MAX_KEPT_REPLICATES:,}. Keep none, or use fewer."
+            )
+        precise = (self._goal and self._goal.outcomes) or precise
+        settings = self.fixed, self.raw, keep, self.truths, derive, bins or {}, precise
+        return lambda cell: OutcomeTotals(cell, *settings)
+
+    @contextmanager
+    def _scheduler(self, totals: Sequence[Totals], reference: str | None) -> Iterator[Scheduler]:
+        states = []
+        for cell, own in zip(self.cells, totals, strict=True):
+            needed = tuple(dict.fromkeys([*own.methods, *filter(None, [reference])]))
+            series = {m: Series(self._cell_key(cell, m), m not in own.methods) for m in needed}
+            apart = {axis: value for axis, value in cell.values.items() if axis not in self.common}
+            name = stream(self.state.seed, self.name, apart)
+            states.append(CellState(cell, name, own, series, needed))
+        task, methods = self._task(), dict.fromkeys(m for state in states for m in state.needed)
+        with ExitStack() as stack:
+            caches = {m: stack.enter_context(closing(self._cache(m))) for m in methods}
+            yield Scheduler(states, task, self.replicates, caches, reference)
 
     def _task(self) -> Task:
         try:
@@ -120,31 +174,23 @@ class Stage:
         raw = self.raw or self.mode == "item"
         return Task(call, self.mode, self.block, raw, self.truths, self.state.code)
 
-    def _cells(
-        self,
-        derive: Derive | None = None,
-        bins: Mapping[str, Any] | None = None,
-        precise: Sequence[str] = (),
-    ) -> list[Cell]:
-        grid, goal = cells_of(self.grid), self.replicates
-        limit = goal.max if isinstance(goal, Precision) else goal
-        if self.keep and len(grid) * limit > MAX_KEPT_REPLICATES:
-            raise InputError(
-                f"Keeping the draws of {len(grid):,} cells × {limit:,} replicates passes the "
-                f"limit of {MAX_KEPT_REPLICATES:,}. Keep none, or use fewer."
-            )
-        precise = (self._goal and self._goal.outcomes) or precise
-        settings = self.fixed, self.raw, self.keep, self.truths, derive, bins or {}, precise
-        cells = []
-        for values in grid:
-            own = {axis: value for axis, value in values.items() if axis not in self.common}
-            name = stream(self.state.seed, self.name, own)
-            cells.append(Cell(Totals(values, *settings), name, repr(sorted(values.items()))))
-        return cells
+    def _taken(self, arguments: Mapping[str, Any], method: str) -> Mapping[str, Any]:
+        """The arguments that a method's results depend on."""
+        if not isinstance(self.function, Comparison):
+            return arguments
+        takes = {*self.function.takes[""], *self.function.takes[method]}
+        return {name: value for name, value in arguments.items() if name in takes}
 
-    def _cache(self) -> StageCache:
+    def _cell_key(self, cell: Cell, method: str) -> str:
+        taken = {**cell.values, **self._taken(cell.arguments, method)}
+        return repr(sorted(taken.items()))
+
+    def _cache(self, method: str) -> StageCache:
         function, code = self.function, self.state.code
+        if isinstance(function, Comparison):
+            function = function.only(method)
         identity = function.name if isinstance(function, UserFunction) else value_digest(function)
+        fixed = self._taken(self.fixed, method)
         key = {
             **environment(),
             "the seed": str(self.state.seed),
@@ -153,71 +199,83 @@ class Stage:
             "keeping the draws": str(self.raw),
             "common random numbers": str(sorted(self.common)),
             "the true values": "" if self.raw else repr(self.truths),
-            **{f"'{name}'": value_digest(value) for name, value in self.fixed.items()},
+            **{f"'{name}'": value_digest(value) for name, value in fixed.items()},
         }
-        subject = f"{code.path if code else ''} {identity} {self.name}"
+        subject = f"{code.path if code else ''} {identity} {self.name} {method}"
         return StageCache(self.state.session.cache, subject, key)
 
-    def _replay(self, scheduler: Scheduler, place: str, replicate: int) -> Callable[[], Any]:
-        for index, cell in enumerate(scheduler.cells):
-            if describe_cell(cell.totals.values) == place:
+    def _replay(self, scheduler: Scheduler, place: str, method: str, replicate: int) -> None:
+        """End the run with the call to repeat, unless a later stage of this name has it."""
+        for index, state in enumerate(scheduler.cells):
+            wanted = describe_cell(state.cell.values) == place and method in state.series
+            if wanted and replicate < scheduler.limit:
                 start = replicate // self.block * self.block if self.mode == "block" else replicate
                 stop = min(start + self.block, scheduler.limit)
-                return partial(replay, scheduler.task, scheduler.chunk(index, start, stop))
-        raise InputError(f"The stage '{self.name}' has no cell {place}.")
+                chunk = scheduler.chunk(index, start, stop, (method,))
+                raise Interrupt(partial(replay, scheduler.task, chunk))
 
-    def _note(self, scheduler: Scheduler, computed: int, **more: object) -> dict[str, Any]:
-        entry = {
-            "stage": self.name,
-            "cells": len(scheduler.cells),
-            "computed": computed,
-            "cached": scheduler.cached,
-            "why": scheduler.cache.why_missing(scheduler.incomplete) if computed else "",
-            **more,
-        }
-        self.state.stages.append(entry)
-        return entry
+    def _entries(self, scheduler: Scheduler) -> Iterator[dict[str, Any]]:
+        """What the manifest says of the stage, or of each of its methods."""
+        for method, cache in scheduler.caches.items():
+            computed, cached = scheduler.computed[method], scheduler.cached[method]
+            pace = float(f"{scheduler.seconds[method] / max(computed + cached, 1):.3g}")
+            yield {
+                "stage": self.name,
+                **({"method": method, "seconds_per_replicate": pace} if method else {}),
+                "cells": len(scheduler.cells),
+                "computed": computed,
+                "cached": cached,
+                "why": cache.why_missing(scheduler.incomplete[method]) if computed else "",
+            }
 
     def _record(self, scheduler: Scheduler, seconds: float) -> None:
         state, say = self.state, self.state.session.progress.say
-        entry = self._note(scheduler, scheduler.computed, seconds=round(seconds, 3))
-        state.dependencies |= scheduler.cache.dependencies
-        why = f" ({entry['why']})" if entry["why"] else ""
-        say(
-            f"{state.name}, {self.name}: {scheduler.computed:,} replicates computed{why}, "
-            f"{scheduler.cached:,} from the cache"
-        )
+        for entry in self._entries(scheduler):
+            state.finished({**entry, "seconds": round(seconds, 3)})
         if scheduler.deaths:
             say("A worker died. Its work was done again.")
-        if scheduler.cache.write_error:
-            say(f"The cache could not be written: {scheduler.cache.write_error}")
-        cells = [cell.totals for cell in scheduler.cells]
-        for cell in cells:
-            if cell.failure:
-                fewest = min((cell.moments[name].size for name in cell.outcomes), default=0)
-                state.failures.append(
-                    {
-                        "stage": self.name,
-                        "cell": describe_cell(cell.values),
-                        "failures": cell.replicates - int(fewest),
-                        "replicates": cell.replicates,
-                        "first_replicate": cell.failure.replicate + 1,
-                        "cause": cell.failure.cause,
-                    }
-                )
+        for cache in scheduler.caches.values():
+            state.dependencies |= cache.dependencies
+        if error := next(filter(None, (c.write_error for c in scheduler.caches.values())), None):
+            say(f"The cache could not be written: {error}")
+        for cell in scheduler.cells:
+            for method, series in cell.series.items():
+                if series.failure or series.warnings:
+                    self._record_faults(cell, method, series)
         if scheduler.goal:
-            self._warn_of_imprecise(cells, scheduler.goal)
+            self._warn_of_imprecise(scheduler.cells, scheduler.goal)
 
-    def _warn_of_imprecise(self, cells: list[Totals], goal: Precision) -> None:
-        if not (short := [cell for cell in cells if cell.error() > goal.mcse]):
+    def _record_faults(self, cell: CellState, method: str, series: Series) -> None:
+        place = {"stage": self.name, "cell": describe_cell(cell.cell.values), "method": method}
+        if series.failure:
+            self.state.failures[*place.values()] = place | {
+                "failures": cell.totals.failures(method),
+                "replicates": series.replicates,
+                "first_replicate": series.failure.replicate + 1,
+                "cause": series.failure.cause,
+            }
+        for kind, (count, first) in series.warnings.items():
+            self.state.warned[*place.values(), kind] = place | {
+                "kind": kind,
+                "warnings": count,
+                "replicates": series.replicates,
+                "first_replicate": first.replicate + 1,
+                "message": first.cause.removeprefix(f"{kind}: "),
+            }
+
+    def _warn_of_imprecise(self, cells: list[CellState], goal: Precision) -> None:
+        errors = {
+            describe_cell(each.cell.values): max(map(each.totals.error, each.totals.methods))
+            for each in cells
+        }
+        if not (short := [name for name, error in errors.items() if error > goal.mcse]):
             return
-        named = "; ".join(describe_cell(cell.values) for cell in short[:8])
         text = (
             f"In {self.name}, {len(short):,} of {len(cells):,} cells hit the maximum of "
             f"{goal.max:,} replicates before their Monte Carlo error reached {goal.mcse:g}: "
-            f"{named}{'; …' if len(short) > 8 else '.'}"
+            f"{'; '.join(short[:8])}{'; …' if len(short) > 8 else '.'}"
         )
-        if any(cell.error() == np.inf for cell in short):
+        if math.inf in errors.values():
             text += (
                 " An outcome that never varied has an unknown error, not one of zero: an event "
                 "may be too rare to have occurred. If it is constant by design, list the others "

@@ -4,14 +4,25 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from simlab.arrays import Floats
-from simlab.engine.config.grids import argument_name, describe_cell
-from simlab.engine.simulate.moments import ENDINGS, Moments, Truth, performance, summarise
-from simlab.engine.simulate.worker import ChunkResult, Failure, first_non_finite
+from simlab.engine.config.grids import Cell, argument_name, describe_cell
+from simlab.engine.simulate.moments import (
+    COVERED,
+    ENDINGS,
+    OPEN,
+    Moments,
+    Truth,
+    first_failure,
+    performance,
+    summarise,
+    usable,
+)
+from simlab.engine.simulate.outcomes import ChunkResult, Failure, as_column
 from simlab.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -21,10 +32,10 @@ Derive = Callable[[dict[str, Any], dict[str, Floats]], Mapping[str, Any]]
 
 
 @dataclass(slots=True, eq=False)
-class Totals:
-    """What one cell's blocks come to. `Context.plan` and `Stage.run` document the settings."""
+class OutcomeTotals:
+    """The moments of one cell's outcomes. `Context.plan` and `Stage.run` document the settings."""
 
-    values: dict[str, Any]
+    cell: Cell
     fixed: Mapping[str, Any]
     raw: bool
     keep: bool
@@ -33,32 +44,30 @@ class Totals:
     bins: Mapping[str, Floats]
     precise: Sequence[str]
 
+    methods: Sequence[str] = ("",)
     replicates: int = 0
     moments: dict[str, Moments] = field(default_factory=dict)
     counts: dict[str, Any] = field(default_factory=dict)
     kept: list[ChunkResult] = field(default_factory=list)
-    failure: Failure | None = None
 
     @property
     def arguments(self) -> dict[str, Any]:
-        return {argument_name(axis): value for axis, value in self.values.items()}
+        return {**self.fixed, **self.cell.arguments}
 
     @property
     def outcomes(self) -> list[str]:
         return [name for name in self.moments if not name.endswith(ENDINGS)]
 
-    def add(self, block: ChunkResult) -> None:
+    def add(self, block: ChunkResult, reference: ChunkResult | None) -> Failure | None:
         """Take the next block. Their fixed order is what makes every total repeat to the bit."""
         self.replicates = block.stop
-        draws, failures = block.arrays, list(block.failures)
+        draws, found = block.outcomes, None
         if self.raw:
             if self.derive and draws:
-                derived = self.derive(self.values, draws)
-                draws = {**draws, **{name: np.asarray(v, float) for name, v in derived.items()}}
-            known = {**self.fixed, **self.arguments} if self.truths else {}
-            moments = summarise(draws, self.truths, known)
-            if self.failure is None and any(moments[name].size < block.size for name in draws):
-                failures.append(first_non_finite(draws, block.start))
+                derived = self.derive(self.cell.values, draws)
+                draws = draws | {k: as_column(k, v, block.size) for k, v in derived.items()}
+            moments = summarise(draws, self.truths, self.arguments)
+            found = first_failure(draws, moments, self.truths)
             for name in self.bins.keys() & draws.keys():
                 counts = np.histogram(draws[name], self.bins[name])[0]
                 self.counts[name] = self.counts.get(name, 0) + counts
@@ -68,25 +77,48 @@ class Totals:
             moments = {name: Moments(*array.tolist()) for name, array in draws.items()}
         if self.keep:
             self.kept.append(block._replace(arrays=draws))
-        if failures and self.failure is None:
-            self.failure = min(failures, key=lambda failure: failure.replicate)
         for name, summary in moments.items():
             self.moments[name] = (
                 self.moments[name].joined(summary) if name in self.moments else summary
             )
+        if self.moments and (self.truths or self.precise):
+            self._check_names()
+        return found and block._replace(arrays=draws).failure_at(*found)
+
+    def _check_names(self) -> None:
         for name in (*self.truths, *self.precise):
-            if self.moments and name not in self.moments:
+            if name not in self.moments:
                 raise InputError(
                     f"The config names the outcome '{name}', which the function did not return in "
-                    f"{describe_cell(self.values)}. {suggest(name, self.outcomes)}"
+                    f"{describe_cell(self.cell.values)}. {suggest(name, self.outcomes)}"
                 )
+        arguments = self.arguments
+        for (name, truth), other in product(self.truths.items(), self.outcomes):
+            if other != name and argument_name(other) == truth.value and truth.value in arguments:
+                found = self.moments[other]
+                if found.size and not found.low == found.high == arguments[argument_name(other)]:
+                    raise InputError(
+                        f"truth: '{other}' is both an argument and an outcome with other values, "
+                        f"so the true value of '{name}' is unclear. Rename the outcome."
+                    )
 
-    def error(self) -> float:
-        """The largest Monte Carlo error among the outcomes that must be precise."""
-        truths = {truth.value for truth in self.truths.values()}
-        names = self.precise or [name for name in self.outcomes if name not in truths]
-        errors = (self.moments.get(name, Moments()).cautious_mcse() for name in names)
-        return max(errors, default=math.inf)
+    def failures(self, method: str) -> int:
+        fewest = min((usable(self.moments, name) for name in self.outcomes), default=0)
+        return self.replicates - fewest
+
+    def error(self, method: str = "") -> float:
+        return max((each.cautious_mcse() for each in self._precise()), default=math.inf)
+
+    def only_rates(self, method: str) -> bool:
+        return all(each.is_rate for each in self._precise())
+
+    def _precise(self) -> list[Moments]:
+        """By default, all but the outcomes that are true values or intervals' open ends."""
+        truths = {truth.value for truth in self.truths.values()} - self.truths.keys()
+        names = self.precise or [
+            name for name in self.outcomes if name not in truths and name + OPEN not in self.moments
+        ]
+        return [self.moments.get(name, Moments()) for name in names]
 
 
 class Simulation:
@@ -102,7 +134,7 @@ class Simulation:
         Each is built when it is first used.
     """
 
-    def __init__(self, cells: list[Totals], goal: float | None) -> None:
+    def __init__(self, cells: list[OutcomeTotals], goal: float | None) -> None:
         self._cells, self._goal = cells, goal
         self.outcomes = list(dict.fromkeys(name for cell in cells for name in cell.outcomes))
 
@@ -110,29 +142,36 @@ class Simulation:
     def summary(self) -> "pd.DataFrame":
         """outcome, mean, sd, mcse, replicates and failures. Means leave the failures out.
 
-        With true values it also has bias, RMSE and coverage. With a precision goal, `precise` says
-        whether the cell reached it.
+        With true values it also has bias, RMSE and coverage. Where a rate has failures, `mean_min`
+        and `mean_max`, or `coverage_min` and `coverage_max`, are what it would be had they all been
+        0 or all been 1. With a precision goal, `precise` says whether the cell reached it.
         """
         owners, rows = [], []
         for index, cell in enumerate(self._cells):
             for name in self.outcomes:
                 if name in cell.moments or not cell.moments:
                     found = cell.moments.get(name) or Moments()
-                    failures = cell.replicates - int(found.size)
-                    rows.append((name, found.mean, found.sd, found.mcse, cell.replicates, failures))
+                    numbers = found.mean, found.sd, found.mcse
+                    if end := cell.moments.get(name + OPEN):
+                        numbers = end.mean * math.inf, math.nan, math.nan
+                    failures = cell.replicates - usable(cell.moments, name)
+                    rows.append((name, *numbers, cell.replicates, failures))
                     owners.append(index)
         names = ("outcome", "mean", "sd", "mcse", "replicates", "failures")
         columns: dict[str, Any] = dict(zip(names, zip(*rows, strict=True), strict=True))
+        places = [
+            (self._cells[i], name) for i, name in zip(owners, columns["outcome"], strict=True)
+        ]
+        if any(columns["failures"]):
+            columns |= _bounds("mean", places, "")
         if truths := self._cells[0].truths:
-            scores = [
-                performance(self._cells[index].moments, name)
-                for index, name in zip(owners, columns["outcome"], strict=True)
-            ]
+            scores = [performance(cell.moments, name) for cell, name in places]
             intervals = any(truth.low for truth in truths.values())
             shown = (key for key in scores[0] if intervals or not key.startswith("coverage"))
             columns |= {key: [score[key] for score in scores] for key in shown}
+            columns |= _bounds("coverage", places, COVERED)
         if goal := self._goal:
-            columns["precise"] = [self._cells[index].error() <= goal for index in owners]
+            columns["precise"] = [cell.error() <= goal for cell, _ in places]
         return self._table(owners, columns)
 
     def outcome(self, name: str) -> "pd.DataFrame":
@@ -160,10 +199,9 @@ class Simulation:
             raise InputError("The draws were not kept. Pass keep=True.")
         sizes = [cell.replicates for cell in self._cells]
         outcomes = ChunkResult.joined([part for cell in self._cells for part in cell.kept]).arrays
-        columns = {
-            "replicate": np.concatenate([np.arange(1, size + 1) for size in sizes]),
-            **outcomes,
-        }
+        columns = {"replicate": np.concatenate([np.arange(1, size + 1) for size in sizes])}
+        for name in self.outcomes:
+            columns[_unused(name, columns)] = outcomes[name]
         return self._table(np.repeat(np.arange(len(sizes)), sizes), columns)
 
     @cached_property
@@ -184,11 +222,32 @@ class Simulation:
     def _table(self, owners: Sequence[int] | Any, columns: dict[str, Any]) -> "pd.DataFrame":
         import pandas as pd
 
-        axes = {}
-        for axis in self._cells[0].values:
-            values = [cell.values[axis] for cell in self._cells]
+        table = {}
+        for axis in self._cells[0].cell.values:
+            values = [each.cell.values[axis] for each in self._cells]
             words = any(isinstance(value, str) for value in values)
             column = np.array(list(map(str, values)), dtype=object) if words else np.array(values)
-            axes[axis] = column[np.asarray(owners, dtype=np.intp)]
-        rest = {f"{name}_outcome" if name in axes else name: v for name, v in columns.items()}
-        return pd.DataFrame({**axes, **rest}, copy=False)
+            table[axis] = column[np.asarray(owners, dtype=np.intp)]
+        for name, column in columns.items():
+            table[_unused(name, table)] = column
+        return pd.DataFrame(table, copy=False)
+
+
+def _unused(name: str, columns: Mapping[str, Any]) -> str:
+    return _unused(f"{name}_outcome", columns) if name in columns else name
+
+
+def _bounds(column: str, places: list[tuple[OutcomeTotals, str]], ending: str) -> dict[str, Any]:
+    """The least and the most that each rate would be if its failed replicates were known."""
+    found = [cell.moments.get(name + ending, Moments()) for cell, name in places]
+    seen = [
+        (name, each.is_rate) for (_, name), each in zip(places, found, strict=True) if each.size
+    ]
+    rates = {name for name, _ in seen} - {name for name, is_rate in seen if not is_rate}
+    least, most = np.full((2, len(places)), np.nan)
+    for row, ((cell, name), each) in enumerate(zip(places, found, strict=True)):
+        if name in rates:
+            events = round(each.mean * each.size) if each.size else 0
+            least[row] = events / cell.replicates
+            most[row] = (events + cell.replicates - each.size) / cell.replicates
+    return {f"{column}_min": least, f"{column}_max": most} if (least < most).any() else {}

@@ -1,28 +1,72 @@
-"""What runs in a worker: chunks of cells in, results of outcomes out."""
+"""What runs in a worker: chunks of cells in, their outcomes out."""
 
-import math
+import copy
 import pickle
 import random
-import time
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from time import perf_counter
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from simlab.engine.backends.threads import one_thread
-from simlab.engine.simulate.moments import Truth, summarise
+from simlab.engine.simulate.moments import Truth, first_failure, summarise
+from simlab.engine.simulate.outcomes import IN_GENERATE, ChunkResult, Collector
 from simlab.engine.simulate.seeds import generator
-from simlab.engine.usercode.loading import LoadedCode, UserCode, UserFunction, user_traceback
+from simlab.engine.usercode.loading import LoadedCode, UserCode, UserFunction
 
 # A task hands back what it has after this long, which bounds what a kill can lose.
 MAX_TASK_SECONDS = 1.0
-# These say more about the machine than about the replicate, so a rerun tries them again.
-_TRANSIENT_ERRORS = (MemoryError, OSError, ImportError)
-# A NaN of its own kind, for an outcome that a replicate did not return.
-_ABSENT_BITS = np.uint64(0x7FF8_0000_0000_AB5E)
-_ABSENT = float(_ABSENT_BITS.view(np.float64))
+# Python hides these too: they are about the code, and not about a replicate's numbers.
+_HIDDEN_WARNINGS = (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning)
+_IMMUTABLE = (float, int, str, np.number, np.bool_, type(None))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A stage's function in two steps: make the data once, and give each method a copy.
+
+    Each method has its own random stream, cache entry, failures, warnings and time.
+
+    Parameters
+    ----------
+    generate : callable
+        ``generate(rng, **arguments)`` returns any data.
+    methods : dict of callable
+        ``method(data, **arguments)`` returns a dict of numbers, or a dict of such dicts.
+    takes : dict of tuple of str
+        The arguments that each method takes, and under ``""`` those of `generate`. They are among
+        the cell's arguments, `fixed`, ``size`` and, for a method, ``rng``.
+    """
+
+    generate: Callable[..., Any] | UserFunction
+    methods: Mapping[str, Callable[..., Any] | UserFunction]
+    takes: Mapping[str, tuple[str, ...]]
+
+    def only(self, method: str) -> "Comparison":
+        """All that one method's results depend on.
+
+        Parameters
+        ----------
+        method : str
+        """
+        takes = {name: self.takes[name] for name in ("", method)}
+        return replace(self, methods={method: self.methods[method]}, takes=takes)
+
+
+class Chunk(NamedTuple):
+    """Replicates `start` up to `stop` of one cell."""
+
+    cell: int
+    arguments: dict[str, Any]
+    stream: bytes
+    start: int
+    stop: int
+    methods: tuple[str, ...] = ("",)
+    """Those of a `Comparison` to compute. Any other function is its own one method, named ""."""
 
 
 @dataclass(frozen=True)
@@ -37,72 +81,19 @@ class Task:
     """Whether results hold draws. Otherwise they hold each outcome's moments."""
     truths: Mapping[str, Truth] = field(default_factory=dict)
     code: UserCode | None = None
-    chunks: Sequence["Chunk"] = ()
-
-
-class Chunk(NamedTuple):
-    """Replicates `start` up to `stop` of one cell."""
-
-    cell: int
-    arguments: dict[str, Any]
-    stream: bytes
-    start: int
-    stop: int
-
-
-class Failure(NamedTuple):
-    replicate: int
-    cause: str
-    traceback: str = ""
-
-
-class ChunkResult(NamedTuple):
-    """The outcomes of a chunk. Where a replicate raised, its draws are NaN."""
-
-    cell: int
-    start: int
-    stop: int
-    arrays: dict[str, Any]
-    failures: tuple[Failure, ...] = ()
-    """The first failure. A raw result of replicates lists the first of each block."""
-    cacheable: bool = True
-
-    def between(self, start: int, stop: int) -> "ChunkResult":
-        if (start, stop) == (self.start, self.stop):
-            return self
-        rows = slice(start - self.start, stop - self.start)
-        # The same outcomes as if these replicates had been a result of their own.
-        arrays = {
-            name: values[rows]
-            for name, values in self.arrays.items()
-            if (values[rows].view(np.uint64) != _ABSENT_BITS).any()
-        }
-        failures = tuple(failure for failure in self.failures if start <= failure.replicate < stop)
-        return ChunkResult(self.cell, start, stop, arrays, failures)
-
-    @classmethod
-    def joined(cls, parts: Sequence["ChunkResult"]) -> "ChunkResult":
-        """Raw results end to end, with NaN where a part lacks an outcome."""
-        if len(parts) == 1:
-            return parts[0]
-        names = dict.fromkeys(name for part in parts for name in part.arrays)
-        arrays = {name: np.concatenate([part.draws(name) for part in parts]) for name in names}
-        failures = tuple(failure for part in parts for failure in part.failures)
-        return cls(parts[0].cell, parts[0].start, parts[-1].stop, arrays, failures)
-
-    def draws(self, name: str) -> Any:
-        return self.arrays[name] if name in self.arrays else np.full(self.size, np.nan)
-
-    @property
-    def size(self) -> int:
-        return self.stop - self.start
+    chunks: Sequence[Chunk] = ()
 
 
 class TaskResult(NamedTuple):
     results: list[ChunkResult]
+    """One for each chunk and method."""
     unfinished: list[Chunk]
     seconds: float
     dependencies: dict[str, str]
+
+    @property
+    def replicates(self) -> int:
+        return sum({(result.cell, result.start): result.size for result in self.results}.values())
 
 
 @contextmanager
@@ -118,147 +109,154 @@ def prepared(code: UserCode | None) -> Iterator[LoadedCode | None]:
 
 
 def compute(task: Task) -> TaskResult:
-    chunks = list(task.chunks)
+    """Compute the task's chunks, or as much of them as `MAX_TASK_SECONDS` allows."""
+    results: list[ChunkResult] = []
+    unfinished = list(reversed(task.chunks))
     with prepared(task.code) as loaded:
         worker = _Worker(task, loaded)
         watched = random.getstate() if loaded and not loaded.uses_random else None
-        started = time.perf_counter()
-        results: list[ChunkResult] = []
-        for chunk in chunks:
-            results.append(worker.run(chunk, started + MAX_TASK_SECONDS))
-            if results[-1].stop < chunk.stop or time.perf_counter() > started + MAX_TASK_SECONDS:
-                break
+        started = perf_counter()
+        while unfinished and (not results or perf_counter() < started + MAX_TASK_SECONDS):
+            chunk = unfinished.pop()
+            results += worker.run(chunk, started + MAX_TASK_SECONDS)
+            if results[-1].stop < chunk.stop:
+                unfinished.append(chunk._replace(start=results[-1].stop))
         unseeded = watched is not None and random.getstate() != watched
     if loaded and unseeded:
         # Seeding `random` doubles a cheap replicate's cost, so it waits until a library uses it.
         loaded.uses_random = True
         return compute(task)
-    unfinished = chunks[len(results) :]
-    if results[-1].stop < chunk.stop:
-        unfinished.insert(0, chunk._replace(start=results[-1].stop))
     dependencies = dict(loaded.recorder.states) if loaded else {}
-    return TaskResult(results, unfinished, time.perf_counter() - started, dependencies)
+    return TaskResult(results, unfinished[::-1], perf_counter() - started, dependencies)
 
 
 def replay(task: Task, chunk: Chunk) -> Any:
-    """Call the function for one replicate, or its block, and let any exception through."""
+    """Call one method for one replicate, or its block, and let any exception or warning through."""
     with prepared(task.code) as loaded:
-        return _Worker(task, loaded).call(chunk, chunk.start)
+        worker, [method] = _Worker(task, loaded), chunk.methods
+        made = worker.caller(chunk, "")(chunk.start)
+        return worker.caller(chunk, method)(chunk.start, made) if method else made
 
 
 class _Worker:
     def __init__(self, task: Task, loaded: LoadedCode | None) -> None:
         self.task, self.loaded = task, loaded
-        self.function: Callable[..., Any]
-        self.function, self.fixed = pickle.loads(task.call)
-        if loaded and isinstance(self.function, UserFunction):
-            self.function = getattr(loaded.module, self.function.name)
+        function, self.fixed = pickle.loads(task.call)
+        self.functions: dict[str, Any] = {"": function}
+        self.takes: Mapping[str, tuple[str, ...]] | None = None
+        if isinstance(function, Comparison):
+            self.functions, self.takes = {"": function.generate, **function.methods}, function.takes
+
+    def _resolve(self, function: Any) -> Any:
+        if self.loaded and isinstance(function, UserFunction):
+            return getattr(self.loaded.module, function.name)
+        return function
+
+    def caller(self, chunk: Chunk, method: str) -> Callable[..., Any]:
+        """`call(replicate)` for the stage's function, or `call(replicate, data)` for a method."""
+        function, loaded = self._resolve(self.functions[method]), self.loaded
+        arguments, per_stream = {**self.fixed, **chunk.arguments}, 1
+        if self.task.mode == "block":
+            arguments["size"], per_stream = chunk.stop - chunk.start, self.task.block
+        item = [arguments.pop("item")] if self.task.mode == "item" else []
+        takes = arguments if self.takes is None else self.takes[method]
+        arguments = {name: value for name, value in arguments.items() if name in takes}
+        stream = b"%b:%a" % (chunk.stream, method) if method else chunk.stream
         # A function may shuffle or extend a list that it is given, so each call gets its own.
-        mutable = {k: v for k, v in self.fixed.items() if loaded and isinstance(v, list | dict)}
-        self.pristine = pickle.dumps(mutable) if mutable else None
-        self.run = {"replicate": self.replicates, "block": self.block, "item": self.item}[task.mode]
+        mutable = {k: v for k, v in arguments.items() if loaded and isinstance(v, list | dict)}
+        pristine = pickle.dumps(mutable) if mutable else None
 
-    def call(self, chunk: Chunk, replicate: int) -> Any:
-        mode = self.task.mode
-        rng = generator(
-            chunk.stream, replicate // self.task.block if mode == "block" else replicate
-        )
-        if self.loaded:
-            self.loaded.seed_globals(rng)
-        if self.pristine:
-            self.fixed.update(pickle.loads(self.pristine))
-        if mode == "replicate":
-            return self.function(rng, **chunk.arguments, **self.fixed)
-        if mode == "block":
-            return self.function(
-                rng, size=chunk.stop - chunk.start, **chunk.arguments, **self.fixed
-            )
-        return self.function(rng, chunk.arguments["item"], **self.fixed)
+        def call(replicate: int, data: Any = None) -> Any:
+            rng = generator(stream, replicate // per_stream)
+            if loaded:
+                loaded.seed_globals(rng)
+            if pristine:
+                arguments.update(pickle.loads(pristine))
+            if not method:
+                return function(rng, *item, **arguments)
+            if "rng" in takes:
+                arguments["rng"] = rng
+            return function(_copy(data), **arguments)
 
-    def item(self, chunk: Chunk, deadline: float) -> ChunkResult:
-        arrays = {name: np.asarray(value) for name, value in self.call(chunk, 0).items()}
+        return call
+
+    def run(self, chunk: Chunk, deadline: float) -> list[ChunkResult]:
+        if self.task.mode == "item":
+            return [self._item(chunk)]
+        with warnings.catch_warnings(record=True) as caught:
+            # The same filters in every process, so that the counts do not depend on where it ran.
+            warnings.resetwarnings()
+            warnings.simplefilter("always")
+            for category in _HIDDEN_WARNINGS:
+                warnings.simplefilter("ignore", category)
+            results = self._replicates(chunk, deadline, caught)
+        return results if self.task.raw else [self._summarised(chunk, *results)]
+
+    def _item(self, chunk: Chunk) -> ChunkResult:
+        started = perf_counter()
+        arrays = {name: np.asarray(value) for name, value in self.caller(chunk, "")(0).items()}
         for name, array in arrays.items():
             if array.dtype.hasobject:
                 raise TypeError(f"'{name}' must be an array of numbers or text, not of objects.")
-        return ChunkResult(chunk.cell, 0, 1, arrays)
+        return ChunkResult(chunk.cell, 0, 1, arrays, seconds=perf_counter() - started)
 
-    def replicates(self, chunk: Chunk, deadline: float) -> ChunkResult:
-        size, block = chunk.stop - chunk.start, self.task.block
-        columns: dict[str, list[float]] = {}
-        failures: dict[int, Failure] = {}
-        cacheable = True
-        for index, replicate in enumerate(range(chunk.start, chunk.stop)):
+    def _replicates(
+        self, chunk: Chunk, deadline: float, caught: list[warnings.WarningMessage]
+    ) -> list[ChunkResult]:
+        size, vectorised = chunk.stop - chunk.start, self.task.mode == "block"
+        collectors = [
+            Collector(method, chunk.start, size, self.task.block, vectorised=vectorised)
+            for method in chunk.methods
+        ]
+        methods = [(each, self.caller(chunk, each.method)) for each in collectors if each.method]
+        generate, place = self.caller(chunk, ""), IN_GENERATE if methods else ""
+        started, step = perf_counter(), size if vectorised else 1
+        for replicate in range(chunk.start, chunk.stop, step):
+            pending = methods
             try:
-                outcomes = [
-                    (name, _number(name, value))
-                    for name, value in _named(self.call(chunk, replicate))
-                ]
+                made = generate(replicate)
+                if not methods:
+                    collectors[0].returned(replicate, made)
             except (Exception, SystemExit) as error:
-                cacheable &= not isinstance(error, _TRANSIENT_ERRORS)
-                if replicate // block not in failures:
-                    failures[replicate // block] = _failure(replicate, error)
-            else:
-                for name, value in outcomes:
-                    if name not in columns:
-                        columns[name] = [_ABSENT] * size
-                    columns[name][index] = value
-            if time.perf_counter() > deadline:
+                pending = []
+                for collector in collectors:
+                    collector.raised(replicate, error, place)
+            if caught:
+                for collector in collectors:
+                    collector.warned(replicate, caught, place)
+                caught.clear()
+            now = perf_counter()
+            for collector, method in pending:
+                try:
+                    collector.returned(replicate, method(replicate, made))
+                except (Exception, SystemExit) as error:
+                    collector.raised(replicate, error)
+                if caught:
+                    collector.warned(replicate, caught)
+                    caught.clear()
+                before, now = now, perf_counter()
+                collector.seconds += now - before
+            if now > deadline:
                 break
-        arrays = {str(name): np.array(values[: index + 1]) for name, values in columns.items()}
-        return ChunkResult(
-            chunk.cell, chunk.start, replicate + 1, arrays, (*failures.values(),), cacheable
-        )
+        shared = now - started - sum(collector.seconds for collector in collectors)
+        return [collector.result(chunk.cell, replicate + step, shared) for collector in collectors]
 
-    def block(self, chunk: Chunk, deadline: float) -> ChunkResult:
-        size = chunk.stop - chunk.start
-        try:
-            outcomes = _named(self.call(chunk, chunk.start))
-            draws = {str(name): _column(name, values, size) for name, values in outcomes}
-        except (Exception, SystemExit) as error:
-            cacheable = not isinstance(error, _TRANSIENT_ERRORS)
-            failure = _failure(chunk.start, error)
-            return ChunkResult(chunk.cell, chunk.start, chunk.stop, {}, (failure,), cacheable)
-        if self.task.raw:
-            return ChunkResult(chunk.cell, chunk.start, chunk.stop, draws)
-        moments = summarise(draws, self.task.truths, {**self.fixed, **chunk.arguments})
-        failed = any(moments[name].size < size for name in draws)
-        failures = (first_non_finite(draws, chunk.start),) if failed else ()
+    def _summarised(self, chunk: Chunk, result: ChunkResult) -> ChunkResult:
+        moments = summarise(result.arrays, self.task.truths, {**self.fixed, **chunk.arguments})
+        failures = result.failures
+        if found := first_failure(result.outcomes, moments, self.task.truths):
+            failures = (result.failure_at(*found),)
         arrays = {name: np.array(summary) for name, summary in moments.items()}
-        return ChunkResult(chunk.cell, chunk.start, chunk.stop, arrays, failures)
+        return result._replace(arrays=arrays, failures=failures)
 
 
-def first_non_finite(draws: Mapping[str, Any], start: int) -> Failure:
-    bad = {name: np.flatnonzero(~np.isfinite(values)) for name, values in draws.items()}
-    index, name = min((int(indices[0]), name) for name, indices in bad.items() if len(indices))
-    return Failure(start + index, f"{name} is {draws[name][index]}")
-
-
-def _named(outcomes: Any) -> Any:
-    if outcomes is None or (isinstance(outcomes, dict) and not outcomes):
-        raise TypeError("the function returned nothing. Return a dict such as {'mean': x.mean()}")
-    return outcomes.items() if hasattr(outcomes, "items") else [("value", outcomes)]
-
-
-def _number(name: str, value: Any) -> float:
-    try:
-        if isinstance(value, np.ndarray):
-            value = value.item()
-        return math.nan if value is None else float(value)
-    except (TypeError, ValueError):
-        raise TypeError(
-            f"the outcome '{name}' must be one number, not {value!r:.60}. Return a dict with a "
-            "key for each number"
-        ) from None
-
-
-def _column(name: str, values: Any, size: int) -> Any:
-    column = np.array(values, dtype=float)  # A copy, in case the function reuses its buffer.
-    if column.shape != (size,):
-        raise ValueError(
-            f"'{name}' has shape {column.shape}. Return one value a replicate: ({size},)"
-        )
-    return column
-
-
-def _failure(replicate: int, error: BaseException) -> Failure:
-    return Failure(replicate, f"{type(error).__name__}: {error}"[:300], user_traceback(error))
+def _copy(data: Any) -> Any:
+    """A deep copy, with the usual kinds of data spared `deepcopy`'s bookkeeping."""
+    kind = type(data)
+    if kind is np.ndarray and not data.dtype.hasobject:
+        return data.copy("K")
+    if kind is tuple or kind is list:
+        return kind([_copy(part) for part in data])
+    if kind is dict:
+        return {key: _copy(part) for key, part in data.items()}
+    return data if isinstance(data, _IMMUTABLE) else copy.deepcopy(data)

@@ -2,7 +2,8 @@ import pytest
 
 from simlab.engine.backends.local import LocalPool
 from simlab.engine.simulate.dispatch import Dispatcher
-from simlab.engine.simulate.worker import Chunk, ChunkResult, Task, TaskResult
+from simlab.engine.simulate.outcomes import ChunkResult
+from simlab.engine.simulate.worker import Chunk, Task, TaskResult
 
 
 class Paced(LocalPool):

@@ -8,7 +8,7 @@ from simlab.engine.simulate.moments import Moments
 
 
 def test_each_cell_stops_near_the_count_that_theory_gives(project, kind):
-    summary = project.summary(grid={"n": [1, 4, 16]}, replicates={"mcse": 0.01}, **kind)
+    summary = project.summary(grid={"n": [1, 4, 16]}, replicates={"mcse": 0.01, "min": 100}, **kind)
     assert (summary["mcse"] <= 0.01).all()
     assert summary["precise"].all()
     # The guard for rare events adds some 25 replicates, and blocks of 100 round up.
@@ -37,7 +37,7 @@ def test_a_rare_event_does_not_stop_a_cell_before_it_occurs(project):
 def test_the_goal_can_name_its_outcomes(project):
     project.write("study.py", "def simulate(rng): return {'a': rng.random(), 'b': 1}")
     summary = project.summary(replicates={"mcse": 0.05, "outcomes": ["a"]})
-    assert summary["replicates"].tolist() == [100, 100]
+    assert summary["replicates"].tolist() == [2500, 2500]
 
 
 def test_a_misspelt_outcome_stops_at_once(project):
