@@ -106,7 +106,9 @@ def run(parameters: Parameters, context: Context) -> Output:
 
 def figures(result: Result) -> Iterator[Plot]:
     axes = [*result.config["grid"], *["scenario"] * bool(result.config.get("scenarios"))]
-    yield from sweep_plots(result.tables["summary"], axes, result.tables.get("histograms"))
+    yield from sweep_plots(
+        result.tables["summary"], axes, result.tables.get("histograms"), result.config
+    )
 
 
 def _check_arguments(

@@ -65,7 +65,13 @@ def run(config: str, **given: Any) -> None:
 @simlab.command()
 @_folder
 @options.together(
-    options.looks, options.overrides, options.jobs, options.cache, options.no_cache, options.quiet
+    options.looks,
+    options.arrangement,
+    options.overrides,
+    options.jobs,
+    options.cache,
+    options.no_cache,
+    options.quiet,
 )
 def figures(folder: Path, **given: Any) -> None:
     """Redraw a result folder's figures from its tables. Nothing is computed."""

@@ -38,7 +38,7 @@ def _table(table: pd.DataFrame, most: int = MAX_ROWS) -> None:
         cells = [str(cell).translate(_PRINTABLE) for cell in (name, *cells)]
         width = max(map(cell_len, cells))
         pads = [" " * (width - cell_len(cell)) for cell in cells]
-        right = table[name].dtype.kind in "fiu"
+        right = table[name].dtype.kind in "fiu" or tables.is_printed(table[name])
         columns.append([pad + c if right else c + pad for pad, c in zip(pads, cells, strict=True)])
     click.echo("\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)))
     if len(table) > most:

@@ -65,6 +65,14 @@ looks = together(
     click.option("--dpi", metavar="N", help="The resolution of PNG and TIFF."),
     click.option("--font", metavar="NAME", help="A font family or a font file."),
 )
+arrangement = together(
+    click.option("--show", multiple=True, metavar="NAME", help="A figure, `default` or `all`."),
+    click.option("--x", metavar="KEY", help="In a simulation, the key along the horizontal axis."),
+    click.option("--colour", "--color", metavar="KEY", help="The key that colours show."),
+    click.option(
+        "--facet", "facets", multiple=True, metavar="KEY", help="A key that makes panels."
+    ),
+)
 running = together(
     click.option("--out", "-o", type=FOLDER, metavar="DIR", help="The result folder."),
     click.option("--seed", metavar="N", help="The seed behind every random stream."),
@@ -94,7 +102,10 @@ def overrides_from(options: dict[str, Any]) -> "list[Override]":
         found.append(Override("seed", Text(options["seed"]), "--seed"))
     if options.get("formats"):
         found.append(Override("figures.formats", ",".join(options["formats"]), "--format"))
-    for key in ("style", "width", "dpi", "font"):
+    for key, flag in (("show", "--show"), ("facets", "--facet")):
+        if options.get(key):
+            found.append(Override(f"figures.{key}", list(map(Text, options[key])), flag))
+    for key in ("style", "width", "dpi", "font", "x", "colour"):
         if options.get(key) is not None:
             found.append(Override(f"figures.{key}", Text(options[key]), f"--{key}"))
     return found

@@ -145,8 +145,10 @@ def present(
 ) -> tuple[Result, list[ReportFigure]]:
     """Finish the figures, add them and the report to the staged folder, and install it."""
     figures = {name: list(drawing.finish()) for name, drawing in drawings.items()}
-    names = [figure.name for drawn in figures.values() for figure in drawn]
-    unused = [text for drawing in drawings.values() for text in drawing.options.unused_edits(names)]
+    names = [name for drawing in drawings.values() for name in drawing.offered]
+    unused = [
+        text for drawing in drawings.values() for text in drawing.options.unknown_names(names)
+    ]
     result = replace(result, warnings=[*result.warnings, *dict.fromkeys(unused)])
     result, shown = write_presentation(result, figures, new)
     folder, notice = replacement.install(new, out, only_these=only_these)

@@ -100,7 +100,7 @@ def new_figure(
     em = font_size() / 72
     count = panels or rows * columns
     # Many panels go two abreast even in a narrow column, or they would not fit on a page.
-    narrowest = _NARROWEST_PANEL if count <= 5 else 0.8 * _NARROWEST_PANEL
+    narrowest = _NARROWEST_PANEL if count <= 5 else 0.75 * _NARROWEST_PANEL
     fitting = max(1, min(columns, count, int(width / em / narrowest)))
     rows = math.ceil(count / fitting)
     columns = math.ceil(count / rows) if fitting < columns else fitting

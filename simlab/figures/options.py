@@ -1,12 +1,14 @@
 """The `figures:` key of a config."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, FiniteFloat, field_validator
 
 from simlab.errors import suggest
+from simlab.figures.plot import Plot
 
 Format = Literal["png", "pdf", "svg", "eps", "tiff"]
 
@@ -85,6 +87,20 @@ class FigureOptions(_Options):
         {}, description="Titles, labels and limits, by the figure's name."
     )
 
+    show: tuple[str, ...] = Field(
+        (), description="The figures to draw, by name. `default` and `all` stand for several."
+    )
+    x: str | None = Field(None, description="In a simulation, the key along the horizontal axis.")
+    colour: str | None = Field(None, description="In a simulation, the key that colours show.")
+    facets: tuple[str, ...] = Field(
+        (), description="In a simulation, the keys that make panels. Any others follow these."
+    )
+
+    @field_validator("show", "facets", mode="before")
+    @classmethod
+    def _one_or_several(cls, names: Any) -> Any:
+        return [names] if isinstance(names, str) else names
+
     @field_validator("style")
     @classmethod
     def _known_style(cls, style: str) -> str:
@@ -117,15 +133,43 @@ class FigureOptions(_Options):
         }
 
     def only(self, name: str) -> Self:
-        """The options that bear on one figure, so that editing another does not redraw it."""
-        edit = {name: self.edit[name]} if name in self.edit else {}
-        return self.model_copy(update={"edit": edit})
+        """The options that bear on drawing one figure, so that changing another spares it.
 
-    def unused_edits(self, names: Iterable[str]) -> list[str]:
-        """A warning for each edit that names none of the figures."""
+        Parameters
+        ----------
+        name : str
+            The figure's name.
+        """
+        edit = {name: self.edit[name]} if name in self.edit else {}
+        return self.model_copy(
+            update={"edit": edit, "show": (), "x": None, "colour": None, "facets": ()}
+        )
+
+    def select(self, plots: Sequence[Plot]) -> list[Plot]:
+        """The figures to draw: those under `show`, or else the usual ones and any that are edited.
+
+        Parameters
+        ----------
+        plots : sequence of Plot
+            All that the experiment offers.
+        """
+        # A figure in several parts is NAME, NAME_2, NAME_3...
+        named = [p for p in plots if {"all", p.name, re.sub(r"_\d+$", "", p.name)} & {*self.show}]
+        usual = "default" in self.show or not named
+        return [p for p in plots if p in named or (usual and (p.by_default or p.name in self.edit))]
+
+    def unknown_names(self, names: Iterable[str]) -> list[str]:
+        """A warning for each name under `edit` or `show` that no figure has.
+
+        Parameters
+        ----------
+        names : iterable of str
+            The figures that can be drawn.
+        """
         names = list(names)
         return [
-            f"figures.edit: there is no figure '{name}'. {suggest(name, names)}"
-            for name in self.edit
-            if name not in names
+            f"figures.{key}: there is no figure '{name}'. {suggest(name, names)}"
+            for key, given in (("edit", self.edit), ("show", self.show))
+            for name in given
+            if name not in names and not (key == "show" and name in ("default", "all"))
         ]

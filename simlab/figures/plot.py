@@ -40,6 +40,12 @@ class Plot:
         self.draw = draw
         self.args = args
         self.kwargs = kwargs
+        self.by_default = True
+
+    def on_request(self) -> Plot:
+        """Have this drawn only if the config names it, under `figures.show` or `figures.edit`."""
+        self.by_default = False
+        return self
 
     def figure(self) -> Figure:
         """Draw under matplotlib's current settings."""

@@ -116,8 +116,7 @@ def comparison_table(result: Performance, measures: Sequence[str] = ()) -> Frame
     lines: list[tuple[Any, ...]] = []
     for name in measures or [*(each for each in _PRINTED if each in present), *own]:
         block = rows[rows["measure"] == name]
-        errors = block["mcse"][block["mcse"] > 0]
-        usual = min(_decimals(errors.min()), _decimals(errors.median()) + 1)
+        usual = _decimals(block["mcse"][block["mcse"] > 0].median() / 2)
         cells: dict[tuple[Any, ...], dict[str, tuple[float, float, int]]] = {}
         wanted = (*result.conditions, "method", "value", "mcse", "replicates")
         for *condition, method, value, mcse, size in zip(
@@ -127,9 +126,11 @@ def comparison_table(result: Performance, measures: Sequence[str] = ()) -> Frame
             key = tuple(each if each == each else None for each in condition)
             cells.setdefault(key, {})[method] = value, mcse, size
         for key, line in cells.items():
-            needed = _decimals(min((e for _, e, _ in line.values() if e > 0), default=math.nan))
+            needed = _decimals(
+                min((1.4 * e for _, e, _ in line.values() if e > 0), default=math.nan)
+            )
             # One number of decimals for the measure, unless this line is on another scale.
-            decimals = usual if needed <= usual <= needed + 1 else needed
+            decimals = usual if needed <= usual <= needed + 2 else needed
             texts = {
                 method: f"{value * size:.0f} of {size}"
                 if name in _COUNTED

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from simlab.results import Result
-from simlab.tables import format_number, rounded
+from simlab.tables import format_number, is_printed, rounded
 
 MOST_ROWS = 40
+MOST_PRINTED_ROWS = 500  # Of a paper's table, which is there to be read.
 MOST_COLUMNS = 16
 _ROWS_WHEN_CUT = 25
 
@@ -177,7 +178,9 @@ def _picture(figure: ReportFigure, folder: _Folder) -> Picture:
 def _table(result: Result, stem: str, folder: _Folder) -> Table:
     table = result.tables[stem]
     rows, columns = table.shape
-    head = table.head(_ROWS_WHEN_CUT) if rows > MOST_ROWS else table
+    printed = [is_printed(column) for _, column in table.iloc[:, :MOST_COLUMNS].items()]
+    most = MOST_PRINTED_ROWS if any(printed) else MOST_ROWS
+    head = table.head(_ROWS_WHEN_CUT) if rows > most else table
     shown = head.iloc[:, :MOST_COLUMNS]
     cuts = [
         f"{kept:,} of {total:,} {what}"
@@ -187,7 +190,7 @@ def _table(result: Result, stem: str, folder: _Folder) -> Table:
     return Table(
         caption=result.captions[stem],
         header=[str(name) for name in shown.columns],
-        numeric=[dtype.kind in "iuf" for dtype in table.dtypes.iloc[:MOST_COLUMNS]],
+        numeric=[t.kind in "iuf" or p for t, p in zip(shown.dtypes, printed, strict=True)],
         # Columns are cut after rounding, since a value's standard error may be among those cut.
         rows=[row[:MOST_COLUMNS] for row in rounded(head)],
         cut=f"The first {' and '.join(cuts)}." if cuts else "",

@@ -66,7 +66,7 @@ def test_an_edit_that_matches_nothing_is_reported():
     edit = {"panels": {"c": {"title": "x"}}, "rename": {"Exact low": "x"}}
     options = FigureOptions(formats="png", dpi=50, edit={"bias": edit, "surfac": {}})
     text, panel = render(Plot("bias", "", two_panels), options).warnings
-    (figure,) = options.unused_edits(["bias", "surface"])
+    (figure,) = options.unknown_names(["bias", "surface"])
     assert "Did you mean 'Exact law'" in text
     assert "no panel 'c'" in panel
     assert "Did you mean 'surface'" in figure
@@ -134,3 +134,20 @@ def test_a_map_takes_the_limits_given_and_keeps_its_scale(drawn):
     (axes,) = page.axes
     assert (axes.get_xlim(), axes.get_ylim(), page.faults) == ((2, -1), (-1, 5), [])
     assert axes.bbox.height == pytest.approx(2 * axes.bbox.width)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, ["bias"]),
+        ({"edit": {"mse": {"title": "x"}}}, ["bias", "mse"]),
+        ({"show": "zip"}, ["zip", "zip_2"]),
+        ({"show": ["default", "mse"]}, ["bias", "mse"]),
+        ({"show": "all"}, ["bias", "mse", "zip", "zip_2"]),
+        ({"show": "of_another_run"}, ["bias"]),
+    ],
+)
+def test_show_picks_among_the_figures(options, expected):
+    extra = [Plot(name, "", two_panels).on_request() for name in ("mse", "zip", "zip_2")]
+    chosen = FigureOptions(**options).select([Plot("bias", "", two_panels), *extra])
+    assert [plot.name for plot in chosen] == expected

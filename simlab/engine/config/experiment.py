@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
 
@@ -12,7 +12,7 @@ from simlab.engine.config.settings import Settings, find_file, plain
 from simlab.engine.config.validate import validate
 from simlab.engine.usercode.loading import UserCode, user_traceback
 from simlab.errors import InputError, RunError, SimlabError, suggest
-from simlab.figures import Plot
+from simlab.figures import FigureOptions, Plot
 from simlab.results import Output, Result
 
 __all__ = ["Experiment", "Output", "Result", "find_experiment"]
@@ -44,7 +44,9 @@ class Experiment:
             raise RunError(f"`run` in {self.name} must return a simlab.engine.Output.")
         return output
 
-    def plots(self, result: Result) -> list[Plot]:
+    def plots(self, result: Result, options: FigureOptions) -> list[Plot]:
+        """Every figure that it offers. A redrawing's `options` replace the stored ones."""
+        result = replace(result, config={**result.config, "figures": plain(options)})
         with self.calling() as module:
             return list(module.figures(result)) if hasattr(module, "figures") else []
 

@@ -52,7 +52,8 @@ class Drawing:
         runs_to_come: int = 0,
     ) -> None:
         self.session, self.name, self.options = session, result.name, options
-        self.plots = experiment.plots(result)
+        plots = experiment.plots(result, options)
+        self.offered, self.plots = [plot.name for plot in plots], options.select(plots)
         with experiment.calling():
             jobs = [(plot, options.only(plot.name), result.label) for plot in self.plots]
             # A user's plot function may read anything, so it is always called.

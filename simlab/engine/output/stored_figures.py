@@ -41,7 +41,7 @@ def figure_of(result: Result, name: str) -> "Figure":
     plots = {
         path + plot.name: (plot, experiment, options.only(plot.name), run.label)
         for path, run, experiment, options in drawable_runs(result)
-        for plot in experiment.plots(run)
+        for plot in experiment.plots(run, options)
     }
     check_choice("The figure's name", name, plots)
     plot, experiment, options, label = plots[name]

@@ -1,111 +1,273 @@
-"""Line plots, heat maps and histograms over a grid. `sweep` chooses which to draw."""
+"""Line plots, nested loops, heat maps and histograms over a study's conditions."""
 
 from collections.abc import Sequence
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation
 
+from simlab.errors import listed
 from simlab.figures import canvas
-from simlab.figures.plots.sweep import is_numeric, level_name, levels_of
+from simlab.figures.plots.arrangement import (
+    HIGH,
+    LOW,
+    MOST_LINES,
+    VALUE,
+    Arrangement,
+    is_numeric,
+    level_label,
+    level_name,
+    levels_of,
+)
+from simlab.figures.text.measure import shortened
+
+Panels = list[tuple[Any, pd.DataFrame]]
 
 _MOST_MARKERS = 20
-_Z = 1.96
+_DODGE = 4.0  # Points between neighbouring series' error bars.
+_WIDEST_DODGE = 18.0
+
+
+class _Series:
+    """The look of each level of the key that takes the colours."""
+
+    def __init__(self, key: str | None, levels: list[Any]) -> None:
+        self.key, self.levels = key, levels
+        numbers = all(type(level) in (int, float) for level in levels)
+        self.graded = numbers and len(levels) > MOST_LINES
+        indices = range(len(levels))
+        ordered = numbers and len(levels) > 3
+        self.colours = canvas.shades(len(levels)) if ordered else list(map(canvas.colour, indices))
+        self._drawn: dict[int, Line2D] = {}
+
+    def split(self, rows: pd.DataFrame) -> list[tuple[int, pd.DataFrame]]:
+        if self.key is None:
+            return [(0, rows)]
+        groups = rows.groupby(self.key, sort=False, observed=True)
+        place = {level: index for index, level in enumerate(self.levels)}
+        return sorted(((place[level], own) for level, own in groups), key=lambda pair: pair[0])
+
+    def plot(self, axes: Any, index: int, x: Any, y: Any, **look: Any) -> None:
+        own = {"linestyle": canvas.line_style(index), "marker": canvas.marker(index)}
+        own = {"linewidth": canvas.scaled(0.6)} if self.graded else own
+        (self._drawn[index],) = axes.plot(x, y, color=self.colours[index], **own | look)
+
+    def explain(self, figure: Figure, panels: Sequence[Any]) -> None:
+        if self.key is None:
+            return
+        if not self.graded:
+            drawn = sorted(self._drawn)
+            names = [level_label(self.key, self.levels[index]) for index in drawn]
+            canvas.legend(figure, [self._drawn[index] for index in drawn], names)
+            return
+        count = len(self.levels)
+        scale = BoundaryNorm(np.arange(count + 1) - 0.5, count)
+        bar = canvas.colour_bar(
+            ScalarMappable(scale, ListedColormap(self.colours)), panels, self.key
+        )
+        ticks = np.unique(np.linspace(0, count - 1, 6).round().astype(int)).tolist()
+        bar.set_ticks(ticks, labels=[canvas.number(self.levels[tick], 4) for tick in ticks])
+        bar.minorticks_off()
 
 
 def lines(
-    cells: pd.DataFrame, label: str, *, x: str, series: str | None, facets: Sequence[str]
+    cells: pd.DataFrame,
+    label: str,
+    places: Arrangement,
+    levels: list[Any],
+    *,
+    nominal: float | None = None,
 ) -> Figure:
-    """The mean against `x` with its 95% Monte Carlo interval, a line for each of `series`."""
-    figure, panels = _panels(cells, facets, share_y=True)
-    along = levels_of(cells[x])
-    numeric = is_numeric(cells[x])
-    names = levels_of(cells[series]) if series else [None]
-    ordered = series is not None and is_numeric(cells[series]) and len(names) > 3
-    colours = canvas.shades(len(names)) if ordered else list(map(canvas.colour, range(len(names))))
-    handles: list[Any] = []
+    """The value against x with its interval. Each of `levels` has a colour and a marker."""
+    x, colour, facets = places
+    figure, panels = panels_by(cells, facets, share_y="estimand" not in facets)
+    series, along, numeric = _Series(colour, levels), levels_of(cells[x]), is_numeric(cells[x])
     for axes, rows in panels:
-        handles = []
-        for index, name in enumerate(names):
-            line = (rows[rows[series] == name] if series else rows).set_index(x).reindex(along)
-            mean, half = line["mean"].to_numpy(), _Z * line["mcse"].to_numpy()
-            # Categories have no order, so their points stand side by side, unjoined.
-            shift = 0.6 * (index - (len(names) - 1) / 2) / len(names)
-            at = np.array(along, dtype=float) if numeric else np.arange(len(along)) + shift
-            dense = numeric and len(along) > _MOST_MARKERS
-            if dense:
-                band = canvas.tint(colours[index], 0.25)
-                axes.fill_between(at, mean - half, mean + half, color=band, linewidth=0)
+        for index, line in series.split(rows):
+            # A slot for each series, so that no error bar hides another.
+            slot = 0 if colour == x else (index - (len(levels) - 1) / 2) / len(levels)
+            if numeric:
+                _curve(axes, series, index, line.sort_values(x), x, slot)
             else:
-                axes.vlines(at, mean - half, mean + half, color=colours[index])
-                ends = np.concatenate([mean - half, mean + half])
-                axes.scatter(np.tile(at, 2), ends, marker="_", color=colours[index])
-            handles += axes.plot(
-                at,
-                mean,
-                color=colours[index],
-                linestyle=canvas.line_style(index) if numeric else "none",
-                marker=canvas.marker(index),
-                markevery=_marked(mean, index, len(names)) if dense else None,
-            )
-        axes.set(xlabel=x, ylabel=label)
+                at = pd.Index(along).get_indexer(line[x]) + 0.6 * slot
+                axes.vlines(at, line[LOW], line[HIGH], color=series.colours[index])
+                series.plot(
+                    axes, index, at, line[VALUE], linestyle="none", marker=canvas.marker(index)
+                )
+        if nominal is not None:
+            axes.axhline(nominal, **canvas.guide(dashed=True))
         if numeric:
             _scale_x(axes, np.array(along))
         else:
             canvas.categories(axes, map(level_name, along), axis="x")
-    if series:
-        canvas.legend(figure, handles, [f"{series} = {level_name(name)}" for name in names])
+    label_edges(panels, x, label)
+    if colour != x:
+        series.explain(figure, [axes for axes, _ in panels])
+    return figure
+
+
+def _curve(axes: Any, series: _Series, index: int, line: pd.DataFrame, x: str, slot: float) -> None:
+    at, value, low, high = (line[name].to_numpy(dtype=float) for name in (x, VALUE, LOW, HIGH))
+    colour, count = series.colours[index], len(series.levels)
+    if series.graded:
+        series.plot(axes, index, at, value, marker=".", markevery=_marked(value, index, 1))
+    elif len(at) > _MOST_MARKERS:
+        axes.fill_between(at, low, high, color=canvas.tint(colour, 0.25), linewidth=0)
+        series.plot(axes, index, at, value, markevery=_marked(value, index, count))
+    else:
+        # In points, so that it holds on any scale. Such artists do not set the limits themselves.
+        shift = canvas.scaled(slot * min(_DODGE * count, _WIDEST_DODGE)) / 72
+        dodged = axes.transData + ScaledTranslation(shift, 0, axes.figure.dpi_scale_trans)
+        axes.vlines(at, low, high, color=colour).set_transform(dodged)
+        series.plot(axes, index, at, value, transform=dodged)
+        axes.update_datalim(np.column_stack([np.tile(at, 3), np.concatenate([value, low, high])]))
+        axes.margins(x=0.09)
+
+
+def nested_loop(
+    measures: Sequence[tuple[str, float | None, pd.DataFrame]], places: Arrangement
+) -> Figure:
+    """All conditions along one axis, after Rücker and Schwarzer (2014).
+
+    Each of `measures` is a panel's label, its nominal value and its cells.
+    """
+    keys = [key for key in places.keys if key != places.colour]
+    every = pd.concat([cells for *_, cells in measures])
+    levels = {key: pd.Index(levels_of(every[key])) for key in keys}
+
+    def codes(cells: pd.DataFrame) -> pd.MultiIndex:
+        return pd.MultiIndex.from_arrays([levels[key].get_indexer(cells[key]) for key in keys])
+
+    conditions = codes(every).unique().sort_values()
+    edges = np.arange(len(conditions) + 1) + 0.5
+    steps = np.repeat(edges, 2)[1:-1]
+    series = _Series(places.colour, levels_of(every[places.colour]) if places.colour else [None])
+    figure, (*panels, strip) = canvas.new_figure(len(measures) + 1, 1, aspect=0.26, share_x=True)
+    ratios = [*[1.0] * len(panels), 0.24 * len(keys)]
+    strip.get_gridspec().set_height_ratios(ratios)
+    figure.set_figheight(figure.get_figheight() * (sum(ratios) + 0.3) / len(ratios))
+    for axes, (label, nominal, cells) in zip(panels, measures, strict=True):
+        for index, line in series.split(cells):
+            values = np.full(len(conditions), np.nan)
+            values[conditions.get_indexer(codes(line))] = line[VALUE]
+            series.plot(axes, index, steps, np.repeat(values, 2), marker="")
+        if nominal is not None:
+            axes.axhline(nominal, **canvas.guide(dashed=True))
+        axes.set_ylabel(label)
+        axes.tick_params(labelbottom=False)
+    for row, key in enumerate(keys):
+        height = conditions.get_level_values(row).to_numpy() / max(len(levels[key]) - 1, 1)
+        look = {"color": canvas.ink(0.7), "linewidth": canvas.scaled(0.7)}
+        strip.plot(steps, np.repeat(0.4 * height - row - 0.9, 2), **look)
+        words = f"{key}: {listed(map(level_name, levels[key].tolist()), 8)}"
+        room = figure.get_figwidth() * 72 - 8 * canvas.font_size()
+        small = canvas.font_size("small")
+        strip.text(edges[0], -row - 0.42, shortened(words, room, small), size=small, va="bottom")
+    strip.set(xlim=edges[[0, -1]], ylim=(-len(keys), 0), yticks=[], xlabel="Condition")
+    strip.spines["left"].set_visible(False)
+    canvas.whole_numbers(strip.xaxis)
+    series.explain(figure, [*panels, strip])
     return figure
 
 
 def heat_maps(
-    cells: pd.DataFrame, outcome: str, *, x: str, y: str, facets: Sequence[str]
+    cells: pd.DataFrame, outcome: str, places: Arrangement, limits: tuple[float, float] | None
 ) -> Figure:
     """The mean over two axes, with one colour scale for all panels."""
-    figure, panels = _panels(cells, facets)
+    x, y, facets = places
+    figure, panels = panels_by(cells, facets)
     across, down = levels_of(cells[x]), levels_of(cells[y])
     if is_numeric(cells[y]):
         down.reverse()
-    means = cells["mean"][np.isfinite(cells["mean"])]
-    limits = (means.min(), means.max()) if means.min() < means.max() else None
     # A cell shows no digit beyond the first that the Monte Carlo error blurs.
-    error, largest = cells["mcse"].median(), means.abs().max()
+    error = ((cells[HIGH] - cells[LOW]) / 3.92).median()
+    largest = np.abs(limits or cells[VALUE][np.isfinite(cells[VALUE])]).max()
     sure = np.ceil(np.log10(largest)) - np.floor(np.log10(error)) if error * largest > 0 else 3
     digits = int(np.clip(sure, 1, 4))
     for axes, rows in panels:
-        grid = rows.pivot(index=y, columns=x, values="mean").reindex(index=down, columns=across)
+        grid = rows.pivot(index=y, columns=x, values=VALUE).reindex(index=down, columns=across)
         names = map(level_name, across), map(level_name, down)
         image = canvas.heat_map(axes, grid, *names, label=None, limits=limits, digits=digits)
-        axes.set(xlabel=x, ylabel=y)
+    label_edges(panels, x, str(y))
     canvas.colour_bar(image, [axes for axes, _ in panels], f"Mean of {outcome}")
     return figure
 
 
-def histograms(bins: pd.DataFrame, outcome: str, *, facets: Sequence[str]) -> Figure:
+def histograms(bins: pd.DataFrame, outcome: str, facets: Sequence[str]) -> Figure:
     """A histogram of the kept draws for each cell."""
-    figure, panels = _panels(bins, facets)
+    figure, panels = panels_by(bins, facets)
     for axes, rows in panels:
         edges = np.append(rows["low"], rows["high"].iloc[-1])
         fill = canvas.tint(canvas.colour(0), 0.35)
         axes.stairs(rows["count"], edges, fill=True, facecolor=fill, linewidth=0)
         axes.stairs(rows["count"], edges, color=canvas.colour(0))
-        axes.set(xlabel=outcome, ylabel="Replicates")
         canvas.whole_numbers(axes.yaxis)
+    label_edges(panels, outcome, "Replicates")
     return figure
 
 
-def _panels(
-    table: pd.DataFrame, facets: Sequence[str], *, share_y: bool = False
-) -> tuple[Figure, list[tuple[Any, pd.DataFrame]]]:
+def histogram_rows(bins: pd.DataFrame, outcome: str, keys: list[str]) -> Figure:
+    """Many cells' histograms, each as a row of shades."""
+    cells = bins.groupby(keys, sort=False)
+    row = cells.ngroup().to_numpy()
+    figure, (axes,) = canvas.new_figure(lines=cells.ngroups)
+    across = bins[["low", "high", "high", "low"]].to_numpy()
+    corners = np.stack([across, row[:, None] + [-0.45, -0.45, 0.45, 0.45]], axis=-1)
+    bars = PolyCollection(list(corners), linewidths=0, cmap=mpl.colormaps["Greys"], clim=(0, 1))
+    bars.set_array(bins["count"] / cells["count"].transform("max"))
+    bars.set_rasterized(len(bins) > canvas.MOST_VECTOR_POINTS)
+    axes.add_collection(bars)
+    axes.autoscale_view()
+    names = bins[keys].drop_duplicates().itertuples(index=False)
+    canvas.categories(axes, [", ".join(map(level_label, keys, values)) for values in names])
+    axes.set_xlabel(outcome)
+    canvas.colour_bar(bars, [axes], "Share of the tallest bar")
+    return figure
+
+
+def panels_by(
+    table: pd.DataFrame,
+    facets: Sequence[str],
+    *,
+    share_y: bool = False,
+    aspect: float | None = None,
+) -> tuple[Figure, Panels]:
     """A titled panel for each combination of the facets, with its rows."""
-    groups = list(table.groupby(list(facets), sort=False)) if facets else [((), table)]
-    columns = 2 if len(groups) == 4 else min(len(groups), 3)
-    figure, panels = canvas.new_figure(1, columns, panels=len(groups), share_y=share_y)
+    groups = (
+        list(table.groupby(list(facets), sort=False, observed=True)) if facets else [((), table)]
+    )
+    count = len(groups)
+    columns = 2 if count == 4 else min(count, 3 if count <= 9 else 4)
+    # The last facet runs across the page, where its levels make whole rows.
+    if len(facets) > 1 and 1 < (last := table[facets[-1]].nunique()) <= 4 and count % last == 0:
+        columns = 4 if last == 2 and count > 6 else last
+    figure, panels = canvas.new_figure(
+        1, columns, panels=count, share_y=share_y, aspect=aspect if count > 1 else None
+    )
+    # A narrow panel's title would otherwise break between a key and its value.
+    between = "\n" if count > 6 and len(facets) <= 3 else ", "
     for axes, (values, _) in zip(panels, groups, strict=True):
-        pairs = zip(facets, values, strict=True)
-        axes.set_title(", ".join(f"{axis} = {level_name(value)}" for axis, value in pairs))
+        axes.set_title(between.join(map(level_label, facets, values)))
     return figure, [(axes, rows) for axes, (_, rows) in zip(panels, groups, strict=True)]
+
+
+def label_edges(panels: Panels, xlabel: str, ylabel: str) -> None:
+    """Label the axes along the left and the bottom, and number a shared one only there."""
+    columns = panels[0][0].get_gridspec().ncols
+    for index, (axes, _) in enumerate(panels):
+        if index + columns >= len(panels):
+            axes.set_xlabel(xlabel)
+        if index % columns == 0:
+            axes.set_ylabel(ylabel)
+        elif axes.get_shared_y_axes().joined(axes, panels[0][0]):
+            axes.tick_params(labelleft=False)
 
 
 def _marked(mean: Any, index: int, count: int) -> list[int]:
@@ -120,12 +282,16 @@ def _marked(mean: Any, index: int, count: int) -> list[int]:
 
 def _scale_x(axes: Any, values: Any) -> None:
     """A logarithmic axis where that spaces the grid's values much more evenly."""
-    if len(values) > 2 and values[0] > 0 and values[-1] >= 20 * values[0]:
+    if len(values) > 2 and values[0] > 0 and values[-1] >= 8 * values[0]:
         linear, logarithmic = np.diff(values), np.diff(np.log(values))
         if 1.5 * logarithmic.max() / logarithmic.sum() < linear.max() / linear.sum() or (
             np.allclose(logarithmic, logarithmic[0], rtol=0.2)
         ):
             axes.set_xscale("log")
-            return
-    if values.dtype.kind in "iu":
+    scaled = np.log(values) if axes.get_xscale() == "log" else values
+    if 1 < len(values) <= 5 and np.diff(scaled).min() > 0.12 * np.ptp(scaled):
+        # A few values are read best from ticks of their own.
+        axes.set_xticks(values, [canvas.number(value, 4) for value in values])
+        axes.set_xticks([], minor=True)
+    elif values.dtype.kind in "iu" and axes.get_xscale() == "linear":
         canvas.whole_numbers(axes.xaxis)

@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
 
-from simlab.tables.write.rounding import rounded_columns
+from simlab.tables.write.rounding import is_printed, rounded_columns
 
 MAX_LATEX_ROWS = 500
 MAX_LATEX_COLUMNS = 30
@@ -91,9 +92,15 @@ def write_latex(frame: pd.DataFrame, caption: str, path: Path) -> bool:
     if len(frame) > MAX_LATEX_ROWS or not 0 < frame.shape[1] <= MAX_LATEX_COLUMNS:
         return False
     columns = [(str(n), *cells) for n, cells in zip(frame, rounded_columns(frame), strict=True)]
-    numeric = [dtype.kind in "fiu" for dtype in frame.dtypes]
+    printed = [is_printed(column) for _, column in frame.items()]
+    kinds = [
+        "n" if t.kind in "fiu" else "r" if p else "l"
+        for t, p in zip(frame.dtypes, printed, strict=True)
+    ]
+    # A paper's table has several columns of labels, and the first heads its groups of rows.
+    labels = max(printed.index(True), 1) if any(printed) else 1
     widths = [min(max(map(len, cells)), WRAP_ABOVE) + 2 for cells in columns]
-    parts = [_part([columns[j] for j in p], [numeric[j] for j in p]) for p in _split(widths)]
+    parts = [_part([columns[j] for j in p], [kinds[j] for j in p]) for p in _split(widths, labels)]
     title = rf"\caption{{{_text(caption)}}}"
     size = SMALL_PRINT if sum(widths) > CHARACTERS_ON_A_LINE else ""
     if len(parts) * (len(frame) + 2) > ROWS_ON_A_PAGE:
@@ -120,23 +127,34 @@ def write_latex(frame: pd.DataFrame, caption: str, path: Path) -> bool:
     return True
 
 
-def _split(widths: list[int]) -> list[list[int]]:
-    """The columns in runs that each fit a line of small print. Every run repeats the first."""
-    runs = [[0]]
-    for column in range(1, len(widths)):
-        if len(runs[-1]) > 1 and sum(widths[j] for j in [*runs[-1], column]) > CHARACTERS_IN_SMALL:
-            runs.append([0])
+def _split(widths: list[int], labels: int) -> list[list[int]]:
+    """The columns in runs that each fit a line of small print. Each repeats the labels."""
+    runs = [list(range(labels))]
+    for column in range(labels, len(widths)):
+        if (
+            len(runs[-1]) > labels
+            and sum(widths[j] for j in [*runs[-1], column]) > CHARACTERS_IN_SMALL
+        ):
+            runs.append(list(range(labels)))
         runs[-1].append(column)
     return runs
 
 
-def _part(columns: list[tuple[str, ...]], numeric: list[bool]) -> tuple[str, list[str], list[str]]:
-    """The alignment, the head and the body of some columns, each of which starts with its name."""
+def _part(columns: list[tuple[str, ...]], kinds: list[str]) -> tuple[str, list[str], list[str]]:
+    """The alignment, the head and the body of some columns, each of which starts with its name.
+
+    A column's kind is n for numbers, r for numbers as text, or l for other text.
+    """
     alignment, written = "", []
-    for (name, *cells), number in zip(columns, numeric, strict=True):
+    for (name, *cells), kind in zip(columns, kinds, strict=True):
         wraps = max(map(len, [name, *cells])) > WRAP_ABOVE
-        alignment += r"p{0.42\linewidth}" if wraps else "r" if number else "l"
-        written.append([_text(name), *map(_number if number else _text, cells)])
+        alignment += r"p{0.42\linewidth}" if wraps else kind.replace("n", "r")
+        written.append([_text(name), *map(_number if kind == "n" else _text, cells)])
+    if "r" in kinds and kinds[0] == "l":
+        heads = written[0]
+        heads[2:] = [
+            "" if new == old else rf"\addlinespace {new}" for old, new in pairwise(heads[1:])
+        ]
     names, *body = (_line(row) for row in zip(*written, strict=True))
     return alignment, [r"\toprule", names, r"\midrule"], body
 

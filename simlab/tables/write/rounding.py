@@ -1,6 +1,7 @@
 """Numbers as a reader should see them: with no more digits than their errors support."""
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,8 @@ import pandas as pd
 
 from simlab.arrays import Floats
 
+_PRINTED = re.compile(r"−?\d[\d.e+-]* \(\d[\d.e+-]*\)")
+_PRINTED_WITHIN = 100
 ERROR_DIGITS = 2
 DEFAULT_DIGITS = 4
 MOST_DIGITS = 10
@@ -50,6 +53,21 @@ def format_number(value: float, error: float | None = None) -> str:
         return "0"
     decimals = _decimals(value, DEFAULT_DIGITS)
     return _to_place(value, max(decimals, 0) if abs(value) < 1e9 else decimals)
+
+
+def is_printed(column: pd.Series) -> bool:
+    """Whether a column of text holds numbers with their errors, such as "0.049 (0.003)".
+
+    Such columns make a paper's table: they align as numbers do, and its rows come in groups.
+
+    Parameters
+    ----------
+    column : Series
+        Of a result table.
+    """
+    return column.dtype.kind == "O" and any(
+        isinstance(cell, str) and _PRINTED.fullmatch(cell) for cell in column.head(_PRINTED_WITHIN)
+    )
 
 
 def rounded(frame: pd.DataFrame) -> list[list[str]]:

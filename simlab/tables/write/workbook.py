@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from simlab.tables.write.rounding import rounded_columns
+from simlab.tables.write.rounding import is_printed, rounded_columns
 
 MAX_ROWS = 1_048_575
 MAX_COLUMNS = 16_384
@@ -71,7 +71,7 @@ def _write_sheet(sheet: Any, frame: pd.DataFrame, style: Any) -> None:
     sheet.freeze_panes(1, 0)
     for index, ((name, dtype), cells) in enumerate(columns):
         numeric = dtype.kind in "fiu"
-        align = "right" if numeric else "left"
+        align = "right" if numeric or is_printed(frame.iloc[:, index]) else "left"
         heading = style(bold=True, bottom=1, align=align, num_format="@")
         _write_text(sheet, 0, index, str(name), heading)
         for row, cell in enumerate(cells, start=1):

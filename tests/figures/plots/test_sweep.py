@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from simlab import InputError
 from simlab.figures.plots.sweep import sweep_plots
 
 
@@ -12,9 +13,9 @@ def summary(outcomes=("power",), **grid):
     return rows.assign(mean=np.arange(len(rows), dtype=float), mcse=0.5)
 
 
-def plots(table, histograms=None):
+def plots(table, histograms=None, **config):
     axes = list(table.columns[: table.columns.get_loc("outcome")])
-    return {plot.name: plot for plot in sweep_plots(table, axes, histograms)}
+    return {plot.name: plot for plot in sweep_plots(table, axes, histograms, config)}
 
 
 def test_lines_and_cells_show_the_tables_values_whatever_the_grids_order(drawn):
@@ -44,8 +45,8 @@ def test_lines_and_cells_show_the_tables_values_whatever_the_grids_order(drawn):
 def test_any_grid_is_legible(drawn, grid, style):
     table = summary(**grid)
     table.loc[1, "mean"] = np.nan
-    faults = {name: drawn(plot, style=style).faults for name, plot in plots(table).items()}
-    assert faults == {name: [] for name in ["power_lines", "power_heat_map"][: len(grid)]}
+    faults = {n: drawn(p, style=style).faults for n, p in plots(table).items() if p.by_default}
+    assert faults == {name: [] for name in {"power_lines", *faults}}
 
 
 def test_performance_is_drawn_where_it_was_measured(drawn):
@@ -66,12 +67,48 @@ def test_null_and_infinite_values_of_an_axis_keep_their_cells(drawn):
     assert {"3", "inf", "a", "null"} <= set(page.texts)
 
 
-def test_the_caption_says_which_values_are_left_out():
-    made = plots(summary(a=range(30), b=range(15), c=range(11)))
-    assert "b = 0, 2, 4, 6, 8, 10, 12, 14 (of 15 values)" in made["power_lines"].caption
-    assert made["power_heat_map"].caption.endswith(
-        "Shown for c = 0, 2, 4, 6, 8, 10 (of 11 values)."
-    )
+def drawn_values(page):
+    lines = [line for axes in page.axes for line in axes.lines if line.get_zorder() > 1]
+    return {value for line in lines for value in line.get_ydata()}
+
+
+@pytest.mark.parametrize(
+    "grid",
+    [
+        {"n": [1, 2, 3], "method": list("abcdefghijkl"), "law": list("uvwxyz")},
+        {"a": range(30), "b": range(15), "c": range(3)},
+        {"a": range(4), "b": range(3), "c": list("uvwxyz"), "d": range(3)},
+    ],
+)
+def test_no_cell_is_left_out_of_the_line_plot(drawn, grid):
+    table = summary(**grid)
+    assert drawn_values(drawn(plots(table)["power_lines"])) >= set(table["mean"])
+
+
+def test_the_config_places_the_axes_and_panels_run_on_into_further_parts(drawn):
+    table = summary(n=range(13), rho=[0.1, 0.2], method=["a", "b", "c"])
+    made = plots(table, figures={"x": "method", "colour": "rho", "facets": ["n"]})
+    first, second = drawn(made["power_lines"]), drawn(made["power_lines_2"])
+    assert {"method", "rho = 0.1", "n = 12"} <= set(second.texts)
+    assert drawn_values(first) | drawn_values(second) == set(table["mean"])
+    assert made["power_lines_2"].caption.endswith("Part 2 of 2.")
+    with pytest.raises(InputError, match=r"no 'rh' to show\. Did you mean 'rho'"):
+        plots(table, figures={"x": "rh"})
+
+
+def test_intervals_ends_and_heat_maps_of_a_few_names_wait_to_be_asked_for():
+    table = summary(["estimate", "lower", "upper"], n=[1, 2], method=["a", "b"])
+    made = plots(table, truth={"estimate": {"value": 0, "low": "lower", "high": "upper"}})
+    assert [name for name, plot in made.items() if plot.by_default] == ["estimate_lines"]
+    assert len(made) == 6
+
+
+def test_many_cells_histograms_share_one_figure(drawn):
+    cells = pd.DataFrame({"n": range(20)})
+    bars = pd.DataFrame({"outcome": "power", "low": [0, 1], "high": [1, 3], "count": [8, 2]})
+    page = drawn(plots(summary(n=range(20)), cells.merge(bars, how="cross"))["power_histograms"])
+    assert page.axes[0].collections[0].get_array().tolist() == [1, 0.25] * 20
+    assert ({f"n = {n}" for n in range(20)} - set(page.texts), page.faults) == (set(), [])
 
 
 def test_names_are_safe_and_distinct_and_empty_outcomes_are_not_drawn():

@@ -1,0 +1,165 @@
+"""Chooses the figures of a comparison of methods. Importing this does not import matplotlib."""
+
+from collections.abc import Iterator
+from typing import Any, cast
+
+import pandas as pd
+
+from simlab.figures.plot import Plot
+from simlab.figures.plots.arrangement import (
+    GRIDS,
+    HIGH,
+    LOW,
+    MOST_PANELS,
+    VALUE,
+    Arrangement,
+    arrange,
+    file_stem,
+    line_plots,
+    pages,
+    with_interval,
+    with_names,
+)
+from simlab.performance import MEASURES
+from simlab.performance.report import measure_name
+from simlab.results import Result
+
+__all__ = ["performance_plots"]
+
+_ESTIMATES = "simlab.figures.plots.replicates"
+_MOST_ZIP_PANELS = 16
+_MOST_ZIP_PAGES = 3
+_MOST_OWN = 2
+_IDEALLY_ZERO = ("bias", "relative_bias", "model_se_error", "precision_gain")
+
+
+def performance_plots(result: Result) -> Iterator[Plot]:
+    """A figure for each measure and difference, a nested loop, a zip plot and se against estimate.
+
+    Parameters
+    ----------
+    result : Result
+        Of `compare` or `performance`.
+
+    Yields
+    ------
+    Plot
+        All but the main ones are drawn only on request.
+    """
+    tables, chosen = result.tables, result.config.get("figures") or {}
+    solve = result.config.get("solve") or {}
+    keys = list(tables["performance"].columns[: tables["performance"].columns.get_loc("measure")])
+    rows = with_names(tables["performance"], keys)
+    # As categories, so that a method keeps its colour in a figure that lacks another.
+    methods = {"method": pd.CategoricalDtype(rows["method"].unique())}
+    rows = rows.astype(methods)
+    places = arrange(rows, keys, chosen, x=solve.get("axis"), colour="method")
+    places = places or Arrangement("method", "method", [])
+    estimates = tables.get("estimates", tables.get("first_estimates"))
+    main = [solve["measure"]] if solve else _main_measures(rows, estimates)
+    nominal: dict[str, Any] = dict.fromkeys(_IDEALLY_ZERO, 0.0)
+    nominal |= dict.fromkeys(("coverage", "bias_eliminated_coverage"), result.summary["level"])
+    nominal["rejection"] = result.summary["alpha"]
+    nominal |= {solve["measure"]: solve["target"]} if solve else {}
+
+    if solve and "solutions" in tables:
+        yield from _solutions(tables["solutions"], solve["axis"], keys)
+    taken, cells = {"zip", "nested_loop", "se_estimate", "solutions"}, _by_measure(rows, places)
+    stems = {measure: file_stem(measure, taken) for measure in cells}
+    loop = len({*places.keys} - {places.colour}) > 1 and not solve
+    for measure in dict.fromkeys([*(each for each in main if each in cells), *cells]):
+        label = measure_name(measure)
+        plots = line_plots(
+            stems[measure], label, cells[measure], places, nominal=nominal.get(measure)
+        )
+        wanted = measure in main and (len(plots) == 1 or not loop or chosen.get("facets"))
+        yield from _requested(plots, not wanted)
+    if panels := [(measure_name(m), nominal.get(m), cells[m]) for m in main if m in cells]:
+        caption = "The main measures in every condition. The last panel says which that is."
+        plot = Plot("nested_loop", caption, f"{GRIDS}:nested_loop", panels, places)
+        yield from _requested([plot] * (places.x != places.colour), not loop)
+    if estimates is not None and len(estimates):
+        plots = list(_replicate_plots(result, estimates.astype(methods), keys))
+        yield from _requested(plots, bool(solve))
+    if "differences" in tables:
+        differences = with_names(tables["differences"], keys).astype(methods)
+        for measure, points in _by_measure(differences, places).items():
+            label = f"{measure_name(measure)}, less that of {result.summary['reference']}"
+            plots = line_plots(f"{stems[measure]}_difference", label, points, places, nominal=0.0)
+            yield from _requested(plots, True)
+
+
+def _requested(plots: list[Plot], only: bool) -> list[Plot]:
+    return [plot.on_request() for plot in plots] if only else plots
+
+
+def _by_measure(rows: pd.DataFrame, places: Arrangement) -> dict[str, pd.DataFrame]:
+    return {
+        str(measure): with_interval(own[places.keys], own["value"], own["mcse"])
+        for measure, own in rows.groupby("measure", sort=False)
+    }
+
+
+def _main_measures(rows: pd.DataFrame, estimates: pd.DataFrame | None) -> list[str]:
+    """Bias, precision and coverage of estimators, the rejections of tests, and the user's own."""
+    present = list(rows["measure"].unique())
+    tests = estimates is not None and not {"p_value", "reject"}.isdisjoint(estimates.columns)
+    main = ["bias" if "bias" in present else "mean_estimate", "empirical_se", "coverage"]
+    main += ["rejection"] * (tests or "coverage" not in present)
+    main = [measure for measure in main if measure in present]
+    own = [m for m in present if m not in MEASURES and not (main and m.startswith("mean_"))]
+    return [*main, *own[:_MOST_OWN]]
+
+
+def _solutions(table: pd.DataFrame, axis: str, keys: list[str]) -> list[Plot]:
+    keys = [key for key in keys if key != axis and key in table]
+    table = with_names(table, keys)
+    places = arrange(table, keys, {}, colour="method") or Arrangement("method", "method", [])
+    ends = {VALUE: table[axis], LOW: table["low"], HIGH: table["high"]}
+    if not table[axis].notna().any():
+        return []
+    cells = table[places.keys].assign(**ends)
+    bars = "Bars span its 95% Monte Carlo interval."
+    return line_plots("solutions", f"{axis} that reaches the target", cells, places, bars=bars)
+
+
+def _replicate_plots(result: Result, estimates: pd.DataFrame, keys: list[str]) -> Iterator[Plot]:
+    tables = result.tables
+    if "truths" in tables and "truth" not in estimates:
+        shared = len(tables["truths"].columns) > 1
+        estimates = estimates.merge(tables["truths"], how="left" if shared else "cross")
+    estimates = with_names(estimates, keys)
+    facets = [key for key in keys if key != "method" and estimates[key].nunique() > 1] + ["method"]
+    # An axis may have an output's name, which then ends in _outcome.
+    names = ("estimate", "se", "df", "low", "high", "truth")
+    columns = {f"{name}_outcome" if name in keys else name: f" {name}" for name in names}
+    rows = estimates[[*facets, *(name for name in columns if name in estimates)]].rename(
+        columns=columns
+    )
+    given = rows.reindex(columns=columns.values()).notna()
+    has_se = given[" estimate"] & given[" se"]
+    sample = ""
+    if "estimates" not in tables:
+        count = estimates.groupby(facets, observed=True).size().max()
+        sample = f" These are the first {count:,} replicates."
+
+    zipped = rows[given[" truth"] & (has_se | given[" low"] | given[" high"])]
+    if len(zipped):
+        level, methods = cast(float, result.summary["level"]), zipped["method"].nunique()
+        caption = (
+            f"Zip plot: the {100 * level:g}% intervals, ranked by how far each is from the true "
+            f"value. At the nominal coverage, those that miss start at the dashed line.{sample}"
+        )
+        conditions = max(1, _MOST_ZIP_PANELS // methods)
+        plots = [
+            Plot(stem, caption + part, f"{_ESTIMATES}:zip_plot", own, facets, level)
+            for stem, part, own in pages("zip", zipped, facets[:-1], conditions)
+        ]
+        yield from _requested(plots, len(plots) > _MOST_ZIP_PAGES)
+    if len(points := rows[has_se]):
+        caption = "Each replicate's reported standard error against its estimate, to show outliers."
+        if points.groupby(facets, observed=True).ngroups > MOST_PANELS:
+            facets = [key for key in facets if key in ("estimand", "method")]
+            caption += " A panel has all the conditions."
+        for stem, part, own in pages("se_estimate", points, facets):
+            yield Plot(stem, caption + sample + part, f"{_ESTIMATES}:se_estimate", own, facets)

@@ -1,0 +1,87 @@
+"""Figures of single replicates: zip plots, and standard errors against estimates.
+
+A table has the facets, and the methods' outputs under names that start with a space.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from simlab.figures import canvas
+from simlab.figures.plots.grids import label_edges, panels_by
+from simlab.performance.measures import interval, usable
+
+_MOST_INTERVALS = 500  # In one panel. More would be finer than print.
+
+
+def zip_plot(table: pd.DataFrame, facets: Sequence[str], level: float) -> Figure:
+    """Intervals stacked by their distance from the truth, after Morris et al. (2019)."""
+    figure, panels = panels_by(table, facets, share_y=True, aspect=0.8)
+    colours = np.array([canvas.tint(canvas.colour(0), 0.55), canvas.colour(1)])
+    ranked = [_ranked(rows, level) for _, rows in panels]
+    # A condition's methods share their limits, which a wild interval must not set.
+    conditions = [tuple(rows.iloc[0][list(facets[:-1])]) for _, rows in panels]
+    for (axes, _), condition, (low, high, truth) in zip(panels, conditions, ranked, strict=True):
+        alike = [each for each, own in zip(ranked, conditions, strict=True) if own == condition]
+        ends = np.concatenate([[truth], *(part for each in alike for part in each[:2])])
+        left, right = np.quantile(ends[np.isfinite(ends)], [0.002, 0.998])
+        margin = 0.04 * (max(right, truth) - min(left, truth)) or 1
+        left, right = min(left, truth) - margin, max(right, truth) + margin
+        axes.hlines(
+            100 * (np.arange(len(low)) + 0.5) / len(low),
+            low.clip(left, right),
+            high.clip(left, right),
+            colors=colours[((low > truth) | (high < truth)).astype(int)],
+            linewidth=canvas.scaled(float(np.clip(90 / max(len(low), 1), 0.3, 2))),
+        )
+        axes.axvline(truth, **canvas.guide() | {"color": canvas.ink(), "zorder": 3})
+        axes.axhline(
+            100 * level, **canvas.guide(dashed=True) | {"color": canvas.ink(), "zorder": 3}
+        )
+        axes.set(xlim=(left, right), ylim=(0, 100))
+    varies = any(rows[" truth"].nunique() > 1 for _, rows in panels)
+    label_edges(panels, "Interval − true value" if varies else "Interval", "Centile of distance")
+    keys = [Line2D([], [], color=colour, linewidth=canvas.scaled(3)) for colour in colours]
+    canvas.legend(figure, keys, ["Covers the true value", "Misses it"])
+    return figure
+
+
+def _ranked(rows: pd.DataFrame, level: float) -> tuple[np.ndarray, np.ndarray, float]:
+    """The ends of evenly spaced intervals, from the nearest to the farthest, and the truth."""
+    outputs = {
+        name[1:]: rows[name].to_numpy(dtype=float)
+        for name in rows
+        if name.startswith(" ") and rows[name].notna().any()
+    }
+    worked = usable(outputs, len(rows))
+    outputs = {name: values[worked] for name, values in outputs.items()}
+    truth = outputs["truth"]
+    low, high = np.array(interval(outputs, level)) - truth
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # 1 where the truth is at an end, whatever the interval's shape.
+        centre = outputs["estimate"] - truth if "estimate" in outputs else (low + high) / 2
+        distance = np.where(centre > 0, centre / (centre - low), centre / (centre - high))
+    distance = np.where(np.isfinite(distance), distance, np.maximum(low, -high))
+    order = np.lexsort((distance, (low > 0) | (high < 0)))
+    count = min(len(order), _MOST_INTERVALS)
+    order = order[((np.arange(count) + 0.5) * len(order) / max(count, 1)).astype(int)]
+    origin = float(truth[0]) if len(np.unique(truth)) == 1 else 0.0
+    return low[order] + origin, high[order] + origin, origin
+
+
+def se_estimate(table: pd.DataFrame, facets: Sequence[str]) -> Figure:
+    """Every replicate as a point, with a line at the true value where a panel has only one."""
+    shared = "estimand" not in facets and len(facets) == 1
+    figure, panels = panels_by(table, facets, share_y=shared, aspect=0.8)
+    methods = table["method"].cat.categories.tolist()
+    for axes, rows in panels:
+        look = canvas.dots(len(rows)) | {"rasterized": len(table) > canvas.MOST_VECTOR_POINTS}
+        colour = canvas.colour(methods.index(rows["method"].iloc[0]))
+        axes.plot(rows[" estimate"], rows[" se"], marker="o", color=colour, **look)
+        if " truth" in rows and rows[" truth"].nunique() == 1:
+            axes.axvline(rows[" truth"].max(), **canvas.guide(dashed=True))
+    label_edges(panels, "Estimate", "Standard error")
+    return figure

@@ -1,0 +1,84 @@
+from itertools import product
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.colors import to_hex
+
+import simlab
+from simlab.figures.plots.performance import performance_plots
+from simlab.performance import report
+
+
+def study(methods="AB", replicates=40, config=None, change=None, **grid):
+    rows = pd.DataFrame(
+        product(*grid.values(), methods, range(replicates)), columns=[*grid, "method", "replicate"]
+    )
+    rng = np.random.default_rng(0)
+    rows = rows.assign(estimate=rng.normal(1, size=len(rows)), se=rng.uniform(0.5, 1, len(rows)))
+    rows = change(rows) if change else rows
+    parts = report.describe(simlab.performance(rows, by=list(grid), truth=1))
+    result = SimpleNamespace(**parts, config=config or {})
+    return result.tables["performance"], {plot.name: plot for plot in performance_plots(result)}
+
+
+def usual(plots):
+    return [name for name, plot in plots.items() if plot.by_default]
+
+
+@pytest.mark.parametrize("style", ["default", "single-column"])
+def test_the_usual_figures_are_few_and_legible(drawn, style):
+    _, plots = study(["Weibull", "Cox"], n=[50, 250], scenario=["constant", "rising"])
+    names = ["bias", "empirical_se", "coverage", "nested_loop", "zip", "se_estimate"]
+    assert usual(plots) == names
+    assert {name: drawn(plots[name], style=style).faults for name in names[2:]} == {
+        name: [] for name in names[2:]
+    }
+
+
+def test_methods_stand_side_by_side_with_their_errors_and_the_nominal_line(drawn):
+    table, plots = study(n=[50, 250])
+    (axes,) = drawn(plots["coverage"]).axes
+    first, second, nominal = axes.lines
+    rows = table.query("measure == 'coverage' and method == 'B'")
+    assert second.get_ydata().tolist() == rows["value"].tolist()
+    bars = np.array(axes.collections[1].get_segments())[:, :, 1]
+    assert np.diff(bars).ravel() == pytest.approx(3.92 * rows["mcse"])
+    assert axes.get_ylim()[0] < bars.min()
+    left, right = (line.get_transform().transform((50, 1))[0] for line in (first, second))
+    assert left < axes.transData.transform((50, 1))[0] < right
+    assert (first.get_marker(), first.get_color()) != (second.get_marker(), second.get_color())
+    assert nominal.get_ydata()[0] == 0.95
+
+
+def test_a_method_keeps_its_colour_where_another_is_missing(drawn):
+    _, plots = study(n=[1, 2], change=lambda t: t.assign(se=t["se"].where(t["method"] == "B")))
+    colours = [drawn(plots[name]).axes[0].lines[-2].get_color() for name in ("bias", "coverage")]
+    assert colours[0] == colours[1] == drawn(plots["se_estimate"]).axes[0].lines[0].get_color()
+
+
+def test_the_zip_plot_stacks_the_misses_above_the_coverage(drawn):
+    table, plots = study("A", replicates=200)
+    (stack,) = drawn(plots["zip"]).axes[0].collections
+    ends = np.array(stack.get_segments())[:, :, 0]
+    covers = ((ends[:, 0] <= 1) & (ends[:, 1] >= 1)).tolist()
+    count = round(200 * table.set_index("measure")["value"]["coverage"])
+    assert covers == [True] * count + [False] * (200 - count)
+    colours = list(map(to_hex, stack.get_colors()))
+    assert [colour == colours[0] for colour in colours] == covers
+
+
+def test_a_large_design_goes_whole_into_the_nested_loop(drawn):
+    table, plots = study("ABC", 3, a=range(5), b=range(4), c=list("wxyz"))
+    assert usual(plots) == ["nested_loop", "se_estimate"]
+    page = drawn(plots["nested_loop"])
+    shown = {value for line in page.axes[0].lines[:3] for value in line.get_ydata()}
+    assert shown == set(table.query("measure == 'bias'")["value"])
+    assert page.faults == []
+
+
+def test_methods_can_run_along_x(drawn):
+    _, plots = study(config={"figures": {"x": "method"}}, n=[50, 250])
+    assert {"A", "B", "method", "n = 50", "n = 250"} <= set(drawn(plots["bias"]).texts)
+    assert {"A", "B"} <= set(drawn(study()[1]["bias"]).texts)
