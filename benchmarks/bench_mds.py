@@ -49,7 +49,7 @@ def measure() -> Iterator[Row]:
         ("ratio", "random", 5),
         ("ratio", "classical_mds", 5),
         ("ordinal", "random", 30),
-        ("ordinal", "classical_mds", None),
+        ("ordinal", "classical_mds", 30),
     ):
         theirs = _scikit_learn(D, level, init)
         peer = f"scikit-learn from a {init.removesuffix('_mds')} start"
@@ -107,12 +107,19 @@ def _race(
 
 
 def _classical() -> Iterator[Row]:
-    flat = squareform(pdist(np.random.default_rng(0).normal(size=(3000, 200))))
-    for name, D, target in (("", _dissimilarities(3000), 60), (", flat spectrum", flat, None)):
+    """Counts of 60 species: along two gradients, and with no structure, which is the hardest."""
+    rng = np.random.default_rng(0)
+    sites, optima = rng.uniform(size=(3000, 1, 2)) * [2, 1], rng.uniform(size=(60, 2)) * [2, 1]
+    means = 20 * np.exp(-np.sum((sites - optima) ** 2, axis=2) / 0.15)
+    for name, counts, target in (
+        ("gradients", rng.poisson(means * rng.lognormal(size=means.shape)), 60),
+        ("pure noise", rng.poisson(rng.gamma(0.5, 3, means.shape)), None),
+    ):
+        D = squareform(pdist(counts, "braycurtis"))
         peer = manifold.ClassicalMDS(metric="precomputed")
         theirs = _timed(lambda peer=peer, D=D: peer.fit_transform(D))
         ours = seconds(lambda D=D: mds.classical(D)), mds.classical(D).coordinates
-        job = f"Classical MDS, n = 3000{name}"
+        job = f"Classical MDS, 3000 Bray-Curtis distances, {name}"
         yield _race(job, D, "ratio", ours, "scikit-learn", theirs, target)
 
 

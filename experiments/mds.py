@@ -5,7 +5,7 @@ or a row of variables for each object. The run says how it was read, and asks wh
 tell. Several matrices, as from a panel of judges, get one map with weights for each subject.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -41,6 +41,8 @@ CAPTIONS = {
     "dimensions": "Stress-1 in each number of dimensions.",
     "iterations": "S-stress at each iteration of ALSCAL.",
 }
+
+Show = Callable[[int, int], None]
 
 
 class Parameters(proximities.LayoutOptions, TableInput):
@@ -123,12 +125,18 @@ class Data:
 
 
 def run(parameters: Parameters, context: Context) -> Output:
-    data = _read(parameters, context)
+    with context.progress("reading"):
+        data = _read(parameters, context)
+    with context.progress(f"mapping {len(data.labels):,} objects") as show:
+        return _map(data, parameters, context, show)
+
+
+def _map(data: Data, parameters: Parameters, context: Context, show: Show) -> Output:
     method = _method(parameters, data)
     groups = {name: _rows(data, text) for name, text in parameters.together.items()}
     target = _target(parameters, context, data) if parameters.align else None
     with _about(parameters.data, data.reading):
-        fit, classical = _fit(method, parameters, context, data)
+        fit, classical = _fit(method, parameters, context, data, show)
     points = fit.coordinates if target is None else mds.align(fit.coordinates, target)
     points = points * [-1 if k + 1 in parameters.flip else 1 for k in range(parameters.dims)]
     fit = replace(fit, coordinates=points)
@@ -242,6 +250,7 @@ def _from_variables(table: Table, found: proximities.Variables, parameters: Para
                 "variables that they have, use --incomplete keep."
             )
     with _about(table.path, *warnings):
+        inputs.check_capacity(len(found.labels))
         matrix = mds.from_variables(
             found.values, metric=metric, standardise=standardise, labels=found.labels
         )
@@ -257,6 +266,7 @@ def _from_proximities(found: proximities.Proximities, parameters: Parameters) ->
     subjects = f" and {len(found.values)} subjects" * (len(found.values) > 1)
     layout = f"Read as {found.layout}, with {len(found.labels)} objects{subjects}."
     with _about(parameters.data, layout):
+        inputs.check_capacity(len(found.labels), len(found.values))
         ready = mds.prepare(
             found.values,
             kind=found.kind if parameters.values == "auto" else parameters.values,
@@ -306,7 +316,7 @@ def _target(parameters: Parameters, context: Context, data: Data) -> Floats:
 
 
 def _fit(
-    method: str, parameters: Parameters, context: Context, data: Data
+    method: str, parameters: Parameters, context: Context, data: Data, show: Show
 ) -> tuple[mds.Embedding, mds.Classical | None]:
     first, labels = data.matrices[0], data.labels
     if method == "classical":
@@ -324,6 +334,7 @@ def _fit(
     if method == "alscal":
         return mds.alscal(first, labels=labels, **options), None
     options |= {"labels": labels, "starts": parameters.starts, "rng": context.rng("starts")}
+    options["progress"] = show
     if method == "stress":
         weights = None if data.weights is None else data.weights[0]
         return mds.embed(first, weights=weights, **options), None

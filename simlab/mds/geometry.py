@@ -7,8 +7,10 @@ from collections.abc import Callable
 from functools import lru_cache
 from itertools import pairwise
 from math import isqrt
+from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from simlab.arrays import Floats
 
@@ -40,14 +42,14 @@ def by_dimension(values: Floats, prefix: str = "dim") -> dict[str, Floats]:
     return {f"{prefix}{number}": column for number, column in enumerate(values.T, start=1)}
 
 
-def packed_squares(condensed: Floats) -> Floats:
-    """The matrix of squares as BLAS packs it: each row from its zero on the diagonal onwards."""
+def packed_squares(condensed: Floats, unit: float, dtype: DTypeLike) -> NDArray[Any]:
+    """The squares in this `unit`, as BLAS packs them: each row from its zero on the diagonal."""
     objects = count_objects(len(condensed))
-    triangle = np.zeros(len(condensed) + objects)
+    triangle = np.zeros(len(condensed) + objects, dtype=dtype)
     ends = np.cumsum(np.arange(objects - 1, 0, -1)).tolist()
     for zeros, (a, b) in enumerate(pairwise([0, *ends]), start=1):
-        np.square(condensed[a:b], out=triangle[a + zeros : b + zeros])
-    return triangle
+        triangle[a + zeros : b + zeros] = condensed[a:b] * (1 / unit)
+    return np.square(triangle, out=triangle)
 
 
 def distances(maps: Floats) -> tuple[Floats, Pullback]:

@@ -10,7 +10,7 @@ from simlab.errors import InputError
 from simlab.mds.inputs.checks import Labels, Level, Ties, check_dims
 from simlab.mds.stress.embedding import Embedding, Model
 from simlab.mds.stress.problem import Problem, pose
-from simlab.mds.stress.search import Found, default_starts, search
+from simlab.mds.stress.search import Found, Report, default_starts, search
 from simlab.mds.stress.starts import first_starts
 
 ITERATIONS = 2000
@@ -29,6 +29,7 @@ def embed(
     iterations: int = ITERATIONS,
     labels: Labels = None,
     rng: Seed = None,
+    progress: Report | None = None,
 ) -> Embedding:
     """Map objects by metric or non-metric MDS: the lowest stress-1 that the search finds.
 
@@ -56,6 +57,8 @@ def embed(
         The objects' names, for messages and tables. By default, a data frame's index.
     rng : int or numpy.random.Generator, optional
         The source of the random starts. By default, fresh entropy.
+    progress : callable, optional
+        Called with the descents done and the least that there will be, as the search goes on.
 
     Returns
     -------
@@ -78,7 +81,7 @@ def embed(
     problem = pose(
         "stress", [D], None if weights is None else [weights], level=level, ties=ties, labels=labels
     )
-    return _solve(problem, dims, starts, start, iterations, rng)
+    return _solve(problem, dims, starts, start, iterations, rng, progress)
 
 
 def replicated(
@@ -94,6 +97,7 @@ def replicated(
     labels: Labels = None,
     subjects: Labels = None,
     rng: Seed = None,
+    progress: Report | None = None,
 ) -> Embedding:
     """Fit one map to several matrices, each with its own transformation.
 
@@ -101,7 +105,7 @@ def replicated(
     ----------
     matrices : iterable of array_like
         The dissimilarities of each subject, in any form that `embed` takes.
-    level, ties, dims, starts, start, iterations, labels, rng
+    level, ties, dims, starts, start, iterations, labels, rng, progress
         As in `embed`.
     weights : iterable of array_like, optional
         The pairs' weights for each subject.
@@ -118,7 +122,7 @@ def replicated(
     McGee (1968), Multivariate Behavioral Research 3, 233-248.
     """
     problem = _pose_several("replicated", matrices, weights, level, ties, labels, subjects)
-    return _solve(problem, dims, starts, start, iterations, rng)
+    return _solve(problem, dims, starts, start, iterations, rng, progress)
 
 
 def indscal(
@@ -134,6 +138,7 @@ def indscal(
     labels: Labels = None,
     subjects: Labels = None,
     rng: Seed = None,
+    progress: Report | None = None,
 ) -> Embedding:
     """Fit weighted MDS (INDSCAL): one map, whose axes each subject stretches.
 
@@ -141,7 +146,7 @@ def indscal(
     ----------
     matrices : iterable of array_like
         The dissimilarities of each subject, in any form that `embed` takes.
-    level, ties, dims, starts, start, iterations, labels, rng
+    level, ties, dims, starts, start, iterations, labels, rng, progress
         As in `embed`.
     weights : iterable of array_like, optional
         The pairs' weights for each subject.
@@ -167,7 +172,7 @@ def indscal(
     0.0
     """
     problem = _pose_several("indscal", matrices, weights, level, ties, labels, subjects)
-    return _solve(problem, dims, starts, start, iterations, rng)
+    return _solve(problem, dims, starts, start, iterations, rng, progress)
 
 
 def assess(
@@ -237,6 +242,7 @@ def _solve(
     start: ArrayLike | None,
     iterations: int,
     rng: Seed,
+    progress: Report | None,
 ) -> Embedding:
     stress = problem.stress
     check_dims(dims, stress.objects)
@@ -251,4 +257,4 @@ def _solve(
         raise InputError(f"start has {given.shape[1]} columns, but dims is {dims}. Match them.")
     stream = np.random.default_rng(rng)
     rows = first_starts(stress, dims, starts, stream, given)
-    return problem.finish(search(stress, rows, iterations, stream))
+    return problem.finish(search(stress, rows, iterations, stream, progress))

@@ -20,6 +20,9 @@ MAX_CAILLIEZ = 1000
 ZERO = 1e-9
 # Single-precision distances leave negative eigenvalues up to this size.
 ROUNDED = 1e-7
+# Above this many objects D² outgrows the cache, and reading it is the whole cost of the map.
+# It is then held in single precision, which leaves about six digits.
+LARGE, LARGE_ROUNDING = 2000, 1e-6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,7 +108,8 @@ def classical(
     constant = _add_constant(pairs.values, correction)
     complete = all_eigenvalues or objects <= FULL_SPECTRUM
     values, vectors = spectrum(pairs.values, dims, complete=complete)
-    values[(values > -ROUNDED * values[0]) & (values < ZERO * values[0])] = 0
+    below, above = (ROUNDED, ZERO) if complete or objects <= LARGE else (LARGE_ROUNDING,) * 2
+    values[(values > -below * values[0]) & (values < above * values[0])] = 0
     leading = np.maximum(values[:dims], 0)
 
     warnings = list(pairs.notes)
@@ -138,7 +142,7 @@ def _share(part: Floats, whole: Floats) -> float:
 
 def principal_coordinates(dissimilarities: Floats, dims: int) -> Floats:
     """The classical map of condensed pairs, unchecked and rough: a start for other methods."""
-    values, vectors = spectrum(dissimilarities, dims, accuracy=1e-6)
+    values, vectors = spectrum(dissimilarities, dims, accuracy=1e-4)
     return vectors * np.sqrt(np.maximum(values[:dims], 0))
 
 
@@ -170,29 +174,32 @@ def _block_lanczos(dissimilarities: Floats, dims: int, accuracy: float) -> tuple
     A block of `dims` vectors finds every copy of a repeated eigenvalue, which one vector cannot.
     Ritz values lie within the spectrum, so a negative one proves a negative eigenvalue.
     """
-    from scipy.linalg.blas import dspmv
+    from scipy.linalg import get_blas_funcs, qr
 
-    objects, triangle = count_objects(len(dissimilarities)), packed_squares(dissimilarities)
-    stream = np.random.default_rng(0)
-    basis, images = np.empty((0, objects)), np.empty((0, objects))
+    objects, unit = count_objects(len(dissimilarities)), float(dissimilarities.max())
+    triangle = packed_squares(dissimilarities, unit, np.float32 if objects > LARGE else np.float64)
+    times = get_blas_funcs("spmv", [triangle])
+    accuracy = max(accuracy, float(np.finfo(triangle.dtype).eps))
+    # Keeping every vector at right angles to the first, a constant, does the double centring.
+    basis = np.full((1, objects), objects**-0.5)
     projected = np.empty((0, 0))
-    block = stream.standard_normal((dims, objects))
+    block = np.random.default_rng(0).standard_normal((dims, objects))
+    block -= block @ basis.T @ basis
     while True:
         for _ in range(2):  # The second pass removes what rounding left of the first.
-            block = block - block.mean(axis=1, keepdims=True) - block @ basis.T @ basis
-            block = np.linalg.qr(block.T).Q.T
-        image = np.array([dspmv(objects, -0.5, triangle, vector, lower=1) for vector in block])
-        image -= image.mean(axis=1, keepdims=True)
-        basis, images = np.vstack([basis, block]), np.vstack([images, image])
+            block = qr(block.T, mode="economic", check_finite=False)[0].T
+            block -= block @ basis.T @ basis
+        basis = np.vstack([basis, block])
+        images = np.array([times(objects, -0.5, triangle, row, lower=1) for row in block], float)
+        within = images @ basis.T
+        block = images - within @ basis
         projected = np.pad(projected, (0, dims))
-        projected[-dims:] = image @ basis.T
+        projected[-dims:] = within[:, 1:]
         values, mixes = np.linalg.eigh(projected)
         leading = mixes[:, ::-1][:, :dims].T
-        vectors = leading @ basis
-        residuals = (leading @ images - values[::-1][:dims, None] * vectors) / np.abs(values).max()
-        if np.linalg.norm(residuals) <= accuracy or len(basis) + 2 * dims >= objects:
-            return values[::-1].copy(), vectors.T
-        block = image
+        residual = np.linalg.norm(leading[:, -dims:] @ block) / np.abs(values).max()
+        if residual <= accuracy or len(basis) + 2 * dims >= objects:
+            return values[::-1] * unit**2, (leading @ basis[1:]).T
 
 
 def _add_constant(values: Floats, correction: Correction) -> float:

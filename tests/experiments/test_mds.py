@@ -195,3 +195,11 @@ def test_a_tie_rule_without_the_ordinal_level_is_reported(cli, tmp_path):
         tmp_path / "out",
     )
     assert "--ties had no effect" in done.output
+
+
+@pytest.mark.parametrize("method", ["stress", "classical"])
+def test_too_many_rows_are_refused_before_any_distance_is_computed(refusal, monkeypatch, method):
+    monkeypatch.delattr(mds, "from_variables")
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(10_001, 2)), columns=["u", "v"])
+    rows.to_csv("many.csv", index=False)
+    assert "10,001 objects give" in refusal("many.csv", "--method", method)

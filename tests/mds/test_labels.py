@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from simlab import datasets, mds
+from simlab.errors import InputError
 
 FITS = {
     "classical": mds.classical,
@@ -30,3 +31,9 @@ def test_a_reordered_matrix_does_not_keep_the_old_labels(wines):
     D = mds.from_variables(wines)
     assert mds.classical(D[::-1, ::-1]).labels is None
     assert isinstance(D.max(), float)
+
+
+def test_subjects_whose_objects_are_in_another_order_are_refused(wines):
+    matrices = [mds.from_variables(wines), mds.from_variables(wines[::-1])]
+    with pytest.raises(InputError, match="different orders"):
+        mds.indscal(matrices, level="ratio")

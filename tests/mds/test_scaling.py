@@ -185,3 +185,16 @@ def test_bad_stacks_are_refused(cities):
         mds.indscal([cities, cities[1:, 1:]], level="ratio", rng=0)
     with pytest.raises(InputError, match="matrix of 'Bo' is 1, which says nothing"):
         mds.indscal([cities, 1 - np.eye(10)], level="ordinal", subjects=["Al", "Bo"], rng=0)
+
+
+def test_progress_counts_every_descent_of_a_large_search(noisy):
+    seen = []
+    mds.embed(noisy(201), level="ordinal", starts=2, rng=0, progress=lambda *at: seen.append(at))
+    done, total = np.array(seen).T
+    assert done.tolist() == list(range(len(seen)))
+    assert total[-1] == len(seen) + 1
+
+
+def test_too_many_objects_are_refused_before_they_are_read():
+    with pytest.raises(InputError, match="10,001 objects give 50,005,000"):
+        mds.embed(np.broadcast_to(np.inf, (10_001, 10_001)), level="ratio")

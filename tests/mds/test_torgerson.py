@@ -5,6 +5,7 @@ from sklearn.decomposition import PCA
 
 from simlab import mds
 from simlab.errors import InputError
+from simlab.mds import torgerson
 
 
 def textbook_spectrum(D):
@@ -79,3 +80,20 @@ def test_missing_pairs_are_refused_by_name(cities):
 def test_single_precision_distances_count_as_euclidean():
     D = pdist(np.random.default_rng(0).normal(size=(25, 4))).astype(np.float32)
     assert mds.classical(D).euclidean
+
+
+@pytest.mark.parametrize("case", ["counts", "repeated", "line"])
+@pytest.mark.parametrize("unit", [1e-30, 1e30])
+def test_single_precision_leaves_six_digits_in_any_units(monkeypatch, case, unit):
+    monkeypatch.setattr(torgerson, "LARGE", 500)
+    D = {
+        "counts": pdist(np.random.default_rng(1).poisson(2, size=(529, 40)), "braycurtis"),
+        "repeated": pdist(list(np.ndindex(23, 23))),
+        "line": pdist(np.arange(529.0)[:, None]),
+    }[case]
+    values, vectors = textbook_spectrum(squareform(D))
+    expected = pdist(vectors[:, :2] * np.sqrt(values[:2].clip(0)))
+    fit = mds.classical(D * unit)
+    np.testing.assert_allclose(fit.eigenvalues / unit**2, values[:2], atol=1e-6 * values[0])
+    np.testing.assert_allclose(pdist(fit.coordinates / unit), expected, atol=5e-6 * expected.max())
+    assert fit.euclidean == (case != "counts")

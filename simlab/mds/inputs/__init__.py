@@ -1,6 +1,6 @@
 """From matrices of any kind, or rows of variables, to checked dissimilarities."""
 
-from simlab.mds.inputs.checks import AsymmetryError, Correction, Level, Ties
+from simlab.mds.inputs.checks import AsymmetryError, Correction, Level, Ties, check_capacity
 from simlab.mds.inputs.conversions import Metric, Standardising
 from simlab.mds.inputs.kinds import Kind, UnclearKindError
 
@@ -13,4 +13,5 @@ __all__ = [
     "Standardising",
     "Ties",
     "UnclearKindError",
+    "check_capacity",
 ]

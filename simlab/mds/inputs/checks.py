@@ -15,7 +15,7 @@ from simlab.mds.geometry import condense, count_objects, square
 # Relative to the largest entry. It lets through a matrix computed in single precision.
 ROUNDING = 1e-6
 TILE = 128
-MAX_OBJECTS = 20_000
+MAX_OBJECTS, MAX_VALUES = 20_000, 50_000_000
 
 Level = Literal["ratio", "interval", "ordinal"]
 Ties = Literal["primary", "secondary"]
@@ -46,6 +46,16 @@ def check_dims(dims: int, objects: int) -> None:
 def check_size(objects: int, name: str) -> None:
     if not 3 <= objects <= MAX_OBJECTS:
         raise InputError(f"MDS takes 3 to {MAX_OBJECTS:,} objects, but {name} has {objects:,}.")
+
+
+def check_capacity(objects: int, subjects: int = 1) -> None:
+    """Refuse more pairs, over all `subjects`, than a few gigabytes can hold the stress of."""
+    if (count := subjects * objects * (objects - 1) // 2) > MAX_VALUES:
+        raise InputError(
+            f"Stress is computed for at most {MAX_VALUES:,} dissimilarities, or 10,000 objects in "
+            f"one matrix, and {objects:,} objects give {count:,}. Map a sample of the objects. In "
+            f"Python, mds.classical takes up to {MAX_OBJECTS:,}."
+        )
 
 
 def check_complete(values: Floats, names: list[str], method: str) -> None:

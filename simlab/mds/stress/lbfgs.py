@@ -18,6 +18,7 @@ SUFFICIENT_DECREASE = 1e-4
 NEGLIGIBLE = 1e-17
 
 Objective = Callable[[Floats], tuple[Floats, Floats]]
+Preconditioner = Callable[[Floats], Callable[[Floats], Floats]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,16 +34,16 @@ def descend(
     objective: Objective,
     starts: Floats,
     *,
-    scaling: Floats,
+    preconditioner: Preconditioner,
     tolerance: float,
     iterations: int,
     floor: float = NEGLIGIBLE,
 ) -> Minima:
     """Minimise from each row of `starts`.
 
-    `objective` takes rows to their values and gradients. `scaling` approximates the diagonal of
-    the inverse Hessian. A row stops once it has twice running gained less than `tolerance` of
-    its value, plus `floor`.
+    `objective` takes rows to their values and gradients. `preconditioner` takes rows to a
+    function that multiplies by about the inverse Hessian there. A row stops once it has twice
+    running gained less than `tolerance` of its value, plus `floor`.
     """
     x = starts.copy()
     value, gradient = objective(x)
@@ -51,7 +52,8 @@ def descend(
     history: list[tuple[Floats, Floats, Floats]] = []
     gamma, length, idle = np.ones(len(x)), np.ones(len(x)), np.zeros(len(x))
     for _ in range(iterations):
-        step = _direction(gradient, history, gamma[:, None] * scaling)
+        newton = preconditioner(x)
+        step = _direction(gradient, history, newton, gamma)
         # No step is longer than the map is large, however flat the surface looks.
         reach = np.sqrt(np.vecdot(step, step) / np.vecdot(x, x))
         step *= (length / np.maximum(reach, 1))[:, None]
@@ -63,7 +65,7 @@ def descend(
         convex = curvature > 1e-10 * np.abs(expected) + NEGLIGIBLE**2
         inverse = np.divide(1, curvature, out=np.zeros(len(x)), where=convex)
         history = [*history[1 - MEMORY :], (step, change, inverse)]
-        spread = np.vecdot(change, change * scaling)
+        spread = np.vecdot(change, newton(change))
         gamma = np.divide(curvature, spread, out=2 * gamma, where=convex)
 
         # A row that overshoots stays put and tries a shorter step next time, so none waits.
@@ -88,7 +90,10 @@ def descend(
 
 
 def _direction(
-    gradient: Floats, history: list[tuple[Floats, Floats, Floats]], diagonal: Floats
+    gradient: Floats,
+    history: list[tuple[Floats, Floats, Floats]],
+    newton: Callable[[Floats], Floats],
+    gamma: Floats,
 ) -> Floats:
     """The two-loop recursion, over past steps s, gradient changes y and rho = 1 / s·y."""
     direction = -gradient
@@ -96,7 +101,7 @@ def _direction(
     for s, y, rho in reversed(history):
         alphas.append(rho * np.vecdot(s, direction))
         direction -= alphas[-1][:, None] * y
-    direction *= diagonal
+    direction = gamma[:, None] * newton(direction)
     for (s, y, rho), alpha in zip(history, reversed(alphas), strict=True):
         direction += (alpha - rho * np.vecdot(y, direction))[:, None] * s
     return direction

@@ -8,8 +8,11 @@ from simlab.arrays import Floats, Integers
 
 # 0.95 and (0.96 + 0.94) / 2 are a tie, though their last bits differ.
 TIE_TOLERANCE = 1e-12
-# The most and the fewest bins for a histogram of each block.
-MOST_BINS, FEWEST_BINS = 1024, 200
+# The binned regression cuts the data into this many groups of pairs.
+GROUPS = 4096
+# A block of primary ties gets a histogram if it, or the average block, has this many pairs.
+LARGE_BLOCK = 800
+FEWEST_BINS, MOST_BINS = 200, 1024
 
 
 class Monotone:
@@ -32,7 +35,6 @@ class Monotone:
         self.pair_weights = None if weights is None else weights.ravel()
         self.weights = None if weights is None else weights.ravel()[order]
         self.first = np.flatnonzero(opens_block)
-        self.block = np.cumsum(opens_block) - 1
         self.tied, self.split_ties = len(self.first) < len(order), split_ties
 
     def __call__(self, distances: Floats) -> Floats:
@@ -40,25 +42,9 @@ class Monotone:
         fit = self._primary if self.split_ties else self._secondary
         return (fit if self.tied else self._without_ties)(flat).reshape(distances.shape)
 
-    def draft(self, distances: Floats) -> Floats:
-        """Close to the fit under primary ties, without its sort. For one subject in one map.
-
-        A few ties are taken in any order, and small blocks stay tied. In large ones a histogram
-        stands for the sort, so that the misfit is off by the fourth power of a bin's width.
-        """
-        bins = min(distances.size // (4 * len(self.first)), MOST_BINS)
-        if bins < FEWEST_BINS:
-            return (self._secondary if bins else self._without_ties)(distances[0])[None]
-        lengths = distances.ravel()
-        width = lengths.max() / (bins - 1)
-        cells = (lengths * (1 / width)).astype(np.intp)
-        cells += self._block_of_pair * bins
-        sizes = np.bincount(cells, self.pair_weights)
-        filled = np.flatnonzero(sizes > 0)
-        fitted = _isotonic((filled % bins + 0.5) * width, sizes[filled].astype(float))
-        opens = np.searchsorted(filled, bins * np.arange(1, len(self.first)))
-        limits = np.r_[0, (fitted[opens - 1] + fitted[opens]) / 2, np.inf][None]
-        return self._clipped(distances[0], limits[:, :-1], limits[:, 1:])[None]
+    @cached_property
+    def block(self) -> Integers:
+        return np.arange(len(self.first)).repeat(np.diff(self.first, append=len(self.order)))
 
     @cached_property
     def _last(self) -> Integers:
@@ -70,13 +56,13 @@ class Monotone:
 
     @cached_property
     def _block_of_pair(self) -> Integers:
-        return self._by_pair(self.block)
+        return self.by_pair(self.block)
 
     @cached_property
     def _rank_of_pair(self) -> Integers:
-        return self._by_pair(np.arange(len(self.order)))
+        return self.by_pair(np.arange(len(self.order)))
 
-    def _by_pair(self, ranked: Integers) -> Integers:
+    def by_pair(self, ranked: Integers) -> Integers:
         unsorted = np.zeros(self.size, dtype=np.intp)
         unsorted[self.order] = ranked
         return unsorted
@@ -102,14 +88,66 @@ class Monotone:
         ranked.sort(axis=1)
         ranked -= lift
         fitted = _isotonic_rows(ranked, weights, self.subject)
-        return self._clipped(distances, fitted[:, self.first], fitted[:, self._last])
+        return _clipped(
+            distances, fitted[:, self.first], fitted[:, self._last], self._block_of_pair
+        )
 
-    def _clipped(self, distances: Floats, low: Floats, high: Floats) -> Floats:
-        """Only a block's two ends are pooled with its neighbours, so the fit under primary ties
-        clips its distances to the values at those ends, and no sort has to be undone."""
-        disparities = _take(low, self._block_of_pair)
-        np.maximum(disparities, distances, out=disparities)
-        return np.minimum(disparities, _take(high, self._block_of_pair), out=disparities)
+
+class Binned:
+    """Close to `Monotone` for one large matrix, by a regression on a few thousand means.
+
+    Pairs with neighbouring dissimilarities share a disparity, as secondary ties do. The exact fit
+    pools far more of them, unless stress is near zero. In a large block of primary ties, a
+    histogram of the distances stands for their sort.
+    """
+
+    def __init__(self, exact: Monotone) -> None:
+        count, sizes = len(exact.order), np.diff(exact.first, append=len(exact.order))
+        large = np.flatnonzero((np.maximum(sizes, sizes.mean()) >= LARGE_BLOCK) & exact.split_ties)
+        cuts = np.searchsorted(exact.first, np.arange(GROUPS) * count // GROUPS)
+        edges = np.unique(np.r_[cuts, large, large + 1, len(sizes)])[:-1]
+        members = np.add.reduceat(sizes, edges)
+        bins = np.clip(members // 4, FEWEST_BINS, MOST_BINS)
+        self.bins = np.where(np.isin(edges, large), bins, 1)
+        self.first_bin = self.bins.cumsum() - self.bins
+        self.group = exact.by_pair(np.arange(len(members)).repeat(members))
+        self.weights = exact.pair_weights
+
+    def __call__(self, distances: Floats) -> Floats:
+        """The disparities of one map."""
+        lengths = distances.ravel()
+        weighted = lengths if self.weights is None else lengths * self.weights
+        if self.bins.max() == 1:
+            means = np.bincount(self.group, weighted) / self._group_weights
+            return _take(_isotonic(means, self._group_weights)[None], self.group)[None]
+        first, last = self._bins_of_pair
+        bins = lengths * last
+        bins *= 1 / lengths.max()
+        bins = bins.astype(np.intp)
+        bins += first
+        sizes = np.bincount(bins, self.weights)
+        filled = np.flatnonzero(sizes > 0)
+        means = np.bincount(bins, weighted)[filled] / sizes[filled]
+        fitted = _isotonic(means, sizes[filled].astype(float))
+        opens = np.searchsorted(filled, self.first_bin)
+        low, high = fitted[opens], fitted[np.append(opens[1:], 0) - 1]
+        return _clipped(distances[0], low[None], high[None], self.group)[None]
+
+    @cached_property
+    def _group_weights(self) -> Floats:
+        return np.bincount(self.group, self.weights).astype(float)
+
+    @cached_property
+    def _bins_of_pair(self) -> tuple[Integers, Floats]:
+        return self.first_bin[self.group], (self.bins - 1.0)[self.group]
+
+
+def _clipped(distances: Floats, low: Floats, high: Floats, block: Integers) -> Floats:
+    """Only a block's two ends are pooled with its neighbours, so the fit under primary ties
+    clips its distances to the values at those ends, and no sort has to be undone."""
+    disparities = _take(low, block)
+    np.maximum(disparities, distances, out=disparities)
+    return np.minimum(disparities, _take(high, block), out=disparities)
 
 
 def _take(rows: Floats, columns: Integers) -> Floats:

@@ -1,5 +1,6 @@
 """Kruskal's stress-1 as a function of the map, for one matrix or several."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -10,7 +11,7 @@ from simlab.mds.geometry import count_objects, distances, square
 from simlab.mds.inputs.checks import Level, Ties
 from simlab.mds.stress.disparities import Regression, regression, weigh
 from simlab.mds.stress.lbfgs import Minima, Objective, descend
-from simlab.mds.stress.monotone import Monotone
+from simlab.mds.stress.monotone import Binned, Monotone
 
 # Pairs evaluated together. More would fall out of the cache.
 BATCH = 15_000
@@ -19,6 +20,10 @@ LARGE = 20_000
 TINY = 1e-30
 # Smaller gains than this are lost in a draft's own error.
 DRAFT_NOISE = 1e-9
+# The draft's end stands if a Newton step on the exact stress promises under this many tolerances.
+DRAFT_SLACK = 10
+# The share of an object's curvature that is taken to be the same in all directions.
+ISOTROPIC = 1 / 3
 # Relative to the RMS distance: how far corners are rounded off, in turn.
 SOFTNESS = (1e-2, 1e-3, 1e-5)
 
@@ -63,9 +68,7 @@ class Stress:
         if len(self.data) > 1 or self.data.size < LARGE:
             return None
         fit = self.disparities
-        if isinstance(fit, Monotone) and fit.tied and fit.split_ties:
-            return partial(self, fit=fit.draft)
-        return None
+        return partial(self, fit=Binned(fit)) if isinstance(fit, Monotone) else None
 
     def pack(self, maps: Floats, stretches: Floats | None = None) -> Floats:
         """Rows from (rows, dims, objects) maps, which are centred and brought to an RMS of 1."""
@@ -133,20 +136,48 @@ class Stress:
             gradient = np.concatenate([by_object, by_subject], axis=2)
         return squared_stress.mean(axis=1), gradient.reshape(rows.shape)
 
-    def minimise(self, rows: Floats, *, tolerance: float, iterations: int) -> Minima:
-        """Descend from each row. The first step is about that of SMACOF."""
+    def newton(self, rows: Floats) -> Callable[[Floats], Floats]:
+        """Multiplies gradients by about the inverse Hessian at `rows`.
+
+        One number for each object gives SMACOF's step. Large maps repay a matrix for each: an
+        object is held along the lines to the others, so one on the rim slides freely around it.
+        Those lines' mean outer product is about (C + xxᵀ) / its trace, for the map's covariance C.
+        """
         dims = rows.shape[1] // self.width
-        scaling = np.full(self.width, dims * self.objects / 2)
+        scaling = np.tile(dims * self._steps, dims)
+        if self.individual or self.data.shape[1] < LARGE:
+            return lambda gradients: gradients * scaling
+        maps = self.unpack(rows)[0]
+        stiffness = np.einsum("rao,rbo->abro", maps, maps, order="C")
+        stiffness += stiffness.mean(axis=3, keepdims=True)
+        stiffness *= (1 - ISOTROPIC) * dims / np.trace(stiffness)
+        inverse = np.linalg.inv(stiffness.transpose(2, 3, 0, 1) + ISOTROPIC * np.eye(dims))
+        return lambda gradients: (
+            scaling
+            * np.einsum("roab,rbo->rao", inverse, self.unpack(gradients)[0]).reshape(rows.shape)
+        )
+
+    @cached_property
+    def _steps(self) -> Floats:
+        steps = np.full(self.width, self.objects / 2)
         if self.weights is not None:
             totals = self.pooled_weights.sum(axis=1)
-            scaling[: self.objects] *= totals.mean() / totals
-        scaling[self.objects :] = dims * len(self.data)
+            steps[: self.objects] *= totals.mean() / totals
+        steps[self.objects :] = len(self.data)
+        return steps
+
+    def minimise(self, rows: Floats, *, tolerance: float, iterations: int) -> Minima:
+        """Descend from each row."""
         run = partial(
-            descend, scaling=np.tile(scaling, dims), tolerance=tolerance, iterations=iterations
+            descend, preconditioner=self.newton, tolerance=tolerance, iterations=iterations
         )
         if self.draft:
             # A draft would magnify the last bits of a start, which vary with the data's units.
-            rows = run(self.draft, rows.astype(np.float32).astype(float), floor=DRAFT_NOISE).points
+            near = run(self.draft, rows.astype(np.float32).astype(float), floor=DRAFT_NOISE)
+            rows, (values, gradients) = near.points, self(near.points)
+            gains = np.vecdot(gradients, self.newton(rows)(gradients)) / 2
+            if (gains < DRAFT_SLACK * tolerance * values).all():
+                return Minima(rows, values, near.converged)
         ends = run(self, rows)
         if self.level != "interval":
             return ends

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from simlab.arrays import Floats
 from simlab.errors import InputError, check_choice
-from simlab.mds.geometry import distances
+from simlab.mds.geometry import count_objects, distances
 from simlab.mds.inputs import checks
 from simlab.mds.inputs.checks import Labels, Level, Ties
 from simlab.mds.orientation import fix_signs, orient
@@ -18,8 +18,6 @@ from simlab.mds.stress.embedding import Embedding, Model
 from simlab.mds.stress.monotone import TIE_TOLERANCE
 from simlab.mds.stress.objective import Stress
 from simlab.mds.stress.search import AGREEMENT, Found
-
-MAX_VALUES = 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +120,9 @@ def pose(
     check_choice("level", level, Level)
     check_choice("ties", ties, Ties)
     labels = checks.labels_of(matrices[0], labels)
+    if shape := getattr(matrices[0], "shape", ()):  # Before any copy is made.
+        checks.check_capacity(shape[0] if shape[1:] else count_objects(shape[0]), len(matrices))
+    _check_order(matrices)
     titles = _titles(len(matrices), subjects)
     read = [checks.as_pairs(m, labels, name=t) for m, t in zip(matrices, titles, strict=True)]
     names = read[0].names
@@ -129,11 +130,6 @@ def pose(
         raise InputError(
             f"The matrices have {sorted(sizes)} objects. Give them all the same objects in the "
             "same order, with NaN for the pairs that a subject did not judge."
-        )
-    if (count := len(read) * len(read[0].values)) > MAX_VALUES:
-        raise InputError(
-            f"Stress MDS takes at most {MAX_VALUES:,} dissimilarities, and there are {count:,}. "
-            "Use classical MDS, or a sample of the objects."
         )
     notes = tuple(dict.fromkeys(note for pairs in read for note in pairs.notes))
     values = np.array([pairs.values for pairs in read])
@@ -152,6 +148,13 @@ def pose(
     relative = None if equal else given / given.mean(axis=1, keepdims=True)
     stress = Stress(np.array(data), relative, level, ties, individual=model == "indscal")
     return Problem(model, stress, values, given, _rms(np.array(units)), names, labels, notes)
+
+
+def _check_order(matrices: Sequence[ArrayLike]) -> None:
+    """Subjects' objects are matched by position, which their labels must not contradict."""
+    orders = [labels for one in matrices if (labels := checks.labels_of(one, None))]
+    if any(order != orders[0] and set(order) == set(orders[0]) for order in orders):
+        raise InputError("The matrices list their objects in different orders. Sort them alike.")
 
 
 def _titles(count: int, subjects: Labels) -> list[str]:

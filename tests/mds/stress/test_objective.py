@@ -44,31 +44,34 @@ def test_every_start_descends_rosenbrocks_valley():
     def objective(rows):
         return rosen(rows.T), rosen_der(rows.T).T
 
-    ends = descend(objective, starts, scaling=np.ones(2), tolerance=1e-12, iterations=500)
+    ends = descend(
+        objective, starts, preconditioner=lambda _: np.copy, tolerance=1e-12, iterations=500
+    )
     assert ends.converged.all()
     np.testing.assert_allclose(ends.points, 1, atol=1e-5)
 
 
 @pytest.mark.parametrize(
-    ("level", "steps", "missing"),
+    ("ties", "steps", "missing", "ceiling"),
     [
-        ("ordinal", 1, 0),
-        ("ordinal", 1, 0.3),
-        ("ordinal", 100, 0.3),
-        ("ordinal", 1e5, 0),
+        ("primary", 1, 0, np.inf),
+        ("primary", 1, 0.3, np.inf),
+        ("primary", 100, 0.3, np.inf),
+        ("primary", 1e5, 0, np.inf),
+        ("primary", 1e5, 0, 6),
+        ("secondary", 1e5, 0.3, 6),
     ],
 )
-def test_a_draft_leads_to_the_minimum_of_the_exact_stress(level, steps, missing):
+def test_a_draft_leads_to_the_minimum_of_the_exact_stress(ties, steps, missing, ceiling):
     rng = np.random.default_rng(2)
     points = rng.normal(size=(210, 3)) * [3, 2, 1]
     points[:2, :2] = 0  # These two start on one spot.
-    data = np.round(steps * pdist(points))
+    data = np.round(steps * np.minimum(pdist(points), ceiling))
     data[rng.random(data.shape) < missing] = np.nan
-    stress = pose("stress", [data], None, level=level, ties="primary").stress
+    stress = pose("stress", [data], None, level="ordinal", ties=ties).stress
     start = stress.pack(points[:, :2].T[None] + 1e-6 * rng.normal(size=(2, 210)))
     options = {"tolerance": 1e-7, "iterations": 500}
-    scaling = np.full(start.size, 210.0)
-    exact = descend(stress, start, scaling=scaling, **options).values
-    drafted = descend(stress.draft, start, scaling=scaling, **options).points
+    exact = descend(stress, start, preconditioner=stress.newton, **options).values
+    drafted = descend(stress.draft, start, preconditioner=stress.newton, **options).points
     np.testing.assert_allclose(stress(drafted)[0], exact, rtol=0.01)
-    np.testing.assert_allclose(stress.minimise(start, **options).values, exact, rtol=1e-5)
+    np.testing.assert_allclose(stress.minimise(start, **options).values, exact, rtol=2e-5)
