@@ -40,6 +40,7 @@ MEASURES = {
 """Each measure's name in the tables, and in words."""
 
 SHARES = ("coverage", "bias_eliminated_coverage", "rejection")
+_ROUNDED_ONE = 1 + 1e-9  # Twice a tail, or a sum of probabilities, can round to just over 1.
 REFERENCE = "\0"
 """Starts the names of the reference's quantities, where they are summed beside a method's."""
 
@@ -76,6 +77,10 @@ def usable(outputs: Outputs, size: int) -> Booleans:
         worked &= outputs["se"] >= 0
     if "df" in outputs:
         worked &= outputs["df"] > 0
+    if "p_value" in outputs:
+        worked &= (outputs["p_value"] >= 0) & (outputs["p_value"] <= _ROUNDED_ONE)
+    if "low" in outputs and "high" in outputs:
+        worked &= outputs["low"] <= outputs["high"]
     return worked
 
 

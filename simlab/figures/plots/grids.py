@@ -26,9 +26,8 @@ from simlab.figures.plots.arrangement import (
     level_name,
     levels_of,
 )
+from simlab.figures.plots.facets import label_edges, panels_by
 from simlab.figures.text.measure import shortened
-
-Panels = list[tuple[Any, pd.DataFrame]]
 
 _MOST_MARKERS = 20
 _DODGE = 4.0  # Points between neighbouring series' error bars.
@@ -230,44 +229,6 @@ def histogram_rows(bins: pd.DataFrame, outcome: str, keys: list[str]) -> Figure:
     axes.set_xlabel(outcome)
     canvas.colour_bar(bars, [axes], "Share of the tallest bar")
     return figure
-
-
-def panels_by(
-    table: pd.DataFrame,
-    facets: Sequence[str],
-    *,
-    share_y: bool = False,
-    aspect: float | None = None,
-) -> tuple[Figure, Panels]:
-    """A titled panel for each combination of the facets, with its rows."""
-    groups = (
-        list(table.groupby(list(facets), sort=False, observed=True)) if facets else [((), table)]
-    )
-    count = len(groups)
-    columns = 2 if count == 4 else min(count, 3 if count <= 9 else 4)
-    # The last facet runs across the page, where its levels make whole rows.
-    if len(facets) > 1 and 1 < (last := table[facets[-1]].nunique()) <= 4 and count % last == 0:
-        columns = 4 if last == 2 and count > 6 else last
-    figure, panels = canvas.new_figure(
-        1, columns, panels=count, share_y=share_y, aspect=aspect if count > 1 else None
-    )
-    # A narrow panel's title would otherwise break between a key and its value.
-    between = "\n" if count > 6 and len(facets) <= 3 else ", "
-    for axes, (values, _) in zip(panels, groups, strict=True):
-        axes.set_title(between.join(map(level_label, facets, values)))
-    return figure, [(axes, rows) for axes, (_, rows) in zip(panels, groups, strict=True)]
-
-
-def label_edges(panels: Panels, xlabel: str, ylabel: str) -> None:
-    """Label the axes along the left and the bottom, and number a shared one only there."""
-    columns = panels[0][0].get_gridspec().ncols
-    for index, (axes, _) in enumerate(panels):
-        if index + columns >= len(panels):
-            axes.set_xlabel(xlabel)
-        if index % columns == 0:
-            axes.set_ylabel(ylabel)
-        elif axes.get_shared_y_axes().joined(axes, panels[0][0]):
-            axes.tick_params(labelleft=False)
 
 
 def _marked(mean: Any, index: int, count: int) -> list[int]:

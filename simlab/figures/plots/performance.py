@@ -1,6 +1,7 @@
 """Chooses the figures of a comparison of methods. Importing this does not import matplotlib."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any, cast
 
 import pandas as pd
@@ -20,17 +21,18 @@ from simlab.figures.plots.arrangement import (
     with_interval,
     with_names,
 )
-from simlab.performance import MEASURES
+from simlab.performance.measures import MEASURES, SHARES
 from simlab.performance.report import measure_name
 from simlab.results import Result
 
 __all__ = ["performance_plots"]
 
 _ESTIMATES = "simlab.figures.plots.replicates"
-_MOST_ZIP_PANELS = 16
-_MOST_ZIP_PAGES = 3
+_MOST_ZIP_PANELS = 24
+_MOST_ROWS = 6
+_MOST_ZIP_PAGES = 2
 _MOST_OWN = 2
-_IDEALLY_ZERO = ("bias", "relative_bias", "model_se_error", "precision_gain")
+_METHODS_ALONE = Arrangement("method", "method", [])
 
 
 def performance_plots(result: Result) -> Iterator[Plot]:
@@ -39,7 +41,7 @@ def performance_plots(result: Result) -> Iterator[Plot]:
     Parameters
     ----------
     result : Result
-        Of `compare` or `performance`.
+        Of `compare` or `performance`, or of several such runs with their tables stacked.
 
     Yields
     ------
@@ -47,20 +49,16 @@ def performance_plots(result: Result) -> Iterator[Plot]:
         All but the main ones are drawn only on request.
     """
     tables, chosen = result.tables, result.config.get("figures") or {}
-    solve = result.config.get("solve") or {}
-    keys = list(tables["performance"].columns[: tables["performance"].columns.get_loc("measure")])
+    solve = _common([run.config for run in _runs(result)], "solve") or {}
+    keys = list(takewhile("measure".__ne__, tables["performance"].columns))
     rows = with_names(tables["performance"], keys)
     # As categories, so that a method keeps its colour in a figure that lacks another.
     methods = {"method": pd.CategoricalDtype(rows["method"].unique())}
     rows = rows.astype(methods)
-    places = arrange(rows, keys, chosen, x=solve.get("axis"), colour="method")
-    places = places or Arrangement("method", "method", [])
+    places = arrange(rows, keys, chosen, x=solve.get("axis"), colour="method") or _METHODS_ALONE
     estimates = tables.get("estimates", tables.get("first_estimates"))
     main = [solve["measure"]] if solve else _main_measures(rows, estimates)
-    nominal: dict[str, Any] = dict.fromkeys(_IDEALLY_ZERO, 0.0)
-    nominal |= dict.fromkeys(("coverage", "bias_eliminated_coverage"), result.summary["level"])
-    nominal["rejection"] = result.summary["alpha"]
-    nominal |= {solve["measure"]: solve["target"]} if solve else {}
+    nominal = _nominal(result) | ({solve["measure"]: solve["target"]} if solve else {})
 
     if solve and "solutions" in tables:
         yield from _solutions(tables["solutions"], solve["axis"], keys)
@@ -68,9 +66,11 @@ def performance_plots(result: Result) -> Iterator[Plot]:
     stems = {measure: file_stem(measure, taken) for measure in cells}
     loop = len({*places.keys} - {places.colour}) > 1 and not solve
     for measure in dict.fromkeys([*(each for each in main if each in cells), *cells]):
-        label = measure_name(measure)
+        points = cells[measure]
+        if measure in (*SHARES, "failures", "warnings"):
+            points = points.assign(**{end: points[end].clip(0, 1) for end in (LOW, HIGH)})
         plots = line_plots(
-            stems[measure], label, cells[measure], places, nominal=nominal.get(measure)
+            stems[measure], measure_name(measure), points, places, nominal=nominal.get(measure)
         )
         wanted = measure in main and (len(plots) == 1 or not loop or chosen.get("facets"))
         yield from _requested(plots, not wanted)
@@ -78,15 +78,36 @@ def performance_plots(result: Result) -> Iterator[Plot]:
         caption = "The main measures in every condition. The last panel says which that is."
         plot = Plot("nested_loop", caption, f"{GRIDS}:nested_loop", panels, places)
         yield from _requested([plot] * (places.x != places.colour), not loop)
-    if estimates is not None and len(estimates):
+    if estimates is not None and len(estimates) and not result.runs:
         plots = list(_replicate_plots(result, estimates.astype(methods), keys))
         yield from _requested(plots, bool(solve))
     if "differences" in tables:
         differences = with_names(tables["differences"], keys).astype(methods)
+        reference = _common([run.summary for run in _runs(result)], "reference")
         for measure, points in _by_measure(differences, places).items():
-            label = f"{measure_name(measure)}, less that of {result.summary['reference']}"
+            label = f"{measure_name(measure)}, less that of {reference or 'the reference'}"
             plots = line_plots(f"{stems[measure]}_difference", label, points, places, nominal=0.0)
             yield from _requested(plots, True)
+
+
+def _runs(result: Result) -> list[Result]:
+    return list(result.runs.values()) or [result]
+
+
+def _common(settings: list[Any], key: str) -> Any:
+    """The value that all runs share, if they do."""
+    first, *others = (each.get(key) for each in settings)
+    return first if all(other == first for other in others) else None
+
+
+def _nominal(result: Result) -> dict[str, float | None]:
+    """What each measure would be for an ideal method."""
+    summaries = [run.summary for run in _runs(result)]
+    return {
+        **dict.fromkeys(("bias", "relative_bias", "model_se_error", "precision_gain"), 0.0),
+        **dict.fromkeys(("coverage", "bias_eliminated_coverage"), _common(summaries, "level")),
+        "rejection": _common(summaries, "alpha"),
+    }
 
 
 def _requested(plots: list[Plot], only: bool) -> list[Plot]:
@@ -94,10 +115,9 @@ def _requested(plots: list[Plot], only: bool) -> list[Plot]:
 
 
 def _by_measure(rows: pd.DataFrame, places: Arrangement) -> dict[str, pd.DataFrame]:
-    return {
-        str(measure): with_interval(own[places.keys], own["value"], own["mcse"])
-        for measure, own in rows.groupby("measure", sort=False)
-    }
+    cells = with_interval(rows[places.keys], rows["value"], rows["mcse"])
+    groups = cells.groupby(rows["measure"].to_numpy(), sort=False)
+    return {str(measure): own.reset_index(drop=True) for measure, own in groups}
 
 
 def _main_measures(rows: pd.DataFrame, estimates: pd.DataFrame | None) -> list[str]:
@@ -114,7 +134,7 @@ def _main_measures(rows: pd.DataFrame, estimates: pd.DataFrame | None) -> list[s
 def _solutions(table: pd.DataFrame, axis: str, keys: list[str]) -> list[Plot]:
     keys = [key for key in keys if key != axis and key in table]
     table = with_names(table, keys)
-    places = arrange(table, keys, {}, colour="method") or Arrangement("method", "method", [])
+    places = arrange(table, keys, {}, colour="method") or _METHODS_ALONE
     ends = {VALUE: table[axis], LOW: table["low"], HIGH: table["high"]}
     if not table[axis].notna().any():
         return []
@@ -130,6 +150,9 @@ def _replicate_plots(result: Result, estimates: pd.DataFrame, keys: list[str]) -
         estimates = estimates.merge(tables["truths"], how="left" if shared else "cross")
     estimates = with_names(estimates, keys)
     facets = [key for key in keys if key != "method" and estimates[key].nunique() > 1] + ["method"]
+    methods = estimates["method"].nunique()
+    # A page has a row for each condition, with the methods across.
+    conditions = MOST_PANELS if methods == 1 else min(_MOST_ROWS, _MOST_ZIP_PANELS // methods or 1)
     # An axis may have an output's name, which then ends in _outcome.
     names = ("estimate", "se", "df", "low", "high", "truth")
     columns = {f"{name}_outcome" if name in keys else name: f" {name}" for name in names}
@@ -145,12 +168,11 @@ def _replicate_plots(result: Result, estimates: pd.DataFrame, keys: list[str]) -
 
     zipped = rows[given[" truth"] & (has_se | given[" low"] | given[" high"])]
     if len(zipped):
-        level, methods = cast(float, result.summary["level"]), zipped["method"].nunique()
+        level = cast(float, result.summary["level"])
         caption = (
             f"Zip plot: the {100 * level:g}% intervals, ranked by how far each is from the true "
             f"value. At the nominal coverage, those that miss start at the dashed line.{sample}"
         )
-        conditions = max(1, _MOST_ZIP_PANELS // methods)
         plots = [
             Plot(stem, caption + part, f"{_ESTIMATES}:zip_plot", own, facets, level)
             for stem, part, own in pages("zip", zipped, facets[:-1], conditions)
@@ -158,8 +180,8 @@ def _replicate_plots(result: Result, estimates: pd.DataFrame, keys: list[str]) -
         yield from _requested(plots, len(plots) > _MOST_ZIP_PAGES)
     if len(points := rows[has_se]):
         caption = "Each replicate's reported standard error against its estimate, to show outliers."
-        if points.groupby(facets, observed=True).ngroups > MOST_PANELS:
+        if points.groupby(facets, observed=True).ngroups > conditions * methods:
             facets = [key for key in facets if key in ("estimand", "method")]
             caption += " A panel has all the conditions."
-        for stem, part, own in pages("se_estimate", points, facets):
+        for stem, part, own in pages("se_estimate", points, facets[:-1], conditions):
             yield Plot(stem, caption + sample + part, f"{_ESTIMATES}:se_estimate", own, facets)

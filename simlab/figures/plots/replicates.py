@@ -7,11 +7,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from simlab.figures import canvas
-from simlab.figures.plots.grids import label_edges, panels_by
+from simlab.figures.plots.facets import label_edges, panels_by
 from simlab.performance.measures import interval, usable
 
 _MOST_INTERVALS = 500  # In one panel. More would be finer than print.
@@ -23,7 +24,7 @@ def zip_plot(table: pd.DataFrame, facets: Sequence[str], level: float) -> Figure
     colours = np.array([canvas.tint(canvas.colour(0), 0.55), canvas.colour(1)])
     ranked = [_ranked(rows, level) for _, rows in panels]
     # A condition's methods share their limits, which a wild interval must not set.
-    conditions = [tuple(rows.iloc[0][list(facets[:-1])]) for _, rows in panels]
+    conditions = [_condition(rows, facets) for _, rows in panels]
     for (axes, _), condition, (low, high, truth) in zip(panels, conditions, ranked, strict=True):
         alike = [each for each, own in zip(ranked, conditions, strict=True) if own == condition]
         ends = np.concatenate([[truth], *(part for each in alike for part in each[:2])])
@@ -47,6 +48,10 @@ def zip_plot(table: pd.DataFrame, facets: Sequence[str], level: float) -> Figure
     keys = [Line2D([], [], color=colour, linewidth=canvas.scaled(3)) for colour in colours]
     canvas.legend(figure, keys, ["Covers the true value", "Misses it"])
     return figure
+
+
+def _condition(rows: pd.DataFrame, facets: Sequence[str]) -> tuple[object, ...]:
+    return tuple(rows[key].iloc[0] for key in facets[:-1])
 
 
 def _ranked(rows: pd.DataFrame, level: float) -> tuple[np.ndarray, np.ndarray, float]:
@@ -74,8 +79,7 @@ def _ranked(rows: pd.DataFrame, level: float) -> tuple[np.ndarray, np.ndarray, f
 
 def se_estimate(table: pd.DataFrame, facets: Sequence[str]) -> Figure:
     """Every replicate as a point, with a line at the true value where a panel has only one."""
-    shared = "estimand" not in facets and len(facets) == 1
-    figure, panels = panels_by(table, facets, share_y=shared, aspect=0.8)
+    figure, panels = panels_by(table, facets, aspect=0.8)
     methods = table["method"].cat.categories.tolist()
     for axes, rows in panels:
         look = canvas.dots(len(rows)) | {"rasterized": len(table) > canvas.MOST_VECTOR_POINTS}
@@ -83,5 +87,12 @@ def se_estimate(table: pd.DataFrame, facets: Sequence[str]) -> Figure:
         axes.plot(rows[" estimate"], rows[" se"], marker="o", color=colour, **look)
         if " truth" in rows and rows[" truth"].nunique() == 1:
             axes.axvline(rows[" truth"].max(), **canvas.guide(dashed=True))
+    # A condition's methods share their limits, so that they can be compared.
+    first: dict[tuple[object, ...], Axes] = {}
+    for axes, rows in panels:
+        if (leader := first.setdefault(_condition(rows, facets), axes)) is not axes:
+            axes.sharex(leader)
+            axes.sharey(leader)
+            axes.autoscale()
     label_edges(panels, "Estimate", "Standard error")
     return figure

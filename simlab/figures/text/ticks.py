@@ -101,7 +101,8 @@ def fit_numbers(axis: Any) -> bool:
     locator = axis.get_major_locator()
     if isinstance(locator, MaxNLocator):
         for bins in range(len(locator()) - 2, 0, -1):
-            locator.set_params(nbins=bins)
+            # More steps to choose from, since it will not go below two ticks.
+            locator.set_params(nbins=bins, steps=[1, 2, 3, 4, 5, 6, 10])
             if not _touching(axis):
                 break
         return True

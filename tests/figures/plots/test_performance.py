@@ -19,7 +19,7 @@ def study(methods="AB", replicates=40, config=None, change=None, **grid):
     rows = rows.assign(estimate=rng.normal(1, size=len(rows)), se=rng.uniform(0.5, 1, len(rows)))
     rows = change(rows) if change else rows
     parts = report.describe(simlab.performance(rows, by=list(grid), truth=1))
-    result = SimpleNamespace(**parts, config=config or {})
+    result = SimpleNamespace(**parts, config=config or {}, runs={})
     return result.tables["performance"], {plot.name: plot for plot in performance_plots(result)}
 
 
