@@ -45,8 +45,8 @@ class Output:
 class Result(Tabular, Output):
     """A finished run or study.
 
-    A study keeps its runs in `runs`. Its `tables` are keyed `run/stem` and its `summary`
-    `run.key`.
+    Several runs are kept in `runs`, and their `summary` is keyed `run.key`. A study's `tables`
+    are keyed `run/stem`. With `vary` they are stacked over the runs.
     """
 
     name: str
@@ -54,16 +54,31 @@ class Result(Tabular, Output):
     config: Mapping[str, Any]
     """The resolved config, as plain data."""
     claims: pd.DataFrame
-    """study, claim, published, computed, std_error, input, verdict, note."""
+    """A row for each published figure, with its verdict."""
     manifest: Mapping[str, Any]
     runs: Mapping[str, Result] = field(default_factory=dict)
     folder: Path | None = None
     draw: Callable[[Result, str], Figure] | None = None
     """The engine's way from the tables to a figure."""
 
+    @property
+    def varied(self) -> list[str]:
+        """The keys of `vary`."""
+        return list(self.config.get("vary", ()))
+
+    @property
+    def own_tables(self) -> Mapping[str, pd.DataFrame]:
+        """The tables in its own folder. A study's are in the folders of its runs."""
+        return {} if "runs" in self.config else self.tables
+
+    @property
+    def shown_runs(self) -> Mapping[str, Result]:
+        """The runs that are drawn and shown one by one."""
+        return self.runs if are_shown(len(self.runs), varied=bool(self.varied)) else {}
+
     def to_frame(self) -> pd.DataFrame:
         """The main table: the first that has a caption. For a study, its claims if it has any."""
-        if not self.tables or (self.runs and not self.captions and len(self.claims)):
+        if not self.tables or (not self.own_tables and len(self.claims)):
             return self.claims
         shown = [stem for stem in self.tables if stem in self.captions]
         return self.tables[next(iter(shown or self.tables))]
@@ -96,3 +111,8 @@ def spanning(runs: Mapping[str, Result]) -> dict[str, Any]:
         "tables": {f"{n}/{stem}": t for n, run in runs.items() for stem, t in run.tables.items()},
         "summary": {f"{n}.{key}": v for n, run in runs.items() for key, v in run.summary.items()},
     }
+
+
+def are_shown(runs: int, *, varied: bool) -> bool:
+    """Past a few combinations, only the figures that compare them are worth a reader's time."""
+    return not varied or runs <= 4

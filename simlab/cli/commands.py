@@ -160,7 +160,7 @@ def list_bundled() -> None:
 
 @simlab.command()
 @click.argument("name")
-@click.option("--out", "-o", type=options.FOLDER, metavar="FILE", help="Default: NAME.yaml.")
+@options.once("--out", "-o", type=options.FOLDER, metavar="FILE", help="Default: NAME.yaml.")
 def init(name: str, out: Path | None) -> None:
     """Write a commented config to start from.
 

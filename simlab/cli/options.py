@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from simlab.errors import InputError
+from simlab.errors import InputError, listed
 
 if TYPE_CHECKING:
     from simlab.engine.config.merge import Override
@@ -26,21 +26,32 @@ def together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-jobs = click.option(
+def once(*names: str, **settings: Any) -> Decorator:
+    """An option that takes one value. Click would keep the last of several, without a word."""
+
+    def only(context: click.Context, option: click.Parameter, values: tuple[Any, ...]) -> Any:
+        if len(different := list(dict.fromkeys(values))) > 1:
+            raise InputError(f"{option.opts[0]} is given as {listed(different)}. Give it once.")
+        return values[0] if values else None
+
+    return click.option(*names, multiple=True, callback=only, **settings)
+
+
+jobs = once(
     "--jobs",
     "-j",
     type=click.IntRange(1, 1024),
     metavar="N",
     help="Worker processes. By default every core, though a small job starts none.",
 )
-cache = click.option(
+cache = once(
     "--cache",
     type=FOLDER,
     metavar="DIR",
     help="The cache. Default: SIMLAB_CACHE, or your user cache.",
 )
 no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
-scheduler = click.option("--scheduler", metavar="ADDRESS", help="Compute on this Dask cluster.")
+scheduler = once("--scheduler", metavar="ADDRESS", help="Compute on this Dask cluster.")
 quiet = click.option("--quiet", "-q", is_flag=True, help="Show no progress.")
 overrides = click.option(
     "--set",
@@ -49,11 +60,11 @@ overrides = click.option(
     metavar="KEY=VALUE",
     help="Override a key, such as a.b=[1,2].",
 )
-data = click.option(
+data = once(
     "--data", type=FOLDER, metavar="DIR", help="Data that cannot ship. Default: SIMLAB_DATA."
 )
 looks = together(
-    click.option(
+    once(
         "--style",
         metavar="NAME",
         help="default, single-column, double-column, greyscale, slides or a .mplstyle file.",
@@ -61,21 +72,21 @@ looks = together(
     click.option(
         "--format", "formats", multiple=True, metavar="KIND", help="png, pdf, svg, eps or tiff."
     ),
-    click.option("--width", metavar="MM", help="The figures' width."),
-    click.option("--dpi", metavar="N", help="The resolution of PNG and TIFF."),
-    click.option("--font", metavar="NAME", help="A font family or a font file."),
+    once("--width", metavar="MM", help="The figures' width."),
+    once("--dpi", metavar="N", help="The resolution of PNG and TIFF."),
+    once("--font", metavar="NAME", help="A font family or a font file."),
 )
 arrangement = together(
     click.option("--show", multiple=True, metavar="NAME", help="A figure, `default` or `all`."),
-    click.option("--x", metavar="KEY", help="In a simulation, the key along the horizontal axis."),
-    click.option("--colour", "--color", metavar="KEY", help="The key that colours show."),
+    once("--x", metavar="KEY", help="In a simulation, the key along the horizontal axis."),
+    once("--colour", "--color", metavar="KEY", help="The key that colours show."),
     click.option(
         "--facet", "facets", multiple=True, metavar="KEY", help="A key that makes panels."
     ),
 )
 running = together(
-    click.option("--out", "-o", type=FOLDER, metavar="DIR", help="The result folder."),
-    click.option("--seed", metavar="N", help="The seed behind every random stream."),
+    once("--out", "-o", type=FOLDER, metavar="DIR", help="The result folder."),
+    once("--seed", metavar="N", help="The seed behind every random stream."),
     overrides,
     jobs,
     cache,
@@ -108,6 +119,13 @@ def overrides_from(options: dict[str, Any]) -> "list[Override]":
     for key in ("style", "width", "dpi", "font", "x", "colour"):
         if options.get(key) is not None:
             found.append(Override(f"figures.{key}", Text(options[key]), f"--{key}"))
+    first: dict[str, Override] = {}
+    for override in found:
+        if str((earlier := first.setdefault(override.key, override)).value) != str(override.value):
+            raise InputError(
+                f"{override.place}: '{override.key}' is set to both {earlier.value} and "
+                f"{override.value}. Set it once, or try each with --set vary.{override.key}=[…]."
+            )
     return found
 
 

@@ -59,9 +59,17 @@ def table_command(name: str) -> click.Command:
         section.put("experiment", name, section.place)
         section.put("title", f"simlab {name}: {Path(file).name}", section.place)
         section.put("data", Text(file), "FILE")
+        vary = Section(section.place)
         for key, field in fields.items():
-            if (value := given[_PREFIX + key]) not in (None, ()):
-                section.put(key, _value(value, field, _flag(key)), _flag(key))
+            flag, typed = _flag(key), given[_PREFIX + key]
+            if _takes_several(field) and typed:
+                section.put(key, _several(typed, field, flag), flag)
+            elif len(values := [_one(text, field, flag) for text in dict.fromkeys(typed)]) > 1:
+                vary.put(key, values, flag)  # A run for each.
+            elif values:
+                section.put(key, values[0], flag)
+        if vary:
+            section.put("vary", vary, section.place)
         config = load_config(section, options.overrides_from(given), data=data_folder(None))
         config = replace(config, name=f"{name}-{Path(file.rpartition(':')[2]).stem}")
         with options.session_from(given) as session:
@@ -94,43 +102,42 @@ def _option(key: str, field: FieldInfo) -> click.Option:
         if shown not in (None, "", {})
         else field.description
     )
-    option = partial(click.Option, help=about, required=field.is_required())
+    option = partial(click.Option, help=about, required=field.is_required(), multiple=True)
     if alternatives(field.annotation) == [bool]:
-        return option([f"{_flag(key)}/--no-{_flag(key)[2:]}", _PREFIX + key], default=None)
+        return option([f"{_flag(key)}/--no-{_flag(key)[2:]}", _PREFIX + key])
     words = [
         str(word)
         for kind in leaf_types(field.annotation)
         for word in (get_args(kind) if get_origin(kind) is Literal else [_METAVARS.get(kind)])
         if word is not None
     ]
-    pairs = _holds(field, dict, Mapping)
-    return option(
-        [_flag(key), _PREFIX + key],
-        metavar="NAME=VALUE" if pairs else "|".join(dict.fromkeys(words)) or "VALUE",
-        multiple=pairs or _holds(field, list, tuple, Sequence),
+    metavar = "NAME=VALUE" if _holds(field, dict, Mapping) else "|".join(dict.fromkeys(words))
+    return option([_flag(key), _PREFIX + key], metavar=metavar or "VALUE")
+
+
+def _takes_several(field: FieldInfo) -> bool:
+    return _holds(field, dict, Mapping, list, tuple, Sequence)
+
+
+def _one(text: str | bool, field: FieldInfo, flag: str) -> Any:
+    """An option's text in the form that a config would give it."""
+    if isinstance(text, bool):
+        return text
+    may_be_text = str in leaf_types(field.annotation) and not models_in(field.annotation)
+    return (
+        parse_value(text, flag) if text.startswith(("[", "{")) and not may_be_text else Text(text)
     )
 
 
-def _value(given: str | bool | tuple[str, ...], field: FieldInfo, flag: str) -> Any:
-    """An option's text in the form that a config would give it."""
-    if isinstance(given, bool):
-        return given
-    kinds = leaf_types(field.annotation)
-
-    def read(text: str) -> Any:
-        structured = text.startswith(("[", "{")) and (
-            str not in kinds or models_in(field.annotation)
-        )
-        return parse_value(text, flag) if structured else Text(text)
-
-    if isinstance(given, str):
-        return read(given)
-    if _holds(field, dict, Mapping) and all("=" in text for text in given):
+def _several(typed: tuple[str, ...], field: FieldInfo, flag: str) -> Any:
+    if _holds(field, dict, Mapping) and all("=" in text for text in typed):
         section = Section(flag)
-        for name, _, text in (text.rpartition("=") for text in given):
-            section.put(name.strip(), read(text.strip()), flag)
+        for name, _, text in (text.rpartition("=") for text in dict.fromkeys(typed)):
+            if (name := name.strip()) in section:
+                raise InputError(f"{flag}: '{name}' is given twice. Give it once.")
+            section.put(name, _one(text.strip(), field, flag), flag)
         return section
-    values = list(map(read, given))
     if all(get_origin(member) in (dict, Mapping) for member in alternatives(field.annotation)):
         raise InputError(f"{flag}: write each as NAME=VALUE.")
+    values = [_one(text, field, flag) for text in typed]
     return values[0] if len(values) == 1 else values

@@ -14,18 +14,25 @@ import pandas as pd
 
 import simlab
 from simlab import tables
-from simlab.engine import claims
-from simlab.engine.config.resolve import Config, departures
+from simlab.engine.claims.judge import judge
+from simlab.engine.claims.published import read_claims
+from simlab.engine.combine import combined
+from simlab.engine.config.claims import PublishedTable
+from simlab.engine.config.resolve import Config
+from simlab.engine.config.settings import plain
 from simlab.engine.context import Context
 from simlab.engine.failures import with_failures
 from simlab.engine.output.stored_figures import figure_of
 from simlab.engine.session import RunState, Session
-from simlab.engine.usercode.fingerprints import library_version
+from simlab.engine.usercode.fingerprints import file_digest, library_version
 from simlab.errors import RunError
-from simlab.results import Output, Result, Scalar, spanning
+from simlab.results import Output, Result, Scalar, are_shown
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "matplotlib", "joblib")
 _FILE_NAME = re.compile(r"\w[\w .+-]{0,100}")
+
+Listener = Callable[[str, Config, Result], None]
+"""Takes the result's folder inside the whole, such as "run/", its config and the result."""
 
 
 def call_experiment(config: Config, state: RunState) -> tuple[Output, Context]:
@@ -36,14 +43,20 @@ def call_experiment(config: Config, state: RunState) -> tuple[Output, Context]:
 
 
 def compute(
-    config: Config, session: Session, each: Callable[[Config, Result], None] | None = None
+    config: Config, session: Session, each: Listener | None = None, path: str = ""
 ) -> Result:
-    """Run the config. `each` hears of every single run as soon as it is done."""
+    """Run the config. `each` hears of every result, a run's or the whole, as soon as it is done."""
     started, clock = datetime.now(UTC), time.perf_counter()
-    runs = {
-        name: compute(run, session, each) for name, run in config.runs.items() if not run.absent
-    }
-    output, record = _study(config, runs) if config.runs else _single(config, session)
+    published = read_claims(config)
+    runs = _runs(config, session, each, path)
+    if config.runs:
+        skipped = {name: run.absent for name, run in config.runs.items() if run.absent}
+        inputs = [entry for run in runs.values() for entry in run.manifest["inputs"]]
+        record: dict[str, Any]
+        output, record = combined(config, runs), {"inputs": inputs, "skipped": skipped}
+    else:
+        output, record = _single(config, session)
+    record["inputs"] = _each_once([*record["inputs"], *_claims_files(config)])
     manifest = {
         "versions": {
             "simlab": simlab.__version__,
@@ -60,24 +73,47 @@ def compute(
         name=config.name,
         title=config.header.title or config.name,
         config=config.resolved(),
-        claims=_judge(config, output),
+        claims=pd.DataFrame(),
         manifest=manifest,
         runs=runs,
         draw=figure_of,
     )
-    if each and not config.runs:
-        each(config, result)
+    result = judge(published, config, result)
+    if each:
+        each(path, config, result)
     return result
 
 
-def _study(config: Config, runs: dict[str, Result]) -> tuple[Output, dict[str, Any]]:
-    inputs = [entry for run in runs.values() for entry in run.manifest["inputs"]]
-    skipped = {name: run.absent for name, run in config.runs.items() if run.absent}
-    record = {
-        "inputs": list({entry["path"]: entry for entry in inputs}.values()),
-        "skipped": skipped,
-    }
-    return Output(**spanning(runs), label=config.header.label), record
+def _runs(config: Config, session: Session, each: Listener | None, path: str) -> dict[str, Result]:
+    present = {name: run for name, run in config.runs.items() if not run.absent}
+    if are_shown(len(config.runs), varied=bool(config.varied)):
+        return {
+            name: compute(run, session, each, f"{path}{name}/") for name, run in present.items()
+        }
+    runs = {}
+    with session.progress.over_runs("Runs", len(present)) as finished:
+        for name, run in present.items():
+            runs[name] = compute(run, session, each, f"{path}{name}/")
+            finished()
+    if stages := [stage for run in runs.values() for stage in run.manifest["stages"]]:
+        computed, cached = (sum(stage[key] for stage in stages) for key in ("computed", "cached"))
+        why = next((f" ({stage['why']})" for stage in stages if stage["why"]), "")
+        session.progress.detail(
+            f"{config.name}: {computed:,} replicates computed{why}, {cached:,} from the cache"
+        )
+    return runs
+
+
+def _claims_files(config: Config) -> list[dict[str, Any]]:
+    return [
+        {"path": plain(entry.file), "sha256": file_digest(entry.file), "reading": {}}
+        for entry in config.header.claims
+        if isinstance(entry, PublishedTable)
+    ]
+
+
+def _each_once(inputs: list[Any]) -> list[Any]:
+    return list({repr(entry): entry for entry in inputs}.values())
 
 
 def _single(config: Config, session: Session) -> tuple[Output, dict[str, Any]]:
@@ -114,15 +150,3 @@ def _scalar(value: Any) -> Scalar:
     if not isinstance(value, float | int | str | None):
         raise RunError(f"A summary holds numbers and text, not {value!r:.60}.")
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _judge(config: Config, output: Output) -> pd.DataFrame:
-    rows = []
-    for claim in config.header.claims:
-        absent = [run for name in claim.runs() if (run := config.runs.get(name)) and run.absent]
-        obstacle = absent[0].absent if absent else ""
-        if not absent and (keys := departures(config, claim.settings)):
-            obstacle = f"Not judged: this run departs from the source in {', '.join(keys)}."
-        rows.append({"study": config.name, **claims.judge(claim, output, obstacle=obstacle)})
-    table = pd.DataFrame(rows, columns=list(claims.COLUMNS))
-    return tables.plain(table.astype({"computed": float, "std_error": float}))

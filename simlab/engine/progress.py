@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import count
 from typing import Any
 
 _BAR_AFTER_SECONDS = 0.2
@@ -14,10 +15,28 @@ _LOG_AFTER_SECONDS, _LOG_EVERY_SECONDS = 1.5, 5.0
 class Progress:
     def __init__(self, *, quiet: bool = False) -> None:
         self.quiet = quiet
+        self._is_summed_up = False
 
     def say(self, text: str) -> None:
         if not self.quiet:
             print(text, file=sys.stderr, flush=True)
+
+    def detail(self, text: str) -> None:
+        """As `say`, for what is too much to read of each of many runs."""
+        if not self._is_summed_up:
+            self.say(text)
+
+    @contextmanager
+    def over_runs(self, name: str, total: int) -> Iterator[Callable[[], None]]:
+        """One bar in place of each run's bars and details. Yields a call for each finished run."""
+        finished, was_summed_up = count(1), self._is_summed_up
+        with (self if was_summed_up else Progress(quiet=self.quiet)).watch(name) as report:
+            report(0, total)
+            self._is_summed_up = True
+            try:
+                yield lambda: report(next(finished), total)
+            finally:
+                self._is_summed_up = was_summed_up
 
     @contextmanager
     def bar(self, name: str) -> Iterator[Callable[[int, int], None]]:
@@ -28,12 +47,12 @@ class Progress:
 
         def show(done: int, total: int) -> None:
             nonlocal due, display
-            if time.monotonic() < due:
+            if self._is_summed_up or time.monotonic() < due:
                 return
             if not terminal:
                 due = time.monotonic() + _LOG_EVERY_SECONDS
-                count = f"{done:,} of {total:,} ({done / total:.0%})" if total else "working"
-                self.say(f"{name}: {count}")
+                amount = f"{done:,} of {total:,} ({done / total:.0%})" if total else "working"
+                self.say(f"{name}: {amount}")
                 return
             display = display or stack.enter_context(_rich_bar(name))
             display.update(display.task_ids[0], completed=done, total=total or None)
@@ -44,15 +63,15 @@ class Progress:
     @contextmanager
     def watch(self, name: str) -> Iterator[Callable[[int, int], None]]:
         """As `bar`, for work with long calls between its reports: a thread does the showing."""
-        count, finished = [0, 0], threading.Event()
+        latest, finished = [0, 0], threading.Event()
 
         def report(done: int, total: int) -> None:
-            count[:] = done, total
+            latest[:] = done, total
 
         def repeat() -> None:
             with self.bar(name) as show:
                 while not finished.wait(_BAR_AFTER_SECONDS):
-                    show(*count)
+                    show(*latest)
 
         thread = threading.Thread(target=repeat, daemon=True)
         thread.start()

@@ -14,7 +14,7 @@ from simlab.errors import InputError
 def failed_call(folder: Path, row: int, session: Session) -> tuple[str, Callable[[], Any]]:
     """A description of the first failure in a row of failures.csv, and the call that repeats it."""
     stored = load(folder)
-    if "failures" not in stored.tables:
+    if "failures" not in stored.tables or stored.runs:
         runs = [str(run.folder) for run in stored.runs.values() if "failures" in run.tables]
         hint = f"Name the run's own folder: {', '.join(runs)}." if runs else "No replicate failed."
         raise InputError(f"{folder} has no failures.csv. {hint}")

@@ -38,15 +38,17 @@ def reproduce(
     replacement.check_destination(out, [MANIFEST, "index.html", "claims.csv"])
     jobs = [Job(config, session, out / config.name, figures=figures) for config in studies]
     drawing: Job | None = None
-    for done, job in enumerate(jobs, start=1):
-        # One study's figures are drawn while the next is computed.
-        try:
-            job.compute(runs_after=sum(later.size for later in jobs[done:]))
-        finally:
-            if drawing:
-                drawing.save()
-        drawing = job
-    jobs[-1].save()
+    with session.progress.over_runs("Studies", len(jobs)) as finished:
+        for done, job in enumerate(jobs, start=1):
+            # One study's figures are drawn while the next is computed.
+            try:
+                job.compute(runs_after=sum(later.size for later in jobs[done:]))
+            finally:
+                if drawing:
+                    drawing.save()
+                    finished()
+            drawing = job
+        jobs[-1].save()
     fresh = {job.result.name: (job.result, job.shown) for job in jobs}
     _write_index(list(_all_in(out, fresh)), out, session)
     return [job.result for job in jobs]

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,12 @@ from simlab.engine.config.resolve import Config, load_config
 from simlab.engine.output import replacement
 from simlab.engine.output.figures import Drawing
 from simlab.engine.output.folder import ROOT_FILES, load, write_data, write_presentation
-from simlab.engine.output.stored_figures import drawable_runs
+from simlab.engine.output.stored_figures import Drawable, drawables
 from simlab.engine.session import Session, open_session
 from simlab.engine.usercode.loading import borrowed_process
 from simlab.errors import InputError
 from simlab.report import ReportFigure
-from simlab.results import Result
+from simlab.results import Result, are_shown
 
 
 def run(
@@ -98,13 +98,14 @@ class Job:
     def __init__(self, config: Config, session: Session, out: Path, *, figures: bool) -> None:
         self.config, self.session, self.out, self.figures = config, session, out, figures
         self.drawings: dict[str, Drawing] = {}
+        self.drawn = dict(_drawn(config))
         json.dumps(config.resolved(), default=_refuse_object)
         folders = ["", *(f"{name}/" for name in config.runs)]
         replacement.check_destination(out, [f + name for f in folders for name in ROOT_FILES])
 
     @property
     def size(self) -> int:
-        return len(self.config.runs) or 1
+        return sum(not config.is_study for config in self.drawn.values())
 
     def compute(self, *, runs_after: int = 0) -> "Job":
         """`runs_after` this job, with their figures, may make workers worth starting."""
@@ -112,19 +113,26 @@ class Job:
         self.result = compute(self.config, self.session, self._draw if self.figures else None)
         return self
 
-    def _draw(self, config: Config, result: Result) -> None:
-        assert config.experiment is not None
-        options = config.header.figures
-        self.runs_to_come -= 1
-        self.drawings[result.name] = Drawing(
-            config.experiment, result, options, self.session, runs_to_come=self.runs_to_come
-        )
+    def _draw(self, path: str, config: Config, result: Result) -> None:
+        if path not in self.drawn:
+            return
+        experiment = None if config.is_study else config.singles()[0].experiment
+        self.runs_to_come -= not config.is_study
+        drawable = Drawable(result, experiment, config.header.figures)
+        self.drawings[path] = Drawing(drawable, self.session, runs_to_come=self.runs_to_come)
 
     def save(self) -> Result:
         with replacement.staging(self.out) as new:
             result = write_data(self.result, new)
             self.result, self.shown = present(result, self.drawings, new, self.out, self.session)
         return self.result
+
+
+def _drawn(config: Config, path: str = "") -> Iterator[tuple[str, Config]]:
+    yield path, config
+    if are_shown(len(config.runs), varied=bool(config.varied)):
+        for name, run in config.runs.items():
+            yield from _drawn(run, f"{path}{name}/")
 
 
 def _refuse_object(value: object) -> None:
@@ -154,16 +162,17 @@ def present(
     folder, notice = replacement.install(new, out, only_these=only_these)
     if notice:
         session.progress.say(notice)
-    runs = {name: replace(run, folder=folder / name) for name, run in result.runs.items()}
-    return replace(result, folder=folder, runs=runs), shown
+    return _placed(result, folder), shown
+
+
+def _placed(result: Result, folder: Path) -> Result:
+    runs = {name: _placed(run, folder / name) for name, run in result.runs.items()}
+    return replace(result, folder=folder, runs=runs)
 
 
 def redraw(folder: Path, overrides: Sequence[Override], session: Session) -> Result:
     """Draw from the stored tables, with the `figures:` key of the folder's config."""
     result = load(folder)
-    drawings = {
-        run.name: Drawing(experiment, run, options, session)
-        for _, run, experiment, options in drawable_runs(result, overrides)
-    }
+    drawings = {path: Drawing(each, session) for path, each in drawables(result, overrides).items()}
     with replacement.staging(folder) as new:
         return present(result, drawings, new, folder, session, only_these=True)[0]

@@ -61,7 +61,7 @@ class RunState:
         self.stages.append(entry)
         why = f" ({entry['why']})" if entry["why"] else ""
         pace = entry.get("seconds_per_replicate")
-        self.session.progress.say(
+        self.session.progress.detail(
             f"{self.name}, {entry.get('method', entry['stage'])}: {entry['computed']:,} replicates "
             f"computed{why}, {entry['cached']:,} from the cache"
             + (f"; {1000 * pace:.3g} ms each" if pace else "")

@@ -26,8 +26,11 @@ def verify(folder: Path, session: Session) -> tuple[list[str], bool]:
         f"{stem}.csv": (stored.tables.get(stem), fresh.tables.get(stem))
         for stem in {**stored.tables, **fresh.tables}
     }
-    words = ["study", "note"]  # These may name folders, which can move.
-    pairs["claims.csv"] = stored.claims.drop(columns=words), fresh.claims.drop(columns=words)
+    # The other columns follow from these, or may name folders, which can move.
+    judged = ["claim", "published", "computed", "input"]
+    # Release 0.1.0 had another rule, and no column of gaps.
+    judged += ["std_error", "verdict"] if "gap" in stored.claims else []
+    pairs["claims.csv"] = stored.claims[judged], fresh.claims[judged]
     pairs["summary.json"] = pd.DataFrame([stored.summary]), pd.DataFrame([fresh.summary])
     for name in stored.files.keys() & fresh.files.keys():
         pairs[name] = _as_table(stored.files[name]), _as_table(fresh.files[name])

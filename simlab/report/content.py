@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import base64
-import math
 import struct
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from simlab.report.verdicts import Claim, claims_by_table, count_verdicts
 from simlab.results import Result
 from simlab.tables import format_number, is_printed, rounded
 
@@ -18,16 +17,6 @@ MOST_ROWS = 40
 MOST_PRINTED_ROWS = 500  # Of a paper's table, which is there to be read.
 MOST_COLUMNS = 16
 _ROWS_WHEN_CUT = 25
-
-RULE = {
-    "reproduced": "Within one unit of the last printed digit plus three standard errors, "
-    "ours and the source's combined.",
-    "consistent": "The same, but that band is wider than a quarter of the published value, "
-    "so the agreement says little.",
-    "close": "Outside that band, but within 5%.",
-    "differs": "None of these. The note gives the cause where it is known.",
-    "not checkable": "The source's input or settings are missing. The note says which.",
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,20 +53,12 @@ class Table(NamedTuple):
     links: list[Link]
 
 
-class Claim(NamedTuple):
-    claim: str
-    source: str
-    published: str
-    computed: str
-    input: str
-    verdict: str
-    note: str
-
-
 class Section(NamedTuple):
     """One run's share of a page."""
 
     result: Result
+    heading: str
+    warnings: list[str]
     report: list[Link]
     pictures: list[Picture]
     tables: list[Table]
@@ -89,10 +70,11 @@ class Section(NamedTuple):
 class Page(NamedTuple):
     result: Result
     report: str
-    claims: list[Claim]
-    verdict_counts: dict[str, int]
-    warnings: list[str]
+    claims: dict[str, list[Claim]]
+    verdict_counts: dict[str, dict[str, int]]
     sections: list[Section]
+    runs: list[Link]
+    """The reports of runs that are too many to show."""
     records: list[Link]
     inputs: list[tuple[str, str, str]]
 
@@ -116,13 +98,8 @@ class _Folder(NamedTuple):
 def page(result: Result, figures: Sequence[ReportFigure], *, base: str = "") -> Page:
     """`base` is the way from the page to the result's folder."""
     folder = _Folder(result.manifest.get("files", {}), base)
-    runs = result.runs or ({"": result} if result.tables or figures or result.findings else {})
-    sections = [
-        _section(run, [each for each in figures if each.run == name], folder._replace(run=name))
-        for name, run in runs.items()
-    ]
-    claims = _claims(result)
-    told = [warning for section in sections for warning in section.result.warnings]
+    sections = list(_sections(result, figures, folder))
+    hidden = {r.title: f"{n}/report.html" for n, r in result.runs.items() if not result.shown_runs}
     records = ("config.yaml", "manifest.json", "summary.json", "claims.csv")
     inputs = [
         each for run in (result, *result.runs.values()) for each in run.manifest.get("inputs", ())
@@ -130,31 +107,36 @@ def page(result: Result, figures: Sequence[ReportFigure], *, base: str = "") -> 
     return Page(
         result=result,
         report=quote(f"{base}report.html"),
-        claims=claims,
-        verdict_counts=verdict_counts(claims),
-        warnings=[own for own in result.warnings if not own.endswith(tuple(told))],
+        claims=claims_by_table(result),
+        verdict_counts=count_verdicts(result.claims),
         sections=sections,
+        runs=folder.links(hidden),
         records=folder.links({name: name for name in records}),
         inputs=list(dict.fromkeys(map(_input, inputs))),
     )
 
 
-def verdict_counts(claims: Iterable[Claim]) -> dict[str, int]:
-    counts = Counter(claim.verdict for claim in claims)
-    return {verdict: counts[verdict] for verdict in (*RULE, *counts) if counts[verdict]}
-
-
-def _section(result: Result, figures: Sequence[ReportFigure], folder: _Folder) -> Section:
-    unlisted = [f"tables/{stem}.csv" for stem in result.tables if stem not in result.captions]
-    return Section(
+def _sections(
+    result: Result, figures: Sequence[ReportFigure], folder: _Folder, told: Sequence[str] = ()
+) -> Iterator[Section]:
+    """The result's own share, then that of each run. What was `told` above is not said again."""
+    tables = result.own_tables
+    unlisted = [f"tables/{stem}.csv" for stem in tables if stem not in result.captions]
+    summary = {} if result.runs else result.summary
+    yield Section(
         result=result,
+        heading=result.title if folder.run else "",
+        warnings=[text for text in result.warnings if not any(t.endswith(text) for t in told)],
         report=folder.links({"This run's own report": "report.html"}) if folder.run else [],
-        pictures=[_picture(figure, folder) for figure in figures],
-        tables=[_table(result, stem, folder) for stem in result.tables if stem in result.captions],
+        pictures=[_picture(figure, folder) for figure in figures if figure.run == folder.run],
+        tables=[_table(result, stem, folder) for stem in tables if stem in result.captions],
         workbook=folder.links({"tables.xlsx": "tables.xlsx"}),
         other_files=folder.links({path: path for path in (*unlisted, *result.files)}),
-        summary=[(key, _plain(value)) for key, value in result.summary.items()],
+        summary=[(key, _plain(value)) for key, value in summary.items()],
     )
+    for name, run in result.shown_runs.items():
+        inner = folder._replace(run=f"{folder.run}/{name}".lstrip("/"))
+        yield from _sections(run, figures, inner, result.warnings)
 
 
 def _picture(figure: ReportFigure, folder: _Folder) -> Picture:
@@ -196,33 +178,6 @@ def _table(result: Result, stem: str, folder: _Folder) -> Table:
         cut=f"The first {' and '.join(cuts)}." if cuts else "",
         links=folder.links({f"{stem}.csv": f"tables/{stem}.csv", "LaTeX": f"tables/{stem}.tex"}),
     )
-
-
-def _claims(result: Result) -> list[Claim]:
-    sources = {each["claim"]: each.get("source", "") for each in result.config.get("claims", ())}
-    return [
-        Claim(
-            claim=row["claim"],
-            source=sources.get(row["claim"], ""),
-            published=_plain(row["published"]),
-            computed=_estimate(row["computed"], row["std_error"], _plain(row["published"])),
-            input=row["input"],
-            verdict=row["verdict"],
-            note=_plain(row["note"]),
-        )
-        for row in result.claims.to_dict("records")
-    ]
-
-
-def _estimate(value: Any, error: Any, published: str) -> str:
-    """Our value to the digits of its error, or with none, to one more than was published."""
-    if not isinstance(value, float) or not math.isfinite(value):
-        return _plain(value)
-    if isinstance(error, float) and 0 < error < math.inf:
-        return f"{format_number(value, error)} ± {format_number(error, error)}"
-    if (decimals := published.partition(".")[2]).isdigit():
-        return format_number(value, 10.0 ** -len(decimals))
-    return format_number(value) if value % 1 else f"{value:.0f}"
 
 
 def _plain(value: Any) -> str:

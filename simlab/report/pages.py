@@ -7,7 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from simlab.report.content import RULE, ReportFigure, page, verdict_counts
+import pandas as pd
+
+from simlab.report.content import ReportFigure, page
+from simlab.report.verdicts import EVIDENCE, RULE, count_verdicts
 from simlab.results import Result
 
 if TYPE_CHECKING:
@@ -25,7 +28,7 @@ def report_html(result: Result, figures: Sequence[ReportFigure]) -> str:
         The pictures to embed.
     """
     template = _templates().get_template("report.html")
-    return template.render(page=page(result, figures), rule=RULE)
+    return template.render(page=page(result, figures), rule=RULE, evidence=EVIDENCE)
 
 
 def index_html(studies: Sequence[tuple[Result, Sequence[ReportFigure]]]) -> str:
@@ -37,9 +40,11 @@ def index_html(studies: Sequence[tuple[Result, Sequence[ReportFigure]]]) -> str:
         Each study, as `report_html` takes it.
     """
     pages = [page(result, figures, base=f"{result.name}/") for result, figures in studies]
-    counts = verdict_counts([claim for each in pages for claim in each.claims])
+    counts = count_verdicts(
+        pd.concat([result.claims[["input", "verdict"]] for result, _ in studies])
+    )
     template = _templates().get_template("index.html")
-    return template.render(pages=pages, verdict_counts=counts, rule=RULE)
+    return template.render(pages=pages, verdict_counts=counts, rule=RULE, evidence=EVIDENCE)
 
 
 @cache

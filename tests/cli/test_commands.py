@@ -107,7 +107,7 @@ def test_progress_is_a_bar_on_a_terminal_and_lines_in_a_log(monkeypatch, capsys)
     from simlab.engine import progress
 
     monkeypatch.setattr(progress, "_BAR_AFTER_SECONDS", 0)
-    monkeypatch.setattr(progress, "_LOG_EVERY_SECONDS", 0)
+    monkeypatch.setattr(progress, "_LOG_AFTER_SECONDS", 0)
     with progress.Progress().bar("stage") as show:
         show(5, 20)
     assert capsys.readouterr() == ("", "stage: 5 of 20 (25%)\n")

@@ -10,7 +10,9 @@ def test_the_index_spans_the_studies_run_so_far(cli):
     done = cli("reproduce", "screening", "--no-figures")
     assert done.stdout.rstrip().endswith(str(Path("results/index.html")))
     claims = pd.read_csv("results/claims.csv")
-    assert " ".join(claims) == "study claim published computed std_error input verdict note"
+    assert " ".join(claims).startswith(
+        "study claim published computed std_error input verdict note"
+    )
     assert list(claims["study"].unique()) == ["conformity", "screening"]
     assert len(claims) == sum(len(simlab.load(f"results/{s}").claims) for s in set(claims["study"]))
     index = Path("results/index.html").read_text(encoding="utf-8")

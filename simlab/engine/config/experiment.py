@@ -45,10 +45,12 @@ class Experiment:
         return output
 
     def plots(self, result: Result, options: FigureOptions) -> list[Plot]:
-        """Every figure that it offers. A redrawing's `options` replace the stored ones."""
+        """A run's `figures`, or the `comparison` of the runs that `vary` made."""
+        # A redrawing's options replace the stored ones.
         result = replace(result, config={**result.config, "figures": plain(options)})
         with self.calling() as module:
-            return list(module.figures(result)) if hasattr(module, "figures") else []
+            plots = getattr(module, "comparison" if result.varied else "figures", None)
+            return list(plots(result)) if plots else []
 
     @contextmanager
     def calling(self) -> Iterator[Any]:

@@ -20,11 +20,11 @@ SUMMARY_COLUMNS = (
     *("bias", "bias_mcse", "rmse", "rmse_mcse", "coverage", "coverage_mcse"),
 )
 SCENARIO = "scenario"
-_RANGE_KEYS = ("from", "to", "step")
+RANGE_KEYS = ("from", "to", "step")
 _BARE_NUMBERS = re.compile(r"[-.\d]+([,; ]+[-.\d]+)+")
 
 
-def _expand(axis: object) -> object:
+def expand_axis(axis: object) -> object:
     """One value, a list or a range, as a list."""
     if isinstance(axis, str) and _BARE_NUMBERS.fullmatch(axis):
         raise ValueError(
@@ -34,14 +34,14 @@ def _expand(axis: object) -> object:
     if not isinstance(axis, Mapping):
         return axis if isinstance(axis, list | tuple) else [axis]
     for key, value in axis.items():
-        if key not in _RANGE_KEYS:
-            raise ValueError(f"a range has no key '{key}'. {suggest(key, _RANGE_KEYS)}")
+        if key not in RANGE_KEYS:
+            raise ValueError(f"a range has no key '{key}'. {suggest(key, RANGE_KEYS)}")
         if type(value) not in (int, float) or not math.isfinite(value):
             raise ValueError(f"the range's '{key}' must be a number, not '{value}'")
     if "from" not in axis or "to" not in axis:
         raise ValueError("a range needs both ends, as in {from: 0, to: 1, step: 0.1}")
     # In decimal, 0.1 + 0.2 is 0.3, so a range and a typed list name the same cells.
-    first, last, step = (Decimal(repr(axis.get(key, 1))) for key in _RANGE_KEYS)
+    first, last, step = (Decimal(repr(axis.get(key, 1))) for key in RANGE_KEYS)
     if step == 0 or (last - first) / step < 0:
         raise ValueError(f"a step of {step} never leads from {first} to {last}. Change the step")
     if (count := int((last - first) / step) + 1) > MAX_CELLS:
@@ -81,7 +81,7 @@ def _schema(*kinds: str) -> WithJsonSchema:
     value = {"type": list(kinds)}
     span = {
         "type": "object",
-        "properties": {key: {"type": "number"} for key in _RANGE_KEYS},
+        "properties": {key: {"type": "number"} for key in RANGE_KEYS},
         "additionalProperties": False,
     }
     return WithJsonSchema(
@@ -89,7 +89,7 @@ def _schema(*kinds: str) -> WithJsonSchema:
     )
 
 
-_EXPAND, _CHECK = BeforeValidator(_expand), AfterValidator(_check)
+_EXPAND, _CHECK = BeforeValidator(expand_axis), AfterValidator(_check)
 _Fraction = Annotated[float, Field(ge=0, le=1)]
 Axis = Annotated[tuple[float, ...], _EXPAND, _CHECK, _schema("number")]
 UnitAxis = Annotated[tuple[_Fraction, ...], _EXPAND, _CHECK, _schema("number")]

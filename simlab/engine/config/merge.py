@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from simlab.engine.config.catalogue import bundled_configs
+from simlab.engine.config.grids import RANGE_KEYS
 from simlab.engine.config.read import Section, Text, from_python, read_yaml
 from simlab.engine.config.settings import beside
 from simlab.engine.manifest import MANIFEST, read_manifest
@@ -32,6 +33,7 @@ class Layered(NamedTuple):
     section: Section
     claimed: Section
     """The config as it stood in the layer that made the claims."""
+    is_bundled: bool
 
 
 def locate(name: str | os.PathLike[str]) -> Path:
@@ -47,12 +49,13 @@ def locate(name: str | os.PathLike[str]) -> Path:
 
 
 def read_layers(source: Source, overrides: Iterable[Override] = ()) -> Layered:
+    path = None
     if isinstance(source, Mapping):
         top = source if isinstance(source, Section) else from_python(source, "the config")
         name = Path(str(top.get("extends") or top.get("experiment") or "study")).stem
     else:
         path = locate(source)
-        top = read_yaml(path)
+        top = _read(path, f"the bundled config {path.stem}")
         name = path.stem
         if path.name == "config.yaml" and path.with_name(MANIFEST).exists():
             name = path.absolute().parent.name
@@ -60,11 +63,30 @@ def read_layers(source: Source, overrides: Iterable[Override] = ()) -> Layered:
     section, claimed = _extend(top, [])
     for override in overrides:
         section = apply(section, override)
-    return Layered(name, section, claimed)
+    return Layered(name, section, claimed, path in bundled_configs().values())
+
+
+def _read(path: Path, place_if_bundled: str) -> Section:
+    """Nobody should be sent to edit the installed package, so its lines are never named."""
+    return read_yaml(path, place_if_bundled if path in bundled_configs().values() else None)
+
+
+def _dotted(vary: Section, prefix: str = "") -> Section:
+    """`vary` with nested groups as dotted keys."""
+    flat = Section(vary.place)
+    for key, value in vary.items():
+        if isinstance(value, Section) and not value.keys() & RANGE_KEYS:
+            for inner, item in (nested := _dotted(value, f"{prefix}{key}.")).items():
+                flat.put(inner, item, nested.where(inner))
+        else:
+            flat.put(prefix + key, value, vary.where(key))
+    return flat
 
 
 def _extend(top: Section, chain: list[Path], *, is_run: bool = False) -> tuple[Section, Section]:
     own = top.without(["extends"])
+    if isinstance(own.get("vary"), Section):
+        own["vary"] = _dotted(own["vary"])
     base = claimed = Section(top.place)
     if (parent := top.get("extends")) is not None:
         try:
@@ -73,7 +95,8 @@ def _extend(top: Section, chain: list[Path], *, is_run: bool = False) -> tuple[S
             raise InputError(f"{top.where('extends')}: extends: {error}") from None
         if path.resolve() in chain or len(chain) >= MAX_EXTENDS:
             raise InputError(f"{top.where('extends')}: extends: {path} leads back here. Remove it.")
-        base, claimed = _extend(read_yaml(path), [*chain, path.resolve()], is_run=is_run)
+        inherited = _read(path, f"{top.where('extends')}, inherited from {path.stem}")
+        base, claimed = _extend(inherited, [*chain, path.resolve()], is_run=is_run)
         base = base.without(STUDY_KEYS[1:] if is_run else ["study"])
     if isinstance(runs := own.get("runs"), Section) and not is_run:
         if len(runs) > MAX_RUNS:
@@ -98,12 +121,24 @@ def merge(base: Section, top: Section) -> Section:
             merged.put(key, merge(base[key], value), top.where(key))
         else:
             merged.put(key, value, top.where(key))
+    if isinstance(base.get("vary"), Section) and isinstance(vary := merged.get("vary"), Section):
+        # A later layer that sets a key means it, so the key no longer varies.
+        fixed = [key for key in base["vary"] if _sets(top, key) and key not in top.get("vary", ())]
+        merged["vary"] = vary.without(fixed)
     return merged
+
+
+def _sets(section: Any, dotted: str) -> bool:
+    for key in dotted.split("."):
+        if not isinstance(section, Section) or key not in section:
+            return False
+        section = section[key]
+    return True
 
 
 def apply(section: Section, override: Override) -> Section:
     """Set a dotted key. In a study, a key that names no run is set in every run."""
-    keys = override.key.split(".")
+    keys = re.split(r"\.", override.key, maxsplit=1 if override.key.startswith("vary.") else 0)
     runs = section.get("runs")
     if not isinstance(runs, Section) or keys[0] in STUDY_KEYS:
         paths = [keys]
@@ -150,7 +185,20 @@ def runs_of(study: Section) -> dict[str, Section]:
                 "digits, - and _."
             )
         names.add(name.casefold())
-    return {name: merge(shared, run) for name, run in runs.items()}
+    return {name: merge(_shared_with(name, shared, runs), run) for name, run in runs.items()}
+
+
+def _shared_with(name: str, shared: Section, runs: Section) -> Section:
+    """As with an override, a varied key that starts with a run's name is that run's alone."""
+    if not isinstance(vary := shared.get("vary"), Section):
+        return shared
+    own = Section(vary.place)
+    for key, values in vary.items():
+        if key.partition(".")[0] not in runs.keys() - {name}:
+            own.put(key.removeprefix(f"{name}."), values, vary.where(key))
+    shared = shared.only(shared)
+    shared["vary"] = own
+    return shared
 
 
 def _relocate(section: Section, folder: Path) -> None:

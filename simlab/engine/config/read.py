@@ -62,14 +62,15 @@ class Section(dict[str, Any]):
         return self.only([key for key in self if key not in keys])
 
 
-def read_yaml(path: Path) -> Section:
+def read_yaml(path: Path, place: str | None = None) -> Section:
+    """With `place`, every key is said to stand there, and not on its own line."""
     try:
         if (size := path.stat().st_size) > MAX_BYTES:
             raise InputError(f"{path} has {size:,} bytes. A config may have {MAX_BYTES:,}.")
         source = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    data = _Builder(source, str(path), path.absolute().parent, lines=True).document()
+    data = _Builder(source, place or str(path), path.absolute().parent, lines=not place).document()
     if not isinstance(data, Section):
         raise InputError(
             f"{path}, line 1: a config is a list of `key: value` lines, such as "
@@ -115,8 +116,9 @@ class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[mi
         return self.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=flat)
 
     def represent_str(self, text: str) -> Any:
-        # Unquoted, `1e3` would come back as a number and `a，b` would be refused.
-        style = None if Text(text).number() is None and not _misplaced_mark(text) else "'"
+        # Unquoted, `1e3` would come back as a number, and `a，b` or a no-break space be refused.
+        plain = Text(text).number() is None and not _misplaced_mark(text) and "\xa0" not in text
+        style = None if plain else "'"
         return self.represent_scalar("tag:yaml.org,2002:str", text, style=style)
 
 

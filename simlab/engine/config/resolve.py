@@ -1,19 +1,24 @@
-"""A config, checked whole before any work starts."""
+"""From a merged section to its runs, each with validated parameters, before any work starts."""
 
-from collections.abc import Iterable, Mapping
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field, field_validator
 
-from simlab.engine.claims import Claim
 from simlab.engine.config.catalogue import bundled_configs, bundled_studies
+from simlab.engine.config.claims import Entry
+from simlab.engine.config.departures import changed_settings
 from simlab.engine.config.experiment import Experiment, find_experiment
-from simlab.engine.config.merge import Override, Source, apply, read_layers, runs_of
-from simlab.engine.config.read import Section, from_python
+from simlab.engine.config.merge import Override, Source, read_layers, runs_of
+from simlab.engine.config.read import Section
 from simlab.engine.config.settings import UNSOUGHT, NotSupplied, Settings, beside, plain
 from simlab.engine.config.validate import validate
+from simlab.engine.config.vary import combinations, folder_name
 from simlab.errors import InputError, SimlabError, nearest
 from simlab.figures import FigureOptions, check_options
 
@@ -36,7 +41,7 @@ class Header(Settings):
     workbook_cells: int = Field(
         WORKBOOK_CELLS, ge=0, description="The largest table to put in tables.xlsx, in cells."
     )
-    claims: list[Claim] = Field([], description="Published figures to compare the results with.")
+    claims: list[Entry] = Field([], description="Published figures to compare the results with.")
 
     @field_validator("figures", mode="wrap")
     @classmethod
@@ -48,12 +53,12 @@ class Header(Settings):
         return options
 
 
-OWN_KEYS = ("experiment", "extends", "runs", *Header.model_fields)
+OWN_KEYS = ("experiment", "extends", "runs", "vary", *Header.model_fields)
 
 
 @dataclass(frozen=True, eq=False)
 class Config:
-    """One run, or a study of several."""
+    """One run, or several: a study's `runs`, or the combinations of `vary`."""
 
     name: str
     header: Header
@@ -63,12 +68,30 @@ class Config:
     absent: str = ""
     """Why the run cannot be made, if a supplied file is missing."""
     runs: Mapping[str, "Config"] = field(default_factory=dict)
+    varied: tuple[str, ...] = ()
+
+    @property
+    def is_study(self) -> bool:
+        return bool(self.runs) and not self.varied
+
+    def singles(self) -> list["Config"]:
+        """The single runs that it comes to."""
+        return [single for run in self.runs.values() for single in run.singles()] or [self]
 
     def settings(self) -> dict[str, Any]:
-        """What decides the run's numbers, apart from the seed."""
+        """What decides a single run's numbers, apart from the seed."""
         if self.experiment is None:
             return {}
         return {"experiment": self.experiment.name, **plain(self.parameters)}
+
+    def value(self, dotted: str) -> Any:
+        """One of a single run's settings, as plain data."""
+        settings = {"seed": self.header.seed, **self.settings()}
+        return reduce(_member, dotted.split("."), settings)
+
+    def cells(self, keys: Iterable[str]) -> dict[str, Any]:
+        """Some settings as a table's cells: a number or a word each."""
+        return {key: _as_cell(self.value(key)) for key in keys}
 
     def resolved(self) -> dict[str, Any]:
         """The whole config as plain data. Running it repeats the run."""
@@ -77,37 +100,92 @@ class Config:
             key: header.pop(key) for key in ("figures", "claims") if key in header
         }
         data = {**header, "seed": self.header.seed, **self.settings()}
+        if self.varied:
+            return {**data, **self._resolved_vary(), **last}
         for name, run in self.runs.items():
             own = {k: v for k, v in run.resolved().items() if v != {**data, **last}.get(k, ...)}
             data.setdefault("runs", {})[name] = own
         return {**data, **last}
 
+    def _resolved_vary(self) -> dict[str, Any]:
+        first, *others = [run.settings() for run in self.runs.values()]
+        groups = {key.partition(".")[0] for key in self.varied}
+        # A default that follows from a varied key is left to follow from it again.
+        shared = {
+            key: value
+            for key, value in first.items()
+            if key in groups or all(other[key] == value for other in others)
+        }
+        vary = {
+            key: list({repr(v): v for v in (run.value(key) for run in self.singles())}.values())
+            for key in self.varied
+        }
+        return {**shared, "vary": vary}
+
+
+def _member(group: Any, key: str) -> Any:
+    return group.get(key) if isinstance(group, dict) else None
+
+
+def _as_cell(value: Any) -> Any:
+    if isinstance(value, list) and len(value) == 1:
+        return _as_cell(value[0])
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+
 
 def load_config(
     source: Source, overrides: Iterable[Override] = (), *, data: Path | None = None
 ) -> Config:
-    name, section, claimed = read_layers(source, overrides)
-    config = _build(name, section, data, required=True)
-    if not config.header.claims:
-        return config
-    changed = _changed_since(claimed, config, data) if claimed != section else {}
-    copied = _changed_in_copy(config)
-    claims = [
-        claim.bound_to({**copied.get(claim.identity(), {}), **changed}, config.runs)
-        for claim in config.header.claims
-    ]
+    """Read, merge, validate and resolve a config. `data` holds its `supplied:` files."""
+    name, section, claimed, is_bundled = read_layers(source, overrides)
+    config = _resolve(name, section, data, required=True)
+    claims = config.header.claims
+    for made_for, identities in _claimed_configs(config, claimed, data, is_bundled=is_bundled):
+        changed = changed_settings(made_for, config)
+        claims = [
+            _tied_to(changed, claim, config) if claim.identity() in identities else claim
+            for claim in claims
+        ]
     return replace(config, header=config.header.model_copy(update={"claims": claims}))
+
+
+def _claimed_configs(
+    config: Config, claimed: Section, data: Path | None, *, is_bundled: bool
+) -> Iterator[tuple[Config, set[str]]]:
+    """The configs that the claims were made for, each with the identities of its claims.
+
+    One is the layer that holds them. Another is any bundled study that they were copied from.
+    """
+    if not (own := {claim.identity() for claim in config.header.claims}):
+        return
+    if claimed != config.section:
+        with suppress(SimlabError):  # The claims' file may be a template, which cannot run alone.
+            yield _resolve(config.name, claimed, data), own
+    if not is_bundled:
+        for study in bundled_studies():
+            section = read_layers(bundled_configs()[study]).section
+            if copied := own & {claim.identity() for claim in header_of(section).claims}:
+                yield _resolve(study, section, None), copied
+
+
+def _tied_to(settings: Mapping[str, Any], claim: Entry, config: Config) -> Entry:
+    """The claim with the source's settings written into it, so that a stored config keeps them."""
+    if config.is_study:
+        settings = {k: v for k, v in settings.items() if k.partition(".")[0] in claim.runs()}
+    return claim.model_copy(update={"settings": {**settings, **claim.settings}})
 
 
 def header_of(section: Section) -> Header:
     return validate(Header, section.only(Header.model_fields))
 
 
-def _build(name: str, section: Section, data: Path | None, *, required: bool = False) -> Config:
+def _resolve(name: str, section: Section, data: Path | None, *, required: bool = False) -> Config:
     header = header_of(section)
     if "runs" in section:
-        runs = {key: _build(key, run, data) for key, run in runs_of(section).items()}
+        runs = {key: _resolve(key, run, data) for key, run in runs_of(section).items()}
         return Config(name, header, section, runs=runs)
+    if section.get("vary"):
+        return _resolve_vary(name, header, section, data, required=required)
     if "experiment" not in section:
         if slip := nearest("experiment", section):
             raise InputError(
@@ -135,69 +213,18 @@ def _build(name: str, section: Section, data: Path | None, *, required: bool = F
     return Config(name, header, section, experiment, parameters, absent)
 
 
-def _flat_settings(config: Config) -> dict[str, Any]:
-    def flatten(value: Any, prefix: str) -> Iterable[tuple[str, Any]]:
-        for key, item in value.items():
-            if isinstance(item, dict) and item:
-                yield from flatten(item, f"{prefix}{key}.")
-            else:
-                yield prefix + key, item
-
-    by_run = {name: run.settings() for name, run in config.runs.items()}
-    return dict(flatten(by_run or config.settings(), ""))
-
-
-def _changed_since(claimed: Section, config: Config, data: Path | None) -> dict[str, Any]:
-    """The claims' own value of each setting that a later layer changed."""
-    try:
-        return _changed(_build(config.name, claimed, data), config)
-    except SimlabError:
-        return {}  # The claims' file is only a template, so it has no settings of its own.
-
-
-def _changed_in_copy(config: Config) -> dict[str, dict[str, Any]]:
-    """For each claim that is a copy of a bundled study's, that study's value of each change."""
-    studies = [bundled_configs()[name] for name in bundled_studies()]
-    if config.section.where("claims").startswith(tuple(map(str, studies))):
-        return {}
-    own = {claim.identity() for claim in config.header.claims}
-    now = _flat_settings(config)
-    copied: dict[str, dict[str, Any]] = {}
-    for name, section, _ in map(read_layers, studies):
-        if shared := own & {claim.identity() for claim in header_of(section).claims}:
-            changes = _changed(_build(name, section, None), config).items()
-            kept = {key: was for key, was in changes if not _is_supplied_as(was, now.get(key))}
-            copied |= dict.fromkeys(shared, kept)
-    return copied
-
-
-def _is_supplied_as(name: object, path: object) -> bool:
-    kind, _, rest = str(name).partition(":")
-    return kind == "supplied" and Path(rest).name == Path(str(path)).name
-
-
-def _changed(source: Config, config: Config) -> dict[str, Any]:
-    before, now = _flat_settings(source), _flat_settings(config)
-    return {key: before.get(key) for key in {**before, **now} if before.get(key) != now.get(key)}
-
-
-def departures(config: Config, settings: Mapping[str, Any]) -> list[str]:
-    """The keys at which the config does not have these settings."""
-    now = _flat_settings(config)
-    return [key for key, value in settings.items() if not _has(config, now, key, value)]
-
-
-def _has(config: Config, now: dict[str, Any], key: str, value: Any) -> bool:
-    if now.get(key) == value:
-        return True
-    # The same axis may be typed as a value, a list or a range, so compare it as validated.
-    run, _, own_key = key.partition(".") if config.runs else ("", "", key)
-    target = config.runs.get(run, config)
-    if target.experiment is None or target.parameters is None:
-        return False
-    given = from_python(plain(target.parameters), "")
-    try:
-        changed = apply(given, Override(own_key, from_python(value, ""), ""))
-        return bool(plain(validate(target.experiment.parameters, changed)) == given)
-    except InputError:
-        return False
+def _resolve_vary(
+    name: str, header: Header, section: Section, data: Path | None, *, required: bool
+) -> Config:
+    varied = tuple(section["vary"]) if isinstance(section["vary"], Section) else ()
+    runs: dict[str, Config] = {}
+    for combination in combinations(section):
+        run = _resolve(name, combination, data, required=required)
+        chosen = run.cells(varied)
+        title = ", ".join(f"{key} = {value}" for key, value in chosen.items())
+        folder = folder_name(chosen, {other.casefold() for other in runs})
+        runs[folder] = replace(
+            run, name=folder, header=run.header.model_copy(update={"title": title})
+        )
+    absent = next((run.absent for run in runs.values() if run.absent), "")
+    return Config(name, header, section, absent=absent, runs=runs, varied=varied)

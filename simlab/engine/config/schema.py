@@ -18,6 +18,7 @@ STRUCTURE = {
     "experiment": "A bundled experiment, or the path of your own .py file.",
     "extends": "A config to start from: a path or a bundled name.",
     "runs": "A study's runs by name, each with its own keys.",
+    "vary": "Lists of values by dotted key. There is a run for each combination.",
 }
 _WORDS = {
     int: "integer",
@@ -48,6 +49,7 @@ def config_schema(only: str | None = None) -> dict[str, Any]:
     }
     shared["experiment"]["anyOf"] = [{"enum": names}, {"pattern": r"\.py$"}]
     shared["runs"] |= {"type": "object", "additionalProperties": {"$ref": "#"}}
+    shared["vary"] |= {"type": "object"}
     cases = [
         {
             "if": {"properties": {"experiment": {"const": name}}, "required": ["experiment"]},
@@ -106,11 +108,11 @@ def _rows(fields: Mapping[str, FieldInfo], prefix: str, seen: set[type]) -> Iter
         kind = "axis" if _is_axis(field.metadata) else _kind(field.annotation)
         about = (field.description or "").replace("|", "\\|")
         yield f"| `{key}` | {kind} | {default} | {about} |"
-        for model in models_in(field.annotation):
-            if model not in seen:
-                seen.add(model)
-                named = ".NAME" * (get_origin(field.annotation) is dict)
-                yield from _rows(model.model_fields, f"{key}{named}.", seen)
+        models = [model for model in models_in(field.annotation) if model not in seen]
+        seen.update(models)
+        inner = {name: each for model in models for name, each in model.model_fields.items()}
+        named = ".NAME" * (get_origin(field.annotation) is dict)
+        yield from _rows(inner, f"{key}{named}.", seen)
 
 
 def _default(field: FieldInfo) -> str:
@@ -140,4 +142,4 @@ def _kind(annotation: Any) -> str:
             kinds.append(f"list of {_kind(parts[0])}")
         else:
             kinds.append(_WORDS.get(member, "group"))
-    return " or ".join(kinds)
+    return " or ".join(dict.fromkeys(kinds))

@@ -46,6 +46,24 @@ class Settings(BaseModel):
         protected_namespaces=(),
     )
 
+    def of_row(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        """The settings that decide one row of a result table. By default, all of them do.
+
+        A claim about the row is still judged when the other settings change.
+
+        Parameters
+        ----------
+        row : dict
+            The values by which a claim picks the row, by column.
+
+        Returns
+        -------
+        dict
+            Plain data, by key.
+        """
+        settings: dict[str, Any] = plain(self)
+        return settings
+
     @field_validator("*", mode="before")
     @classmethod
     def _read_as_declared(cls, value: Any, info: ValidationInfo) -> Any:

@@ -81,5 +81,6 @@ def _fields_at(model: type[BaseModel], keys: Sequence[str]) -> dict[str, Any]:
     fields = {field.alias or name: field for name, field in model.model_fields.items()}
     for index, key in enumerate(keys):
         if key in fields and (inner := models_in(fields[key].annotation)):
-            return _fields_at(inner[0], keys[index + 1 :])
+            rest = keys[index + 1 :]
+            return {k: field for each in inner for k, field in _fields_at(each, rest).items()}
     return fields

@@ -22,10 +22,9 @@ from simlab.engine.usercode.loading import UserCode, user_traceback
 from simlab.errors import RunError, SimlabError
 
 if TYPE_CHECKING:
-    from simlab.engine.config.experiment import Experiment
+    from simlab.engine.output.stored_figures import Drawable
     from simlab.engine.session import Session
     from simlab.figures import FigureOptions
-    from simlab.results import Result
 
 SECONDS_PER_FIGURE = 0.3
 
@@ -42,26 +41,20 @@ class Drawn:
 class Drawing:
     """A run's figures. With workers they are drawn while this process goes on."""
 
-    def __init__(
-        self,
-        experiment: Experiment,
-        result: Result,
-        options: FigureOptions,
-        session: Session,
-        *,
-        runs_to_come: int = 0,
-    ) -> None:
+    def __init__(self, drawable: Drawable, session: Session, *, runs_to_come: int = 0) -> None:
+        result, options = drawable.result, drawable.options
+        code = drawable.experiment.code if drawable.experiment else None
         self.session, self.name, self.options = session, result.name, options
-        plots = experiment.plots(result, options)
+        plots = drawable.plots()
         self.offered, self.plots = [plot.name for plot in plots], options.select(plots)
-        with experiment.calling():
+        with drawable.calling():
             jobs = [(plot, options.only(plot.name), result.label) for plot in self.plots]
             # A user's plot function may read anything, so it is always called.
-            self.places = [None if experiment.code else self._place(*job) for job in jobs]
+            self.places = [None if code else self._place(*job) for job in jobs]
             self.work: list[Any] = [self._cached(place) for place in self.places]
             session.local.expect(SECONDS_PER_FIGURE * self.work.count(None) * (1 + runs_to_come))
             for index, job in enumerate(jobs):
-                self.work[index] = self.work[index] or self._start(job, experiment.code)
+                self.work[index] = self.work[index] or self._start(job, code)
 
     def _place(self, plot: Any, options: FigureOptions, label: str) -> Path | None:
         if self.session.cache is None:

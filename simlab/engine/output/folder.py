@@ -22,7 +22,7 @@ FORMAT = 1
 ROOT_FILES = (MANIFEST, "config.yaml", "summary.json", "claims.csv", "report.html", "tables.xlsx")
 
 Figures = Mapping[str, Sequence[Drawn]]
-"""Each run's figures, by the run's name."""
+"""Each result's figures, by its folder inside the whole: "" or "run/"."""
 
 
 def write_text(path: Path, text: str) -> None:
@@ -42,7 +42,7 @@ def write_data(result: Result, folder: Path) -> Result:
     """Write all that was computed. The result comes back with its layout in the manifest."""
     folder.mkdir(exist_ok=True)
     runs = {name: write_data(run, folder / name) for name, run in result.runs.items()}
-    own = {} if result.runs else result.tables
+    own = result.own_tables
     if own:
         (folder / "tables").mkdir()
     types = {
@@ -95,15 +95,15 @@ def _identity(result: Result) -> str:
 
 
 def write_presentation(
-    result: Result, figures: Figures, folder: Path
+    result: Result, figures: Figures, folder: Path, path: str = ""
 ) -> tuple[Result, list[ReportFigure]]:
     """Add the figures, the report and, last, the manifest that lists every file."""
     folder.mkdir(exist_ok=True)
     runs, shown = {}, []
     for name, run in result.runs.items():
-        runs[name], of_run = write_presentation(run, figures, folder / name)
-        shown += [replace(figure, run=name) for figure in of_run]
-    drawn = () if result.runs else figures.get(result.name, ())
+        runs[name], of_run = write_presentation(run, figures, folder / name, f"{path}{name}/")
+        shown += [replace(figure, run=f"{name}/{figure.run}".rstrip("/")) for figure in of_run]
+    drawn = figures.get(path, ())
     files = dict(result.manifest.get("files", {}))
     for figure in drawn:
         (folder / "figures").mkdir(exist_ok=True)
@@ -113,6 +113,7 @@ def write_presentation(
     listed = [{"name": f.name, "caption": f.caption, "formats": list(f.files)} for f in drawn]
     files |= {**hashes(folder), "report.html": "", MANIFEST: ""}
     notices = dict.fromkeys(warning for figure in drawn for warning in figure.warnings)
+    listed = listed if path in figures else result.manifest.get("figures", [])
     manifest = {**result.manifest, "figures": listed, "files": files}
     result = replace(result, manifest=manifest, runs=runs, warnings=[*result.warnings, *notices])
     write_text(folder / "report.html", report_html(result, shown))
@@ -179,7 +180,7 @@ def _read(folder: Path, manifest: dict[str, Any]) -> Result:
         "summary": json.loads((folder / "summary.json").read_bytes()),
     }
     return Result(
-        **(spanning(runs) if runs else own),
+        **(spanning(runs) if "runs" in manifest["config"] else own),
         **{key: manifest["text"][key] for key in _TEXTS},
         files={
             name: (folder / name).read_text(encoding="utf-8") for name in manifest["other_files"]

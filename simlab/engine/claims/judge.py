@@ -1,0 +1,141 @@
+"""From a result and its published figures to the claims table."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from simlab import tables
+from simlab.engine.claims.matching import Matcher, Mistyped, NotCheckable, Ours
+from simlab.engine.claims.published import Group, Published
+from simlab.engine.claims.verdicts import Comparison, at_best
+from simlab.engine.config.claims import TableCell
+from simlab.engine.config.resolve import Config
+from simlab.errors import InputError
+from simlab.results import Result
+
+COLUMNS = (
+    *("study", "claim", "published", "computed", "std_error", "input", "verdict", "note"),
+    *("source", "published_table", "gap"),
+)
+# These are never near zero, so an error as large as one of them means heavy tails.
+_SPREADS = {"sd", "mse", "rmse", "empirical_se", "model_se", "width"}
+_NONE = Ours(math.nan)
+
+
+@dataclass
+class _Judged:
+    figure: Published
+    verdict: str = "not checkable"
+    note: str = ""
+    ours: Ours = _NONE
+    source_error: float | None = None
+    comparison: Comparison | None = None
+
+
+def judge(groups: Sequence[Group], config: Config, result: Result) -> Result:
+    """The result with its claims table, and a finding on each published table."""
+    matcher = Matcher(config, result)
+    rows, findings = [], []
+    for group in groups:
+        cells = [_matched(figure, matcher) for figure in group.figures]
+        _compare(cells)
+        if group.table and any(cell.comparison for cell in cells):
+            findings.append(_as_a_whole(group.table, cells))
+        rows += [(config.name, *_row(cell, group.table)) for cell in cells]
+    table = pd.DataFrame(rows, columns=list(COLUMNS))
+    table = tables.plain(table.astype(dict.fromkeys(["computed", "std_error", "gap"], float)))
+    manifest = {**result.manifest, "published_tables": findings}
+    return replace(result, claims=table, findings=[*result.findings, *findings], manifest=manifest)
+
+
+def _matched(figure: Published, matcher: Matcher) -> _Judged:
+    claim = figure.claim
+    if claim.missing:
+        return _Judged(figure, note=f"{claim.missing} {claim.note}".strip())
+    references = (claim.result, claim.std_error, claim.source_error, claim.holds)
+    try:
+        ours, error, source_error, held = (
+            matcher.find(reference, claim.settings) if reference else None
+            for reference in references
+        )
+        ours = ours or _NONE
+        ours = replace(ours, mcse=error.value) if error else ours
+        judged = _Judged(figure, note=claim.note, ours=ours)
+        if held:
+            judged.verdict = "reproduced" if held.value else "differs"
+        elif ours.mcse is not None and not math.isfinite(ours.mcse):
+            raise NotCheckable("The run gave no standard error for it.")
+        elif source_error:
+            judged.source_error = source_error.value
+        elif claim.source_replicates:
+            judged.source_error = _scaled_error(ours, claim.source_replicates)
+    except NotCheckable as reason:
+        return _Judged(figure, note=str(reason))
+    except Mistyped as fault:
+        raise InputError(f"{figure.place}: {fault.args[0]}") from None
+    return judged
+
+
+def _scaled_error(ours: Ours, replicates: int) -> float:
+    if ours.mcse is None or ours.replicates is None:
+        raise Mistyped(
+            "`source_replicates` scales our own error, so our table needs the columns "
+            "`replicates` and `mcse` (or `COLUMN_mcse`)."
+        )
+    return ours.mcse * math.sqrt(ours.replicates / replicates)
+
+
+def _compare(cells: Sequence[_Judged]) -> None:
+    found = [
+        (cell, cell.figure.printed)
+        for cell in cells
+        if cell.figure.printed and math.isfinite(cell.ours.value)
+    ]
+    # Ours are fractions, unless most of them are above 1 and of the per cent's own size.
+    sized = [abs(c.ours.value) > max(1, abs(p.value) / 10) for c, p in found if p.is_percent]
+    percent = 1.0 if 2 * sum(sized) > len(sized) else 0.01
+    for cell, printed in found:
+        printed = printed.scaled(percent) if printed.is_percent else printed
+        ours, theirs = cell.ours.mcse or 0.0, printed.error or cell.source_error or 0.0
+        if not printed.error and _SPREADS & set(_names(cell)):
+            ours, theirs = math.hypot(ours, theirs), 0.0  # Theirs is only our estimate of it.
+        cell.comparison = Comparison(printed.value, printed.unit, cell.ours.value, ours, theirs)
+        cell.verdict = cell.comparison.verdict()
+
+
+def _names(cell: _Judged) -> Iterator[Any]:
+    if isinstance(reference := cell.figure.claim.result, TableCell):
+        yield from (reference.column, cell.ours.row.get("measure"))
+
+
+def _as_a_whole(name: str, cells: Sequence[_Judged]) -> str:
+    """A finding on the table. The cells of a row that is off get a note."""
+    from simlab.engine.claims.whole_table import allowed_outside, drifts
+
+    judged = [cell for cell in cells if cell.comparison]
+    comparisons = [cell.comparison for cell in judged if cell.comparison]
+    outside = sum(cell.verdict in ("close", "differs") for cell in judged)
+    allowed = allowed_outside(comparisons)
+    together = drifts(comparisons, [cell.figure.keys for cell in judged])
+    for drift in together:
+        for cell in (judged[index] for index in drift.cells):
+            cell.note = f"{cell.note} In the source, {drift}.".strip()
+    agrees = "agrees" if outside <= allowed and not together else "does not agree"
+    return (
+        f"{name} {agrees} with ours as a whole: {outside} of {len(judged)} cells "
+        f"{'lies' if outside == 1 else 'lie'} outside their bands, and chance allows {allowed}."
+        + "".join(f" In the source, {drift}." for drift in together)
+    )
+
+
+def _row(cell: _Judged, table: str) -> tuple[Any, ...]:
+    claim, comparison = cell.figure.claim, cell.comparison
+    error = comparison.std_error if comparison else cell.ours.mcse
+    return (
+        *(claim.claim, claim.published, cell.ours.value, error or math.nan, claim.input),
+        *(at_best(cell.verdict, claim.input), cell.note, claim.source, table),
+        comparison.gap if comparison else math.nan,
+    )

@@ -1,0 +1,189 @@
+"""Finding our own number for a claim, in the run that has the source's settings."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from simlab.engine.config.claims import TableCell, run_of
+from simlab.engine.config.departures import differing, is_under, source_parameters
+from simlab.engine.config.resolve import Config
+from simlab.engine.config.settings import Settings, plain
+from simlab.errors import suggest
+from simlab.results import Result
+
+
+class Mistyped(LookupError):
+    """The claim names something that the result does not have."""
+
+
+class NotCheckable(Exception):
+    """The claim is sound, but this run cannot judge it."""
+
+
+@dataclass(frozen=True)
+class Ours:
+    value: float
+    mcse: float | None = None
+    replicates: float | None = None
+    row: Mapping[str, Any] = field(default_factory=dict)
+    """The values that picked the row, as our table spells them."""
+
+
+class Matcher:
+    """Looks claims up in one result. A table is indexed once, however many cells are claimed."""
+
+    def __init__(self, config: Config, result: Result) -> None:
+        self.config, self.result = config, result
+        self._indexes: dict[Any, dict[tuple[Any, ...], list[int]]] = {}
+        self._sources: dict[Any, Settings | None] = {}
+
+    def find(self, reference: str | TableCell, settings: Mapping[str, Any]) -> Ours:
+        """Our number. `settings` are the source's, by dotted key."""
+        config, result, prefix = self.config, self.result, ""
+        if config.is_study:
+            name = run_of(reference)
+            if (config := _pick(config.runs, name, "run")).absent:
+                raise NotCheckable(config.absent)
+            result, prefix = result.runs[name], f"{name}."
+            reference = _inside(name, reference)
+            settings = {k.removeprefix(prefix): v for k, v in settings.items() if is_under(k, name)}
+        runs, reference = _candidates(config, result, reference, settings)
+        tries = [self._try(run, its, reference, settings) for run, its in runs]
+        ours, departures = min(tries, key=lambda found: len(found[1]))
+        if ours is None or departures:
+            keys = ", ".join(prefix + key for key in departures)
+            raise NotCheckable(f"Not judged: this run departs from the source in {keys}.")
+        if not math.isfinite(ours.value):
+            raise NotCheckable("The run gave no number for it.")
+        return ours
+
+    def _try(
+        self, run: Config, result: Result, reference: str | TableCell, settings: Mapping[str, Any]
+    ) -> tuple[Ours | None, list[str]]:
+        """Our number in one run, and the settings that bear on it and are not the source's."""
+        now = source = run.parameters
+        if settings:
+            if (key := (id(run), repr(settings))) not in self._sources:
+                self._sources[key] = source_parameters(run, settings)
+            source = self._sources[key]
+        if source is None or now is None:
+            return None, [key for key, value in settings.items() if run.value(key) != value]
+        try:
+            ours = self._look_up(reference, result)
+        except Mistyped:
+            if source is now or not (departures := differing(plain(source), plain(now))):
+                raise
+            return None, departures  # With other settings, it may rightly be gone.
+        if source is now or source == now:
+            return ours, []
+        return ours, differing(source.of_row(ours.row), now.of_row(ours.row))
+
+    def _look_up(self, reference: str | TableCell, result: Result) -> Ours:
+        if isinstance(reference, str):
+            return Ours(_number(_pick(result.summary, reference, "result"), reference))
+        if reference.table == "runs" and "runs" not in result.tables:
+            return self._look_up(reference.column, result)  # `vary`'s table of the summaries.
+        table, column = _pick(result.tables, reference.table, "table"), reference.column
+        _pick(table, column, "column")
+        row = self._row(table, reference)
+        # A bare `mcse` belongs to the table's main column.
+        is_main = column in ("value", "mean") or not {"value", "mean"} & set(table)
+        error = f"{column}_mcse" if f"{column}_mcse" in table or not is_main else "mcse"
+        mcse, replicates = (
+            _number(table[name].iat[row], name) if name in table else None
+            for name in (error, "replicates")
+        )
+        picked = {name: table[name].iloc[[row]].tolist()[0] for name in reference.where}
+        return Ours(_number(table[column].iat[row], column), mcse, replicates, picked)
+
+    def _row(self, table: pd.DataFrame, reference: TableCell) -> int:
+        where = reference.where
+        if (key := (id(table), *where)) not in self._indexes:
+            columns = [map(_loosely, _pick(table, name, "column").tolist()) for name in where]
+            index = self._indexes[key] = defaultdict(list)
+            for row, *values in zip(range(len(table)), *columns, strict=True):
+                index[tuple(values)].append(row)
+        rows = self._indexes[key].get(tuple(map(_loosely, where.values())), [])
+        if len(rows) > 1:
+            exact = [
+                r for r in rows if all(str(table[c].iat[r]) == str(v) for c, v in where.items())
+            ]
+            rows = exact if len(exact) == 1 else rows
+        if len(rows) == 1:
+            return rows[0]
+        raise Mistyped(_no_single_row(reference.table, table, where, rows))
+
+
+def _inside(run: str, reference: str | TableCell) -> str | TableCell:
+    if isinstance(reference, str):
+        return reference.removeprefix(f"{run}.")
+    return reference.model_copy(update={"table": reference.table.removeprefix(f"{run}/")})
+
+
+def _candidates(
+    config: Config, result: Result, reference: str | TableCell, settings: Mapping[str, Any]
+) -> tuple[list[tuple[Config, Result]], str | TableCell]:
+    """The runs that a reference may mean, and the reference within one of them."""
+    if not config.varied:
+        return [(config, result)], reference
+    where = {} if isinstance(reference, str) else reference.where
+    picked = {key: value for key, value in where.items() if key in config.varied}
+    for key in config.varied:
+        settled = key in (*picked, "seed") or any(is_under(own, key) for own in settings)
+        if not settled and len({run.cells([key])[key] for run in config.singles()}) > 1:
+            raise Mistyped(f"there is a run for each '{key}'. Say which, under `where`.")
+    runs = [
+        (run, result.runs[name])
+        for name, run in config.runs.items()
+        if all(_loosely(cell) == _loosely(picked[key]) for key, cell in run.cells(picked).items())
+    ]
+    if not runs:
+        raise Mistyped(f"no run has {_in_words(picked)}.")
+    if isinstance(reference, TableCell):
+        rest = {key: value for key, value in where.items() if key not in picked}
+        reference = reference.model_copy(update={"where": rest})
+    return runs, reference
+
+
+def _loosely(value: Any) -> Any:
+    """A key as it compares: 0.10 is 0.1, and Cox is cox."""
+    text = "" if pd.isna(value) else str(value).strip().casefold()
+    try:
+        return float(f"{float(text.replace(',', '.').replace('−', '-')):.12g}")
+    except ValueError:
+        return text
+
+
+def _no_single_row(
+    name: str, table: pd.DataFrame, where: Mapping[str, Any], rows: Sequence[int]
+) -> str:
+    if rows:
+        keys = [column for column in table if table[column].iloc[list(rows)].nunique() > 1]
+        hint = f" Add '{keys[0]}', which tells them apart." if keys else ""
+        return f"the table '{name}' has {len(rows)} rows with {_in_words(where)}.{hint}"
+    for column, wanted in where.items():
+        known = table[column].dropna().unique().tolist()
+        if _loosely(wanted) not in map(_loosely, known):
+            hint = suggest(str(wanted), map(str, known))
+            return f"the table '{name}' has no {column} '{wanted}'. {hint}"
+    return f"the table '{name}' has no row with {_in_words(where)}."
+
+
+def _in_words(where: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key} = {value}" for key, value in where.items()) or "nothing to pick them"
+
+
+def _number(value: Any, name: str) -> float:
+    if isinstance(value, str):
+        raise Mistyped(f"'{name}' holds text, not a number.")
+    return math.nan if pd.isna(value) else float(value)
+
+
+def _pick(known: Any, name: str, kind: str) -> Any:
+    if name not in known:
+        raise Mistyped(f"the result has no {kind} '{name}'. {suggest(name, known)}")
+    return known[name]

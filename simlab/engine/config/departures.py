@@ -1,0 +1,89 @@
+"""Where a run's settings depart from those that a claim was made for."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from copy import deepcopy
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
+
+from simlab.engine.config.read import from_python
+from simlab.engine.config.settings import UNSOUGHT, Settings
+from simlab.engine.config.validate import validate
+from simlab.errors import InputError
+
+if TYPE_CHECKING:
+    from simlab.engine.config.resolve import Config
+
+
+def changed_settings(source: Config, config: Config) -> dict[str, Any]:
+    """The source's value of each setting that the config has otherwise, by dotted key."""
+    if config.is_study and source.is_study:
+        return {
+            f"{name}.{key}": value
+            for name, run in config.runs.items()
+            if name in source.runs
+            for key, value in changed_settings(source.runs[name], run).items()
+        }
+    before = _flat(source.singles()[0].settings())
+    return {
+        key: before.get(key)
+        for run in config.singles()
+        for key in _differing(before, _flat(run.settings()))
+        if not any(is_under(key, varied) for varied in source.varied)
+    }
+
+
+def is_under(key: str, group: str) -> bool:
+    return f"{key}.".startswith(f"{group}.")
+
+
+def source_parameters(run: Config, settings: Mapping[str, Any]) -> Settings | None:
+    """The run's parameters with the source's `settings` put in, if together they are valid.
+
+    The same axis may be typed as a value, a list or a range, so only validated ones compare.
+    """
+    assert run.experiment is not None
+    data = deepcopy(run.settings())
+    for dotted, value in settings.items():
+        *groups, key = dotted.split(".")
+        group = data
+        for name in groups:
+            group[name] = group[name] if isinstance(group.get(name), dict) else {}
+            group = group[name]
+        group.pop(key, None)
+        group.update({} if value is None else {key: value})
+    if data.pop("experiment", None) != run.experiment.name:
+        return None
+    try:
+        return validate(run.experiment.parameters, from_python(data, ""), data=UNSOUGHT)
+    except InputError:
+        return None
+
+
+def differing(source: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    """The dotted keys at which two sets of plain settings differ."""
+    return _differing(_flat(source), _flat(now))
+
+
+def _differing(source: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    return [key for key in {**source, **now} if not _same(source.get(key), now.get(key))]
+
+
+def _same(source: Any, now: Any) -> bool:
+    if isinstance(source, str) and isinstance(now, str):
+        if ".py:" in source:  # Code is no setting: its file may be edited or copied.
+            return source.rpartition(":")[2] == now.rpartition(":")[2]
+        if source.startswith("supplied:"):
+            return PurePath(source.partition(":")[2]).name == PurePath(now.rpartition(":")[2]).name
+    return bool(source == now)
+
+
+def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        if isinstance(value, dict) and value and not any("." in inner for inner in value):
+            flat |= _flat(value, f"{prefix}{key}.")
+        else:
+            flat[prefix + key] = value
+    return flat

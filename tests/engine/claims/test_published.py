@@ -1,0 +1,76 @@
+"""A published table as a file of claims. The mean of n draws around `shift` is the truth."""
+
+import pytest
+
+import simlab
+from simlab.errors import InputError
+
+KEYS = {"grid": {"n": [4, 9], "shift": [0, 0.5]}, "replicates": 2500}
+TABLE = {"file": "table.csv", "table": "summary", "column": "mean", "input": "simulated"}
+
+
+@pytest.fixture
+def judge(project):
+    def run(text, *, keys=KEYS, out=None, **entry):
+        project.write("table.csv", text)
+        return project.run(claims=[{**TABLE, "source": "Table 1", **entry}], out=out, **keys)
+
+    return run
+
+
+def test_each_row_is_a_claim_and_our_error_is_found_unnamed(judge):
+    result = judge("n,shift,published\n4,0.50,.501\n9,0.5,0.58\n4,0,0\n9,0,-\n")
+    assert result.claims["claim"].tolist()[0] == "n = 4, shift = 0.50"
+    assert result.claims["published"].tolist() == [".501", "0.58", "0"]
+    assert result.claims["verdict"].tolist() == ["reproduced", "differs", "consistent"]
+    assert result.claims["std_error"].tolist() == pytest.approx([0.01, 0.0067, 0.01], rel=0.05)
+    assert "1 of 3 cells lies outside" in result.findings[-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "entry"),
+    [
+        ("n,shift,published\n4,0,0.004 (0.010)", {}),
+        ("n,shift,published,published_mcse\n4,0,0.004,0.010", {}),
+        ("n,shift,published\n4,0,0.004", {"source_replicates": 2500}),
+        ("n,shift,published\n4,0,0.4% (1.0)", {}),
+        ("n,shift,published\n4,0,0.4 (1.0)", {"percent": True}),
+        ("n;shift;published\n4;0;0,004 (0,010)", {}),
+        ("n,published\n4,0.004 (0.010)", {"where": {"shift": 0}}),
+    ],
+)
+def test_a_figure_near_zero_is_reproduced_at_the_sources_precision(judge, text, entry):
+    claim = judge(text, **entry).claims.iloc[0]
+    assert claim["verdict"] == "reproduced"
+    assert claim["std_error"] == pytest.approx(0.01 * 2**0.5, rel=0.05)
+
+
+def test_a_bare_zero_has_the_digits_of_its_table(judge):
+    verdicts = judge("n,shift,published\n4,0.5,0\n9,0.5,0.500\n").claims["verdict"]
+    assert verdicts.tolist() == ["differs", "reproduced"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("n,shift,publised\n4,0,0.1", "line 1: there is no column 'published'"),
+        ("n,shfit,published\n4,0,0.1", "no column 'shfit'. Did you mean 'shift'"),
+        ("n,shift,published\n4,0,0.1\n5,0,0.1", "line 3: the table 'summary' has no n '5'"),
+        ("n,shift,published\n4,0,0.1\n9,0,O.1", "line 3: 'O.1' is no number"),
+        ("n,shift,published\n4,0,0.1\n4,0,0.2", "line 3: this picks the same cell"),
+        ("n,published\n4,0.1", "line 2: .* 2 rows with n = 4. Add 'shift'"),
+    ],
+)
+def test_a_slip_in_the_file_is_an_error_with_its_line(judge, text, message):
+    with pytest.raises(InputError, match=message):
+        judge(text)
+
+
+def test_the_folder_keeps_the_verdicts_and_draws_the_gaps(judge, project):
+    out = project.folder / "out"
+    result = judge("n,shift,published\n4,0.5,0.50\n9,0.5,0.60\n", out=out)
+    stored = simlab.load(out)
+    assert stored.claims.equals(result.claims)
+    drawn = stored.figure("published_gaps").axes[0].lines[0].get_ydata()
+    assert drawn.tolist() == result.claims["gap"].tolist()[:1]
+    assert "Table 1 does not agree" in (out / "report.html").read_text(encoding="utf-8")
