@@ -22,7 +22,8 @@ def public_functions(package):
         members = dict(vars(value)).items() if inspect.isclass(value) else [("", value)]
         for member, function in members:
             function = getattr(function, "__func__", function)
-            if inspect.isfunction(function) and not member.startswith("_"):
+            is_ours = inspect.isfunction(function) and function.__module__.startswith("simlab")
+            if is_ours and not member.startswith("_"):
                 yield f"{name}.{member}".rstrip("."), function
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from pymcdm.methods import TOPSIS
 
-QUICK = ("--starts", 2, "--effort", 0.1, "--shuffles", 19, "--jobs", 1)
+QUICK = {"--starts": 2, "--effort": 0.1, "--shuffles": 19, "--jobs": 1}
 
 
 @pytest.fixture
@@ -20,7 +20,8 @@ def rank(cli):
     def run(frame, *options, status=0, figures=False):
         frame.to_csv("items.csv", index=False)
         drawing = ("--format", "svg") if figures else ("--no-figures",)
-        done = cli("rank", "items.csv", "--out", "out", *QUICK, *drawing, *options, status=status)
+        quick = [word for pair in QUICK.items() if pair[0] not in options for word in pair]
+        done = cli("rank", "items.csv", "--out", "out", *quick, *drawing, *options, status=status)
         return " ".join(done.output.split())
 
     return run

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from simlab.engine.config.read import Section
 from simlab.engine.config.settings import NotSupplied, models_in, plain
-from simlab.errors import InputError, suggest
+from simlab.errors import InputError, listed, suggest
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -38,6 +38,8 @@ def validate(
         wanted = dict.fromkeys(_wanted(other) for other in same if other["input"] == fault["input"])
         given = "an empty value" if fault["input"] is None else f"{plain(fault['input'])!r:.60}"
         cause = f"{given} is not allowed. It should be {' or '.join(wanted)}"
+        if isinstance(values := fault["input"], list) and (also or name == "seed"):
+            cause += f". For a run with each, write `vary: {{{name}: [{listed(values)}]}}`"
     subject = f"{name}: " if name and not place.startswith(("--", "FILE")) else ""
     message = f"{place}: {subject}{str(cause).rstrip('.')}.".replace("?.", "?")
     if isinstance(cause, NotSupplied):
