@@ -11,6 +11,7 @@ from .config.grids import (
     check_grid,
 )
 from .config.settings import (
+    MAX_REPLICATES,
     DataFile,
     FunctionName,
     Precision,
@@ -23,14 +24,14 @@ from .context import Context
 from .output.folder import load
 from .runner import run
 from .simulate.moments import Truth
-from .simulate.outcomes import ESTIMAND, ChunkResult, Failure
+from .simulate.outcomes import ChunkResult, Failure
 from .simulate.scheduler import Totals
 from .simulate.stage import Stage
 from .simulate.totals import Simulation
 from .simulate.worker import Comparison
 
 __all__ = [
-    "ESTIMAND",
+    "MAX_REPLICATES",
     "SUMMARY_COLUMNS",
     "AnyAxis",
     "Axis",

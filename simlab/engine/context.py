@@ -176,12 +176,30 @@ class Context:
         signature : inspect.Signature
         """
         file, _, attribute = name.rpartition(":")
-        code = self._state.code = UserCode(Path(file), self.seed, tuple(map(self.track, files)))
+        if (code := self._state.code) is None or code.path != Path(file):
+            code = self._state.code = UserCode(Path(file), self.seed, tuple(map(self.track, files)))
         module = code.load().module
         if not callable(found := getattr(module, attribute, None)):
             own = [key for key, value in vars(module).items() if inspect.isfunction(value)]
             raise InputError(f"{file} has no function '{attribute}'. {suggest(attribute, own)}")
         return UserFunction(attribute), inspect.signature(found)
+
+    def callable(self, name: str, files: Sequence[Path] = ()) -> Callable[..., Any]:
+        """Load a user's function, to be called by the experiment itself.
+
+        Parameters
+        ----------
+        name, files
+            As in `function`.
+
+        Returns
+        -------
+        callable
+        """
+        function, _ = self.function(name, files)
+        assert self._state.code is not None
+        found: Callable[..., Any] = getattr(self._state.code.load().module, function.name)
+        return found
 
     def plan(
         self,

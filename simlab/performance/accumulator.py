@@ -81,7 +81,6 @@ class Accumulator:
         """The replicates so far, failed ones included."""
         self.labels: Sequence[object] | None = None
         """Names for the replicates, where they are not numbered from 1."""
-        self._first_failure: tuple[int, str] | None = None
         self._keep, self._batch = keep, batch
         self._waiting: list[_Block] = []
         self._kept: list[_Block] = []
@@ -124,7 +123,7 @@ class Accumulator:
         self._waiting.append(_Block(size, outputs, reference or {}, warnings))
         self.size += size
         if self.size - self._summed >= self._batch:
-            self._sum_waiting()
+            self.flush()
 
     def measures(self) -> dict[str, Measure]:
         """Every measure that the outputs allow.
@@ -134,7 +133,7 @@ class Accumulator:
         dict of Measure
             By name, with `mean_NAME` for each of the method's own numbers.
         """
-        self._sum_waiting()
+        self.flush()
         found = measures_of(self._sums[""]) if "" in self._sums else {}
         if self._is_reference and "empirical_se" in found:
             found["precision_gain"] = Measure(0.0, 0.0, self._worked)
@@ -153,15 +152,15 @@ class Accumulator:
         dict of Measure
             By name. It is empty for the reference itself.
         """
-        self._sum_waiting()
+        self.flush()
         found = differences_of(self._paired[""]) if "" in self._paired else {}
         return _in_order(found, self._paired)
 
     @property
-    def first_failure(self) -> tuple[int, str] | None:
-        """The first replicate that failed, from 0, and an output that was at fault, if any."""
-        self._sum_waiting()
-        return self._first_failure
+    def outputs(self) -> list[str]:
+        """The names of what the method has returned."""
+        self.flush()
+        return self._given
 
     def resampled(
         self, name: str, function: OwnMeasure, rng: Seed, *, paired: bool = False
@@ -200,19 +199,19 @@ class Accumulator:
         size : int
         outputs, reference : dict of ndarray, shape (size,)
         """
-        self._sum_waiting()
+        self.flush()
         block = _joined(self._kept, self._given, self._reference_gives)
         return block.size, block.outputs, block.reference
 
     @np.errstate(over="ignore", invalid="ignore")
-    def _sum_waiting(self) -> None:
+    def flush(self) -> None:
+        """Sum the replicates that wait for a full batch, which frees their memory."""
         if not self._waiting:
             return
         block = _joined(self._waiting, self._given, self._reference_gives)
         size, outputs, reference, warned = block
         # A standard output that appears only now was lacking in every earlier replicate.
-        if late := _standard(outputs) - _standard(self._given):
-            self._first_failure = (0, min(late)) if self._summed else None
+        if _standard(outputs) - _standard(self._given):
             self._sums, self._paired, self._worked = {}, {}, 0
         if _standard(reference) != _standard(self._reference_gives):
             self._paired = {}
@@ -221,10 +220,6 @@ class Accumulator:
             first = np.arange(room)
             self._kept.append(_Block(room, _rows(outputs, first), _rows(reference, first)))
         worked = usable(outputs, size)
-        if self._first_failure is None and not worked.all():
-            row = int(worked.argmin())
-            faulty = (n for n in outputs if not usable({n: outputs[n][row : row + 1]}, 1))
-            self._first_failure = self._summed + row, next(faulty, "")
         self._waiting = []
         self._summed += size
         self._warned += warned

@@ -117,7 +117,6 @@ def test_failures_are_counted_and_pairs_need_both_methods():
     assert accumulator.measures()["failures"][::2] == (0.4, 5)
     assert accumulator.measures()["bias"][::2] == pytest.approx((8 / 3, 3))
     assert accumulator.differences()["bias"] == pytest.approx((2, 1, 2))
-    assert accumulator.first_failure == (2, "estimate")
 
 
 @pytest.mark.parametrize("batch", [0, 100])
@@ -129,7 +128,6 @@ def test_an_output_that_appears_late_makes_the_earlier_replicates_failures(batch
         2,
         0.5,
     )
-    assert accumulator.first_failure == (0, "se")
 
 
 def test_a_method_without_standard_errors_works_but_one_without_estimates_fails():

@@ -49,7 +49,7 @@ class Design(Settings):
     @classmethod
     def _within_limits(cls, grid: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
         check_grid(grid, cls.columns)
-        _check_unused(list(grid), {**info.data, "grid": {}})
+        cls.check_unused(list(grid), info.data)
         return grid
 
     @field_validator("scenarios")
@@ -62,7 +62,7 @@ class Design(Settings):
             if str(name) in names:
                 raise ValueError(f"two scenarios are named '{name}'. Rename one")
             names.append(str(name))
-            _check_unused([SCENARIO if key == "name" else key for key in scenario], info.data)
+            cls.check_unused([SCENARIO if key == "name" else key for key in scenario], info.data)
         if scenarios:
             check_grid({**grid, SCENARIO: names}, ())
         return [{**scenario, "name": name} for scenario, name in zip(scenarios, names, strict=True)]
@@ -70,7 +70,7 @@ class Design(Settings):
     @field_validator("fixed")
     @classmethod
     def _not_axes(cls, fixed: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
-        _check_unused(list(fixed), info.data)
+        cls.check_unused(list(fixed), info.data)
         return fixed
 
     @field_validator("exclude")
@@ -104,6 +104,27 @@ class Design(Settings):
             if axis not in known:
                 raise ValueError(f"the grid has no axis '{axis}'. {suggest(axis, known)}")
         return axes
+
+    @staticmethod
+    def check_unused(keys: Sequence[str], settings: Mapping[str, Any]) -> None:
+        """Refuse a key that would give a function's argument a second meaning.
+
+        Parameters
+        ----------
+        keys : sequence of str
+            The new arguments.
+        settings : dict
+            The keys that are validated already.
+        """
+        known = [*_cell_keys(settings), *settings.get("fixed", ())]
+        taken = {argument_name(key): "an axis or another argument" for key in known}
+        taken["rng"] = "the random generator"
+        if settings.get("vectorised"):
+            taken["size"] = "the number of replicates in a vectorised call"
+        for key in keys:
+            if (name := argument_name(key)) in taken:
+                raise ValueError(f"'{key}' is also {taken[name]}. Rename or remove one")
+            taken[name] = "an axis or another argument"
 
     def cells(self, named: Collection[str] = ()) -> list[Cell]:
         """The grid crossed with the scenarios, less the excluded cells.
@@ -186,15 +207,3 @@ def _cell_keys(settings: Mapping[str, Any]) -> list[str]:
     scenarios = settings.get("scenarios", [])
     own = (SCENARIO if key == "name" else key for scenario in scenarios for key in scenario)
     return list(dict.fromkeys([*settings.get("grid", {}), *own]))
-
-
-def _check_unused(keys: list[str], settings: Mapping[str, Any]) -> None:
-    """Refuse a key that would give a function's argument a second meaning."""
-    taken = {argument_name(key): "an axis or another argument" for key in _cell_keys(settings)}
-    taken["rng"] = "the random generator"
-    if settings.get("vectorised"):
-        taken["size"] = "the number of replicates in a vectorised call"
-    for key in keys:
-        if (name := argument_name(key)) in taken:
-            raise ValueError(f"'{key}' is also {taken[name]}. Rename or remove one")
-        taken[name] = "an axis or another argument"

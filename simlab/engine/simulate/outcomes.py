@@ -68,6 +68,15 @@ class ChunkResult(NamedTuple):
         ]
         return np.any(own, axis=0) if own else np.zeros(self.size, bool)
 
+    def by_estimand(self) -> dict[str, dict[str, Any]]:
+        """A compared method's outputs. One beside the estimands' dicts belongs to them all."""
+        found: dict[str, dict[str, Any]] = {}
+        for name, array in self.outcomes.items():
+            estimand, _, output = name.rpartition(ESTIMAND)
+            found.setdefault(estimand, {})[output] = array
+        shared = found.pop("", {}) if len(found) > 1 else {}
+        return {estimand: shared | own for estimand, own in found.items()}
+
     def failure_at(self, index: int, name: str) -> Failure:
         """The failure of a replicate that gave a number of no use.
 
@@ -78,7 +87,7 @@ class ChunkResult(NamedTuple):
         name : str
             The outcome.
         """
-        cause = f"{name.replace(ESTIMAND, ': ')} is {self._draws(name)[index]}"
+        cause = f"{name} is {self._draws(name)[index]}"
         return Failure(self.start + index, cause)
 
     def between(self, start: int, stop: int) -> "ChunkResult":

@@ -34,17 +34,20 @@ class Comparison:
     Parameters
     ----------
     generate : callable
-        ``generate(rng, **arguments)`` returns any data.
+        ``generate(**arguments)`` returns any data.
     methods : dict of callable
         ``method(data, **arguments)`` returns a dict of numbers, or a dict of such dicts.
     takes : dict of tuple of str
         The arguments that each method takes, and under ``""`` those of `generate`. They are among
-        the cell's arguments, `fixed`, ``size`` and, for a method, ``rng``.
+        ``rng``, the cell's arguments, `fixed` and ``size``.
+    own : dict of dict
+        Further arguments, for single methods.
     """
 
     generate: Callable[..., Any] | UserFunction
     methods: Mapping[str, Callable[..., Any] | UserFunction]
     takes: Mapping[str, tuple[str, ...]]
+    own: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     def only(self, method: str) -> "Comparison":
         """All that one method's results depend on.
@@ -54,7 +57,8 @@ class Comparison:
         method : str
         """
         takes = {name: self.takes[name] for name in ("", method)}
-        return replace(self, methods={method: self.methods[method]}, takes=takes)
+        own = {method: self.own.get(method, {})}
+        return replace(self, methods={method: self.methods[method]}, takes=takes, own=own)
 
 
 class Chunk(NamedTuple):
@@ -144,7 +148,9 @@ class _Worker:
         function, self.fixed = pickle.loads(task.call)
         self.functions: dict[str, Any] = {"": function}
         self.takes: Mapping[str, tuple[str, ...]] | None = None
+        self.own: Mapping[str, Mapping[str, Any]] = {}
         if isinstance(function, Comparison):
+            self.own = function.own
             self.functions, self.takes = {"": function.generate, **function.methods}, function.takes
 
     def _resolve(self, function: Any) -> Any:
@@ -155,7 +161,7 @@ class _Worker:
     def caller(self, chunk: Chunk, method: str) -> Callable[..., Any]:
         """`call(replicate)` for the stage's function, or `call(replicate, data)` for a method."""
         function, loaded = self._resolve(self.functions[method]), self.loaded
-        arguments, per_stream = {**self.fixed, **chunk.arguments}, 1
+        arguments, per_stream = {**self.fixed, **chunk.arguments, **self.own.get(method, {})}, 1
         if self.task.mode == "block":
             arguments["size"], per_stream = chunk.stop - chunk.start, self.task.block
         item = [arguments.pop("item")] if self.task.mode == "item" else []
@@ -172,11 +178,11 @@ class _Worker:
                 loaded.seed_globals(rng)
             if pristine:
                 arguments.update(pickle.loads(pristine))
-            if not method:
+            if self.takes is None:
                 return function(rng, *item, **arguments)
             if "rng" in takes:
                 arguments["rng"] = rng
-            return function(_copy(data), **arguments)
+            return function(_copy(data), **arguments) if method else function(**arguments)
 
         return call
 

@@ -1,0 +1,161 @@
+"""`solve`: a search for each cell, method and estimand, all run in step."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import pandas as pd
+from simlab.experiments._compare_settings import Goal, Solve
+from simlab.experiments._compare_study import Study
+
+from simlab.engine import Cell, argument_name
+from simlab.errors import listed, suggest
+from simlab.performance import RATES, Estimands, Search, Solution, report
+
+__all__ = ["Solver"]
+
+_FEWEST_A_STEP = 20
+_MOST_SENTENCES = 8
+
+
+class _Question(NamedTuple):
+    cell: int
+    method: str
+    estimand: str
+
+
+class Solver:
+    """Each search sees only the replicates that it asked for, so none depends on another."""
+
+    def __init__(self, study: Study, solve: Solve, cells: list[Cell]) -> None:
+        self.study, self.solve, self.cells = study, solve, cells
+        self.solutions: dict[_Question, Solution] = {}
+        self._tried: dict[tuple[int, float, str], Estimands] = {}
+
+    def run(self) -> list[tuple[Cell, str, Estimands]]:
+        """Search, and give each value that a method was tried at."""
+        solve, replicates = self.solve, self.study.parameters.replicates
+        methods = list(self.study.parameters.methods)
+        step = 100 if isinstance(replicates, Goal) else max(_FEWEST_A_STEP, replicates // 100)
+        places = [(i, x, m) for i in range(len(self.cells)) for x in solve.ends for m in methods]
+        found = self._simulate([(*place, step) for place in places])
+        searches = {
+            question: Search(
+                solve.ends, solve.target, rate=solve.measure in RATES, whole=solve.is_whole
+            ).rounds(step, self._budget)
+            for question in self._questions(found)
+        }
+        self.solutions = dict.fromkeys(searches, Solution())
+        asked = {question: next(search) for question, search in searches.items()}
+        while asked:
+            answered, asked = asked, {}
+            for question, values in answered.items():
+                cell, method, estimand = question
+                measures = {
+                    x: found[cell, x, method, count].measures(estimand, [solve.measure])
+                    for x, count in values.items()
+                }
+                points = {x: own[solve.measure] for x, own in measures.items() if own}
+                if lacking := [x for x in values if x not in points or math.isnan(points[x].mcse)]:
+                    self.solutions[question] = Solution(doubt=f"it has no value at {lacking[0]:g}")
+                    continue
+                try:
+                    asked[question] = searches[question].send(points)
+                except StopIteration as done:
+                    self.solutions[question] = done.value
+            found = self._simulate(
+                [(q.cell, x, q.method, n) for q, values in asked.items() for x, n in values.items()]
+            )
+        order = sorted(self._tried, key=lambda place: (place[0], methods.index(place[2]), place[1]))
+        return [(self._at(i, x), method, self._tried[i, x, method]) for i, x, method in order]
+
+    def _questions(self, ends: dict[tuple[int, float, str, int], Estimands]) -> list[_Question]:
+        measure, questions, known = self.solve.measure, {}, []
+        every = dict.fromkeys(name for each in ends.values() for name in each.accumulators)
+        for (cell, _, method, _), estimands in ends.items():
+            for estimand in list(estimands.accumulators or every):
+                questions[_Question(cell, method, estimand)] = None
+                known += estimands.of(estimand).measures()
+        if measure not in [*known, *self.study.measures]:
+            cause = f"no method's outputs give '{measure}'. {suggest(measure, known)}"
+            raise self.study.context.fault("solve", cause)
+        return list(questions)
+
+    def _budget(self, sd: float) -> int:
+        goal = self.study.parameters.replicates
+        if not isinstance(goal, Goal):
+            return goal
+        return min(max(math.ceil((sd / goal.mcse) ** 2), goal.min or 100), goal.max)
+
+    def _at(self, cell: int, x: float) -> Cell:
+        values, arguments = self.cells[cell]
+        axis = self.solve.axis
+        return Cell({**values, axis: x}, {**arguments, argument_name(axis): x})
+
+    def _simulate(
+        self, wanted: list[tuple[int, float, str, int]]
+    ) -> dict[tuple[int, float, str, int], Estimands]:
+        """By cell, value, method and replicates. Methods that meet at a value share its data."""
+        stages: dict[int, dict[tuple[int, float], dict[str, None]]] = defaultdict(dict)
+        for cell, x, method, count in wanted:
+            stages[count].setdefault((cell, x), {})[method] = None
+        found = {}
+        for count, places in sorted(stages.items()):
+            cells = [(self._at(*place), list(methods)) for place, methods in places.items()]
+            for place, totals in zip(places, self.study.run(cells, count), strict=True):
+                for method, estimands in totals.estimands.items():
+                    found[*place, method, count] = estimands
+                    if count >= self._tried.get((*place, method), estimands).size:
+                        self._tried[*place, method] = estimands
+        return found
+
+    def _keys(self, question: _Question) -> dict[str, Any]:
+        keys = {k: v for k, v in self.cells[question.cell].values.items() if k != self.solve.axis}
+        named = {"estimand": question.estimand} if question.estimand else {}
+        return {**keys, "method": question.method, **named}
+
+    def table(self) -> pd.DataFrame:
+        columns = (self.solve.axis, "low", "high", f"{self.solve.axis}_mcse")
+        return pd.DataFrame(
+            self._keys(question) | dict(zip(columns, solution, strict=False))
+            for question, solution in self.solutions.items()
+        )
+
+    def findings(self) -> Iterator[str]:
+        solved = [(q, each) for q, each in self.solutions.items() if not each.doubt]
+        for question, (value, low, high, mcse, _) in solved[:_MOST_SENTENCES]:
+            decimals = min(max(1 - math.floor(math.log10(mcse or 1)), 0), 10)
+            first = f" The first whole number past it is {math.ceil(value)}." * self.solve.is_whole
+            yield (
+                f"{report.condition_name(self._keys(question))}: {self._aim} at {self.solve.axis} "
+                f"= {value:.{decimals}f} (95% interval {low:.{decimals}f} to "
+                f"{high:.{decimals * (not self.solve.is_whole)}f}).{first}"
+            )
+        if len(solved) > _MOST_SENTENCES:
+            yield f"solutions.csv has {len(solved) - _MOST_SENTENCES:,} more."
+
+    def warnings(self) -> Iterator[str]:
+        low, high = self.solve.ends
+        unsolved = [
+            f"{report.condition_name(self._keys(question))} ({each.doubt})"
+            for question, each in self.solutions.items()
+            if each.doubt
+        ]
+        if unsolved:
+            yield (
+                f"No {self.solve.axis} between {low:g} and {high:g} was found at which "
+                f"{self._aim}, for {listed(unsolved, 4)}. Change `between`, or add replicates."
+            )
+
+    def in_words(self) -> str:
+        total = sum(each.size for each in self._tried.values())
+        return (
+            f"For each method, the {self.solve.axis} at which {self._aim} was located by "
+            "bisection. A line was then fitted to values close either side (a rate as its probit), "
+            f"and Fieller's theorem gave the interval. The searches took {total:,} replicates."
+        )
+
+    @property
+    def _aim(self) -> str:
+        return f"{self.solve.measure} reaches {self.solve.target:g}"

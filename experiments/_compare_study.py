@@ -1,0 +1,143 @@
+"""The engine's blocks of replicates, totalled as each method's performance."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from simlab.experiments._compare_settings import Goal, Parameters
+
+from simlab.engine import Cell, ChunkResult, Comparison, Context, Failure, Precision, argument_name
+from simlab.errors import suggest
+from simlab.performance import MOST_ESTIMATES, Accumulator, Estimands, sample_size
+
+__all__ = ["CellTotals", "Study"]
+
+
+@dataclass(frozen=True)
+class Study:
+    """A comparison's functions and settings, ready to be run in any cells."""
+
+    parameters: Parameters
+    context: Context
+    functions: Comparison
+    measures: Mapping[str, Callable[..., float]]
+    groups: int
+    """About how many rows of estimates one replicate makes, over all cells and methods."""
+
+    def run(
+        self, wanted: Sequence[tuple[Cell, Sequence[str]]], replicates: int | Goal
+    ) -> list["CellTotals"]:
+        """The totals of some methods in each of some cells."""
+        totals = {id(cell): CellTotals(self, cell, names, replicates) for cell, names in wanted}
+        stage = self.context.plan(
+            "compare",
+            self.functions,
+            grid=[cell for cell, _ in wanted],
+            replicates=replicates,
+            **self.parameters.stage_keywords(),
+        )
+        return stage.accumulate(lambda cell: totals[id(cell)], reference=self.parameters.baseline)
+
+    def accumulator(self, cell: Cell, replicates: int | Goal, estimand: str) -> Accumulator:
+        parameters, share = self.parameters, MOST_ESTIMATES // self.groups
+        keep: int | None = sample_size(self.groups)
+        if self.measures or parameters.keep_estimates:
+            keep = None
+        elif parameters.keep_estimates is None and (
+            isinstance(replicates, Goal) or replicates <= share
+        ):
+            keep = share
+        return Accumulator(
+            self.truth(cell, estimand),
+            level=parameters.level,
+            alpha=parameters.alpha,
+            null=parameters.null_value,
+            keep=keep,
+        )
+
+    def truth(self, cell: Cell, estimand: str) -> float | None:
+        truth = self.parameters.truth
+        truth = truth.get(estimand) if isinstance(truth, dict) else truth
+        if isinstance(truth, str):
+            known = {argument_name(k): v for k, v in self.parameters.fixed.items()} | cell.arguments
+            if argument_name(truth) not in known:
+                where = f" in the scenario {name}" if (name := cell.values.get("scenario")) else ""
+                cause = f"no argument is named '{truth}'{where}. {suggest(truth, known)}"
+                raise self.context.fault("truth", cause)
+            name, truth = truth, known[argument_name(truth)]
+            if not isinstance(truth, int | float):
+                raise self.context.fault("truth", f"'{name}' is {truth!r:.60}. Name a number.")
+        if truth is not None and not math.isfinite(truth):
+            raise self.context.fault("truth", f"it is {truth}. Give a finite number.")
+        return None if truth is None else float(truth)
+
+    def check_estimands(self, method: str, outputs: Mapping[str, Mapping[str, Any]]) -> None:
+        """Refuse a `truth` that could be matched with the outputs in two ways, or in none."""
+        truth, cause = self.parameters.truth, ""
+        if isinstance(truth, dict) and "" in outputs:
+            cause = (
+                f"it names estimands, but {method} returns none. Return a dict for each, as in "
+                f"{{'{next(iter(truth), 'slope')}': {{'estimate': b, 'se': s}}}}."
+            )
+        elif truth is not None and not isinstance(truth, dict) and len(outputs) > 1:
+            example = ", ".join(f"{name}: {truth}" for name in outputs)
+            cause = f"{method} has several estimands. Give each its own, as in {{{example}}}."
+        for estimand, own in outputs.items():
+            given = truth.get(estimand) if isinstance(truth, dict) else truth
+            if "truth" in own and given is not None:
+                cause = f"{method} returns a `truth` too. Remove one of the two."
+        if cause:
+            raise self.context.fault("truth", cause)
+
+
+class CellTotals:
+    """One cell's `simlab.engine.Totals`."""
+
+    def __init__(
+        self, study: Study, cell: Cell, methods: Sequence[str], replicates: int | Goal
+    ) -> None:
+        self.study, self.cell, self.methods = study, cell, methods
+        self.goal = replicates if isinstance(replicates, Precision) else None
+        self.limit = replicates.max if isinstance(replicates, Precision) else replicates
+        new = partial(study.accumulator, cell, replicates)
+        self.estimands = {method: Estimands(new, study.measures) for method in methods}
+        self._judged: dict[str, tuple[int, float, bool]] = {}
+
+    def add(self, block: ChunkResult, reference: ChunkResult | None) -> Failure | None:
+        estimands, outputs = self.estimands[block.method], block.by_estimand()
+        if not outputs.keys() <= estimands.accumulators.keys():
+            self.study.check_estimands(block.method, outputs)
+        theirs = outputs if reference is block else reference and reference.by_estimand()
+        failed = estimands.add(outputs, block.warned, theirs)
+        if block.stop == self.limit:
+            estimands.finish()
+        if failed is None:
+            return None
+        index, estimand = failed
+        given = ", ".join(f"{k}={v[index]:.4g}" for k, v in outputs.get(estimand, {}).items())
+        return Failure(
+            block.start + index,
+            f"it gave {given or 'nothing'}{f' for {estimand}' * bool(estimand)}",
+        )
+
+    def failures(self, method: str) -> int:
+        return self.estimands[method].failures
+
+    def error(self, method: str) -> float:
+        size, error, _ = self._judge(method)
+        return error * math.sqrt(size / self.estimands[method].size)
+
+    def only_rates(self, method: str) -> bool:
+        return self._judge(method)[2]
+
+    def _judge(self, method: str) -> tuple[int, float, bool]:
+        """Errors fall as 1/√R, so they are worked out again only when the goal seems near."""
+        assert self.goal is not None
+        now = self.estimands[method].size
+        size, error, _ = self._judged.get(method, (0, 0.0, False))
+        due = min(2 * size, size * (error / self.goal.mcse) ** 2, self.limit)
+        if now > size and now >= due:
+            self._judged[method] = now, *self.estimands[method].error(self.goal.outcomes)
+        return self._judged[method]
