@@ -95,7 +95,7 @@ def performance(
     -------
     Performance
         `.to_frame()` has a row for each condition, method and measure, and `.differences` the
-        same for each method less the reference.
+        same for each method less the reference. `.table()` lays them out as a paper does.
 
     References
     ----------
@@ -154,7 +154,10 @@ def performance(
     result = tabulate(
         accumulators(), reference=reference, measures=measures, estimates=small, rng=rng
     )
-    return replace(result, warnings=tuple(groups.doubts()))
+    # A table of estimates does not say whether a method warned.
+    rows = result.tables["performance"]
+    known = {"performance": rows[rows["measure"] != "warnings"].reset_index(drop=True)}
+    return replace(result, tables={**result.tables, **known}, warnings=tuple(groups.doubts()))
 
 
 def find_columns(

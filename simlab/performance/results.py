@@ -13,6 +13,7 @@ from simlab.errors import InputError
 from simlab.frames import Frame, Tabular, frame
 from simlab.performance.accumulator import Accumulator
 from simlab.performance.measures import MEASURES, Measure, Outputs
+from simlab.performance.paper_table import paper_table
 from simlab.performance.resampling import OwnMeasure
 
 MOST_ESTIMATES = 250_000
@@ -61,6 +62,22 @@ class Performance(Tabular):
     def differences(self) -> Frame:
         """The same for each method less the reference, on the replicates where both worked."""
         return self.tables.get("differences", self.tables["performance"].head(0)).copy()
+
+    def table(self, measures: str | Sequence[str] = ()) -> Frame:
+        """The table of a paper: methods across, conditions down, cells such as "0.049 (0.003)".
+
+        Parameters
+        ----------
+        measures : str or list of str
+            The measures to print, in order. By default the main ones, and any of your own.
+
+        Returns
+        -------
+        DataFrame
+            `measure`, the conditions, and a column of text for each method.
+        """
+        names = [measures] if isinstance(measures, str) else measures
+        return paper_table(self.tables["performance"], self.conditions, names)
 
     def _heading(self) -> str:
         return "\n".join(["Performance", *(f"Warning: {text}" for text in self.warnings)])

@@ -22,7 +22,7 @@ from simlab.figures.plots.arrangement import (
     with_names,
 )
 from simlab.performance.measures import MEASURES, SHARES
-from simlab.performance.report import measure_name
+from simlab.performance.words import measure_name
 from simlab.results import Result
 
 __all__ = ["performance_plots"]

@@ -1,5 +1,6 @@
 """Applies a config's titles, labels and limits to a drawn figure."""
 
+import re
 import warnings
 from typing import Any
 
@@ -11,6 +12,8 @@ from simlab.figures.options import FigureEdit, PanelEdit
 from simlab.figures.render.layout import TITLE_PLACES, lettered_panels
 from simlab.figures.text.labels import FigureWarning, PointLabels
 from simlab.figures.text.ticks import CategoryFormatter, axis_list
+
+_BETWEEN_PARTS = re.compile(r"( = |, |: |\n)")
 
 
 def apply_edit(figure: Figure, edit: FigureEdit) -> None:
@@ -69,15 +72,21 @@ def name_lists(figure: Figure) -> list[list[str]]:
 
 
 def rename(figure: Figure, new: dict[str, str]) -> set[str]:
-    """Replace whole texts. Returns all those that the figure had."""
+    """Replace whole texts, and the keys and values in ones such as "n = 50, rho = 0.3".
+
+    Returns all the texts and parts that the figure had.
+    """
     seen = set()
+
+    def renamed(text: str) -> str:
+        whole, parts = text.replace("\n", " "), _BETWEEN_PARTS.split(text)
+        seen.update([whole, *parts[::2]])
+        return new.get(whole, "".join(new.get(part, part) for part in parts))
+
     for artist in figure.findobj(Text):
-        seen.add(old := artist.get_text().replace("\n", " "))
-        if old in new:
-            artist.set_text(new[old])
+        artist.set_text(renamed(artist.get_text()))
     for names in name_lists(figure):
-        seen.update(names)
-        names[:] = [new.get(name, name) for name in names]
+        names[:] = map(renamed, names)
     return seen
 
 

@@ -87,12 +87,15 @@ def write_latex(frame: pd.DataFrame, caption: str, path: Path) -> bool:
     Returns
     -------
     bool
-        False if the table has over 500 rows or 30 columns, and so was not written.
+        False if the table has over 30 columns or 500 rows, and so was not written. A paper's
+        table, with cells such as "0.049 (0.003)", may have any number of rows.
     """
-    if len(frame) > MAX_LATEX_ROWS or not 0 < frame.shape[1] <= MAX_LATEX_COLUMNS:
+    if not 0 < frame.shape[1] <= MAX_LATEX_COLUMNS:
+        return False
+    printed = [is_printed(column) for _, column in frame.items()]
+    if len(frame) > MAX_LATEX_ROWS and not any(printed):
         return False
     columns = [(str(n), *cells) for n, cells in zip(frame, rounded_columns(frame), strict=True)]
-    printed = [is_printed(column) for _, column in frame.items()]
     kinds = [
         "n" if t.kind in "fiu" else "r" if p else "l"
         for t, p in zip(frame.dtypes, printed, strict=True)

@@ -82,3 +82,15 @@ def test_methods_can_run_along_x(drawn):
     _, plots = study(config={"figures": {"x": "method"}}, n=[50, 250])
     assert {"A", "B", "method", "n = 50", "n = 250"} <= set(drawn(plots["bias"]).texts)
     assert {"A", "B"} <= set(drawn(study()[1]["bias"]).texts)
+
+
+def test_a_row_of_panels_is_named_once_and_keys_can_be_renamed(drawn):
+    _, plots = study(["Weibull", "Cox"], n=[50, 250], rho=[0.1, 0.3])
+    page = drawn(plots["zip"], rename={"rho": "ρ", "Cox": "Cox PH"})
+    assert page.texts.count("n = 250\nρ = 0.3") == 1
+    assert {"(a) Weibull", "(h) Cox PH"} <= set(page.texts)
+
+
+def test_a_rates_bar_stays_between_0_and_1():
+    _, plots = study(change=lambda rows: rows.assign(se=100.0))
+    assert plots["coverage"].args[0].iloc[:, -1].tolist() == [1, 1]

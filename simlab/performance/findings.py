@@ -1,0 +1,194 @@
+"""Which differences exceed Monte Carlo error, and which results deserve doubt."""
+
+from collections.abc import Iterator
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simlab.frames import Frame
+from simlab.performance.measures import MEASURES
+from simlab.performance.results import Performance
+from simlab.performance.words import MOST_NAMED, condition_name, in_sentence, joined, printed
+
+_COMPARED = ("mean_estimate", "bias", "empirical_se", "rmse", "coverage", "width", "rejection")
+_MANY_FAILURES = 0.01
+
+
+class _Question(NamedTuple):
+    """Whether a measure differs from its nominal value. The rows have their `gap` and `z`."""
+
+    differs: str
+    quantity: str
+    rows: Frame
+
+
+def findings(result: Performance) -> Iterator[str]:
+    questions, paired = list(_against_nominal(result)), _against_reference(result)
+    tests = len(paired) + sum(len(question.rows) for question in questions)
+    # Bonferroni's limit. At 1.96, a study of any size would report differences by chance.
+    limit = -NormalDist().inv_cdf(0.025 / max(tests, 1))
+    for question in questions:
+        yield _answer(result, question, limit)
+    yield from _rejection_rates(result)
+    methods = list(paired.groupby("method", sort=False))
+    for method, rows in methods[:MOST_NAMED]:
+        yield _differences(result, str(method), rows, limit)
+    if len(methods) > MOST_NAMED:
+        yield f"The other {len(methods) - MOST_NAMED} methods are compared in differences.csv."
+    if tests:
+        chance = f" Over {tests:,} comparisons, chance gives one in at most about 5% of studies."
+        rule = f"A difference counts here if it exceeds {limit:.1f} Monte Carlo errors."
+        yield rule + chance * (tests > 1)
+
+
+def _against_nominal(result: Performance) -> Iterator[_Question]:
+    rows = result.tables["performance"]
+    truths = result.tables.get("truths", rows[result.conditions].assign(truth=np.nan).head(0))
+    under_null = rows.assign(truth=float(result.null)).merge(truths)
+    for table, measure, nominal, differs, quantity in (
+        (rows, "bias", 0, "Bias differs from 0", "bias"),
+        (rows, "model_se_error", 0, "The model SE differs from the empirical SE", "relative error"),
+        (rows, "coverage", result.level, f"Coverage differs from {result.level:g}", "coverage"),
+        (
+            under_null,
+            "rejection",
+            result.alpha,
+            f"Type I error differs from {result.alpha:g}",
+            "rate",
+        ),
+    ):
+        if len(own := table[table["measure"] == measure]):
+            z = _share_z(own, nominal) if nominal else own["value"] / own["mcse"]
+            yield _Question(differs, quantity, own.assign(gap=own["value"] - nominal, z=z))
+
+
+def _share_z(rows: Frame, nominal: float) -> Any:
+    """The root of the binomial deviance, which stays near normal in the tails of a rare event."""
+    share = rows["value"].clip(1e-12, 1 - 1e-12)
+    divergence = share * np.log(share / nominal) + (1 - share) * np.log((1 - share) / (1 - nominal))
+    return np.sqrt(2 * rows["replicates"] * divergence.clip(lower=0))
+
+
+def _against_reference(result: Performance) -> Frame:
+    rows, keys = result.differences, [*result.conditions, "method", "measure"]
+    rows = rows[rows["measure"].isin(_COMPARED) | ~rows["measure"].isin(MEASURES)]
+    own = rows[keys].merge(result.tables["performance"], on=keys, how="left")["mcse"].to_numpy()
+    # Two methods with one estimator differ by rounding alone, and so does the error.
+    return rows.assign(z=rows["value"] / np.fmax(rows["mcse"], 1e-6 * own))
+
+
+def _answer(result: Performance, question: _Question, limit: float) -> str:
+    clear, unclear = {}, []
+    for method, own in question.rows.groupby("method", sort=False):
+        if not len(beyond := own[own["z"].abs() > limit]):
+            unclear.append(str(method))
+            continue
+        worst = beyond.loc[beyond["gap"].abs().idxmax()]
+        extent = f" it does so {_how_many(result, beyond, own)}, and" * (len(own) > 1)
+        clear[str(method)] = (
+            f"For {method}{extent} the {question.quantity} "
+            f"{'reaches' if len(beyond) > 1 else 'is'} "
+            f"{printed(worst['value'], worst['mcse'])}{_where(result, worst)}."
+        )
+    if not clear:
+        return f"{question.differs} by no more than Monte Carlo error."
+    rest = f", but not for {joined(unclear, 'or')}" if unclear else ""
+    verdict = f"{question.differs} by more than Monte Carlo error for {joined(list(clear))}{rest}."
+    return " ".join([verdict, *list(clear.values())[:MOST_NAMED]])
+
+
+def _rejection_rates(result: Performance) -> Iterator[str]:
+    rows = result.tables["performance"]
+    ranges = []
+    for method, own in rows[rows["measure"] == "rejection"].groupby("method", sort=False):
+        ends = own.loc[[own["value"].idxmin(), own["value"].idxmax()], ["value", "mcse"]]
+        texts = dict.fromkeys(printed(*end) for end in ends.to_numpy())
+        ranges.append(f"{' to '.join(texts)} for {method}")
+    if ranges:
+        yield f"The rejection rate is {joined(ranges)}."
+
+
+def _differences(result: Performance, method: str, rows: Frame, limit: float) -> str:
+    clear, unclear = [], []
+    for measure, own in rows.groupby("measure", sort=False):
+        # "A higher bias" would be read as a worse one, even if it is nearer to 0.
+        name = in_sentence("mean_estimate" if measure == "bias" else str(measure))
+        sides = {"lower": own[own["z"] < -limit], "higher": own[own["z"] > limit]}
+        parts = [
+            f"{side} by{' up to' * (len(beyond) > 1)} {_largest(beyond)}"
+            + f" {_how_many(result, beyond, own)}" * (len(own) > 1)
+            for side, beyond in sides.items()
+            if len(beyond)
+        ]
+        if parts:
+            clear.append(f"Its {name} is {' and '.join(parts)}.")
+        else:
+            unclear.append(name)
+    pair = f"{method} differs from {result.reference} by"
+    if not clear:
+        return f"{pair} no more than Monte Carlo error in {joined(unclear)}."
+    rest = f" No difference shows in {joined(unclear, 'or')}." if unclear else ""
+    return f"{pair} more than Monte Carlo error. {' '.join(clear)}{rest}"
+
+
+def _largest(rows: Frame) -> str:
+    worst = rows.loc[rows["value"].abs().idxmax()]
+    return printed(abs(worst["value"]), worst["mcse"])
+
+
+def _how_many(result: Performance, some: Frame, every: Frame) -> str:
+    cases = "cases" if "estimand" in result.conditions else "conditions"
+    return f"in {len(some)} of {len(every)} {cases}"
+
+
+def _where(result: Performance, row: Any) -> str:
+    rows = result.tables["performance"]
+    name = condition_name({key: row[key] for key in result.conditions if rows[key].nunique() > 1})
+    return f" with {name}" if name else ""
+
+
+def events(result: Performance, measure: str) -> Frame:
+    """By method, how many `events`, such as failures, there were in how many `replicates`."""
+    rows = result.tables["performance"]
+    shares = rows[rows["measure"] == measure]
+    counts = shares.assign(events=(shares["value"] * shares["replicates"]).round())
+    return counts.groupby("method", sort=False)[["events", "replicates"]].sum()
+
+
+def failures(result: Performance) -> str:
+    sentences = []
+    for measure, verb in (("failures", "failed"), ("warnings", "warned")):
+        counts = [
+            f"{method} {verb} in {count:,.0f} of {size:,.0f} replicates"
+            for method, (count, size) in events(result, measure).iterrows()
+            if count
+        ]
+        if counts:
+            sentences.append(f"{joined(counts)}.")
+        elif measure == "failures":
+            sentences.append("No method failed in any replicate.")
+    return " ".join(sentences)
+
+
+def doubts(result: Performance) -> Iterator[str]:
+    rows = result.tables["performance"]
+    failed = rows[(rows["measure"] == "failures") & (rows["value"] > _MANY_FAILURES)]
+    for method, own in list(failed.groupby("method", sort=False))[:MOST_NAMED]:
+        worst = own.loc[own["value"].idxmax()]
+        yield (
+            f"{method} failed in {worst['value']:.1%} of the replicates{_where(result, worst)}. "
+            "Its measures describe only those where it worked, which may be the easy ones."
+        )
+    spreads = rows[rows["measure"].isin(["empirical_se", "model_se"])]
+    # Normal estimates give a relative error of 1/√(2R), and one wild replicate gives 1/2.
+    wild = spreads["mcse"] / spreads["value"] > np.fmax(0.1, 3 / np.sqrt(2 * spreads["replicates"]))
+    if len(methods := spreads["method"][wild].unique()):
+        where = _where(result, spreads[wild].iloc[0])
+        yield (
+            f"A few extreme replicates dominate the results of {joined(list(methods))}"
+            f"{where and ', for instance'}{where}. Means and their errors are then unreliable. "
+            "Look at the estimates, and consider medians."
+        )
+    if "truths" not in result.tables and (rows["measure"] == "mean_estimate").any():
+        yield "No true value was given, so there is no bias, MSE or coverage."

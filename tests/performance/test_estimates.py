@@ -1,0 +1,134 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import simlab
+from simlab import InputError
+from simlab.performance import estimates
+
+RSIMSUM = {
+    "bias": "bias",
+    "empse": "empirical_se",
+    "mse": "mse",
+    "modelse": "model_se",
+    "relerror": "model_se_error",
+    "relprec": "precision_gain",
+    "cover": "coverage",
+    "becover": "bias_eliminated_coverage",
+    "power": "rejection",
+}
+
+
+@pytest.fixture
+def rows():
+    keys = pd.MultiIndex.from_product(
+        [[50, 20], ["B", "A"], range(1, 61)], names=["n", "method", "replicate"]
+    )
+    rng = np.random.default_rng(0)
+    shared = np.tile(rng.normal(size=60), 4)
+    return keys.to_frame(index=False).assign(
+        estimate=1 + shared + 0.1 * rng.normal(size=240), se=rng.uniform(0.8, 1.2, 240)
+    )
+
+
+def pick(table, **keys):
+    (row,) = table[(table[list(keys)] == pd.Series(keys)).all(axis=1)].itertuples()
+    return row
+
+
+@pytest.mark.reference
+def test_the_values_are_those_that_rsimsum_prints(reference_data):
+    folder = reference_data / "performance"
+    ours = simlab.performance(
+        pd.read_csv(folder / "relhaz_estimates.csv"),
+        estimate="theta",
+        by=["n", "baseline"],
+        replicate="dataset",
+        truth=-0.5,
+        reference="Cox",
+    ).to_frame()
+    printed = pd.read_csv(folder / "relhaz_printed.csv")
+    both = ours.merge(printed.assign(measure=printed["measure"].map(RSIMSUM)))
+    scale = np.where(both["measure"].isin(["model_se_error", "precision_gain"]), 100, 1)
+    assert len(both) == 72
+    assert (both["value"] * scale).to_numpy() == pytest.approx(both["published"], abs=5.1e-5)
+    # Its other errors assume normal estimates.
+    alike = both[both["measure"].isin(["bias", "mse", "model_se", "coverage", "rejection"])]
+    assert alike["mcse"].to_numpy() == pytest.approx(alike["published_mcse"], abs=5.1e-5)
+
+
+def test_methods_are_paired_by_replicate_whatever_the_order_and_the_gaps(rows):
+    rows.loc[70, "estimate"] = np.nan
+    rows = rows.drop(index=[3, 65]).sample(frac=1, random_state=1)
+    result = simlab.performance(rows, by="n", truth=1, reference="B")
+    wide = rows[rows["n"] == 50].pivot(index="replicate", columns="method", values="estimate")
+    gaps = (wide["A"] - wide["B"]).dropna()
+    found = pick(result.differences, n=50, measure="bias")
+    assert (found.value, found.mcse) == pytest.approx((gaps.mean(), gaps.sem()))
+    assert found.replicates == 57
+    assert pick(result.to_frame(), n=50, method="A", measure="failures").value == 1 / 59
+
+
+def test_rows_pair_by_order_only_if_the_methods_have_as_many(rows):
+    unnamed = rows.drop(columns="replicate")
+    named, ordered = (simlab.performance(each, by="n", truth=1) for each in (rows, unnamed))
+    pd.testing.assert_frame_equal(named.differences, ordered.differences)
+    assert simlab.performance(unnamed[1:], by="n", truth=1).differences.empty
+    with pytest.raises(InputError, match="cannot be paired by order"):
+        simlab.performance(unnamed[1:], by="n", truth=1, reference="A")
+
+
+def test_a_forgotten_condition_is_named(rows):
+    with pytest.raises(InputError, match=r"Rows 1 and 121 .* If n tells them apart"):
+        simlab.performance(rows, truth=1)
+    (warning,) = simlab.performance(rows.drop(columns="replicate"), truth=1).warnings
+    assert "pool rows that differ in n" in warning
+
+
+def test_each_estimand_has_its_own_truth_and_t_intervals(rows):
+    rows = rows.rename(columns={"n": "term"}).assign(true=rows["n"] / 50, dof=4)
+    table = simlab.performance(rows, estimand="term", truth="true", df="dof").to_frame()
+    own = rows[(rows["term"] == 20) & (rows["method"] == "A")]
+    covered = abs(own["estimate"] - 0.4) <= stats.t.ppf(0.975, 4) * own["se"]
+    assert pick(table, estimand=20, method="A", measure="coverage").value == pytest.approx(
+        covered.mean()
+    )
+    assert "warnings" not in set(table["measure"])
+
+
+def test_a_large_table_stores_a_sample_and_measures_everything(rows, monkeypatch):
+    whole = simlab.performance(rows, by="n", truth=1)
+    monkeypatch.setattr(estimates, "MOST_ESTIMATES", 100)
+    monkeypatch.setattr(estimates, "sample_size", lambda groups: 10)
+    large = simlab.performance(rows, by="n", truth=1)
+    pd.testing.assert_frame_equal(large.to_frame(), whole.to_frame())
+    assert (len(whole.tables["estimates"]), len(large.tables["first_estimates"])) == (240, 40)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_units_change_no_rate(rows, unit):
+    scaled = rows.assign(estimate=rows["estimate"] * unit, se=rows["se"] * unit)
+    plain, other = (
+        simlab.performance(table, by="n", truth=truth).to_frame().set_index("measure")
+        for table, truth in ((rows, 1), (scaled, unit))
+    )
+    rates = (["relative_bias", "model_se_error", "precision_gain", "coverage"], ["value", "mcse"])
+    assert other.loc[rates].to_numpy() == pytest.approx(plain.loc[rates].to_numpy())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"estimate": "estimat"}, "Did you mean 'estimate'"),
+        ({"reference": "C"}, "no method 'C'"),
+        ({"p_value": "se", "se": "estimate"}, "must lie between 0 and 1"),
+        ({"estimate": "se", "se": "se"}, "given twice"),
+        ({"level": 95}, "level is 95"),
+        ({"truth": np.nan}, "finite number"),
+        ({"measures": {"median": lambda beta: 0}}, "takes: beta"),
+    ],
+)
+def test_a_mistake_is_named(rows, options, message):
+    with pytest.raises(InputError, match=message):
+        simlab.performance(rows, by="n", **options)
