@@ -121,7 +121,7 @@ def commands() -> Iterator[Row]:
         header = ",".join(f"trait_{j}" for j in range(20))
         np.savetxt(path, large, delimiter=",", header=header, comments="", encoding="utf-8")
         for name, file, limit in (("wine", WINE, 10), ("2,000 × 20", path, None)):
-            command = (*SIMLAB, "rank", file, "--no-cache")
+            command = (*SIMLAB, "rank", "--cost", "none", file, "--no-cache")
             took = seconds(lambda command=command: process(*command, cwd=folder), repeats=1)
             job = f"`simlab rank`, {name}, with every trust measure and figure"
             yield Row(job, f"{took:.1f} s", f"< {limit} s" if limit else "", limit and took < limit)

@@ -11,6 +11,7 @@ runs:
     title: Ranking 178 wines on 13 traits
     experiment: rank
     data: bundled:wine.csv
+    cost: [none]
   flood:
     title: Grading floods by area and loss
     label: Model-reconstructed standard, simulated cases

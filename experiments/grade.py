@@ -3,10 +3,13 @@
 FILE has a row for each case and a column for each of the standard's indicators. The standard has
 a row for each grade, in order: a column `grade`, then for each indicator either two columns,
 NAME_low and NAME_high, or one column NAME of intervals such as <46.7, 46.7-136.7 and >=283.3.
-It may also have a row for each indicator, or for each indicator and grade.
+It may also have a row for each indicator, or for each indicator and grade. Each case gets a
+composite grade, and the class of its worst indicator, which a pass-or-fail standard uses.
 """
 
+import re
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -17,12 +20,25 @@ from simlab.engine import Context, DataFile, Output, Result, TableInput
 from simlab.errors import InputError, listed
 from simlab.evaluation import Standard, report
 from simlab.figures import Plot
+from simlab.tables.shapes.indicators import Missing, read_rows
 from simlab.tables.shapes.standards import read_standard
+
+# Names of grades that say which end of a standard is the bad one.
+BAD = re.compile(r"poor|bad|worst|fail|severe|polluted|unsuitable|unfit|差|劣|плох|гряз", re.I)
+GOOD = re.compile(r"excellent|good|best|clean|优|良|отлич|хорош", re.I)
 
 
 class Parameters(TableInput):
     standard: DataFile = Field(description="The file with each grade's interval of each indicator.")
     standard_sheet: str | None = Field(None, description="The standard's sheet in a workbook.")
+    missing: Missing = Field(
+        "stop", description="At an empty cell: stop, drop the case, or use the column's median."
+    )
+    worst: Literal["auto", "first", "last"] = Field(
+        "auto",
+        description="Which of the standard's grades is the worst. Auto is the last, unless their "
+        "names run from poor to good.",
+    )
     samples: int = Field(5, ge=1, le=200, description="Samples from each grade in one draw.")
     draws: int = Field(
         1000, ge=100, le=10_000, description="Regenerated draws behind the interval."
@@ -42,23 +58,25 @@ def run(parameters: Parameters, context: Context) -> Output:
         standard = Standard.from_intervals(**vars(intervals))
     except InputError as error:
         raise InputError(f"{parameters.standard}: {error}") from None
-    cases = table.matrix(standard.indicators)
+    cases = read_rows(table, standard.indicators, parameters.missing)
+    rises = BAD.search(standard.grades[0]) or GOOD.search(standard.grades[-1])
     graded = evaluation.grade(
-        cases,
+        cases.values,
         standard,
+        worst=("first" if rises else "last") if parameters.worst == "auto" else parameters.worst,
+        measured=cases.measured,
         samples=parameters.samples,
         draws=parameters.draws,
         single_draw=parameters.single_draw,
         level=parameters.level,
         rng=context.rng("samples"),
     )
-    ids = table.ids(parameters.id)
+    ids = cases.ids
     columns = report.grading_tables(graded, ids)
     tables = {stem: pd.DataFrame(own) for stem, own in columns.items()}
     names, grades = standard.indicators, tables["grades"]
     model, top = graded.model, len(standard.grades)
     per_draw = top * parameters.samples + top - 1
-    counts = np.bincount(graded.classes, minlength=top + 1)[1:]
     return Output(
         tables=tables,
         summary={
@@ -70,20 +88,19 @@ def run(parameters: Parameters, context: Context) -> Output:
             "c2": float(model.c2),
         },
         findings=[
-            "Cases in each class: "
-            + ", ".join(f"{n} in {name}" for name, n in zip(standard.grades, counts, strict=True))
-            + ".",
+            *report.grading_findings(graded),
             f"grade = {top} / (1 + exp({model.c1:.4f} {'-' if model.c2 < 0 else '+'} "
             f"{abs(model.c2):.4f} z)), where z weighs the z-scores by "
             + listed([f"{name} {a:.4f}" for name, a in zip(names, model.direction, strict=True)])
-            + ".",
+            + ". It meets the boundaries only roughly, so read the class, not the rounded grade.",
             f"A typical {100 * parameters.level:g}% interval is "
             f"{np.median(graded.high - graded.low):.2f} grades wide.",
         ],
-        warnings=list(report.grading_cautions(graded, ids)),
+        warnings=[*report.grading_cautions(graded, ids), *cases.warnings],
         captions={
-            "grades": "Each case's grade on the curve, with its interval. Its class says between "
-            "which of the standard's boundaries its projection lies.",
+            "grades": "Each case's composite grade, with its interval, and the class in which its "
+            "projection lies. worst_class is that of its worst measured indicator.",
+            "indicator_classes": "Each measured value's own class.",
             "model": "The direction and the curve, and their spread over regenerated draws.",
             "standard": "The standard as used, with open ends filled in.",
         },
@@ -95,7 +112,9 @@ def figures(result: Result) -> Iterator[Plot]:
     yield Plot(
         "grade_curve",
         "Grade against projection: the fitted logistic, its range over regenerated samples, the "
-        "standard's own steps, and the cases.",
+        "standard's own steps, and the cases. Cases off the scale are drawn at its ends."
+        + " Below, each case is drawn at the class of its worst indicator."
+        * ("worst_class" in result.tables["grades"]),
         "simlab.figures.plots.evaluation:grade_curve",
         result.tables["curve"],
         result.tables["classes"],
@@ -112,5 +131,6 @@ def _methods(parameters: Parameters, per_draw: int) -> str:
         "its two grades. Open intervals ended at 0.5 or 3 times their bound. The model was fitted "
         f"to {basis}. Its direction maximises Sz·|corr(z, grade)| over the z-scores, and the "
         "logistic was fitted by least squares. Intervals hold the middle "
-        f"{100 * parameters.level:g}% of the grades from {parameters.draws} regenerated draws."
+        f"{100 * parameters.level:g}% of the grades from {parameters.draws} regenerated draws. "
+        "Each measured value was also classed by its own intervals, and the worst class reported."
     )

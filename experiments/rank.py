@@ -1,8 +1,8 @@
 """Rank items by projection pursuit and its rivals, with rank ranges.
 
 FILE has a row for each item and a column for each indicator. More is better, unless a column is
-named with --cost. TOPSIS, grey relational analysis, principal component scores and conformity to
-the ideal rank the same table beside it.
+named with --cost; if indicators oppose each other and none is, the run asks. TOPSIS, grey
+relational analysis, principal component scores and conformity to the ideal rank the same table.
 """
 
 from collections.abc import Iterator
@@ -43,7 +43,9 @@ SEARCH_OPTIONS = {
 
 
 class Parameters(TableInput):
-    cost: list[str] = Field([], description="An indicator where less is better.")
+    cost: list[str] = Field(
+        [], description="An indicator where less is better, or none if more is better for all."
+    )
     indicators: list[str] = Field([], description="A column to rank on. Default: all numbers.")
     exclude: list[str] = Field([], description="A column of numbers that is not an indicator.")
     missing: Missing = Field(
@@ -94,8 +96,18 @@ class Parameters(TableInput):
 
 def run(parameters: Parameters, context: Context) -> Output:
     items = _read(parameters, context)
+    sides = [
+        [items.names[j] for j in side]
+        for side in evaluation.opposed(items.values, cost=items.is_cost)
+    ]
+    if sides and not parameters.cost:
+        raise InputError(
+            f"{parameters.data}: which indicators are costs? {report.opposition(sides)} Taking "
+            "more as better for all could put the worst item first. Name each indicator where "
+            "less is better with --cost NAME, or give --cost none if there is none."
+        )
     rivals = evaluation.compare(
-        items.values,
+        pd.DataFrame(items.values, columns=items.names),
         cost=items.is_cost,
         weights=items.weights or parameters.weights,
         scaling=parameters.topsis_scaling,
@@ -133,10 +145,15 @@ def run(parameters: Parameters, context: Context) -> Output:
             **{f"{name}_correlation": rho for name, rho in agreement.items()},
         },
         findings=[
+            report.directions(items.names, items.is_cost),
             *report.ranking_findings(assessed, items.ids, items.names),
             f"Rank correlation with projection pursuit: {others}.",
         ],
-        warnings=[*report.ranking_cautions(assessed, items.names), *withheld, *items.warnings],
+        warnings=[
+            *report.ranking_cautions(assessed, items.names, sides),
+            *withheld,
+            *items.warnings,
+        ],
         captions={
             "ranking": "Scores, ranks and classes. rank_low and rank_high are the best and worst "
             "rank over near-best directions and leave-one-out fits.",
@@ -145,7 +162,7 @@ def run(parameters: Parameters, context: Context) -> Output:
             "correlations": "Spearman rank correlations between the methods.",
             "starts": "Where each independent search ended.",
         },
-        methods=_methods(parameters, assessed),
+        methods=_methods(parameters, items, assessed),
     )
 
 
@@ -155,8 +172,8 @@ def figures(result: Result) -> Iterator[Plot]:
     names = METHODS | {"other_radius": f"Pursuit, R = {other}"}
     yield Plot(
         "scores",
-        "Projection scores by class, and each item's range of ranks over near-best directions and "
-        "leave-one-out fits.",
+        "Projection scores by class, and the leading items' ranges of ranks over near-best "
+        "directions and leave-one-out fits.",
         f"{module}:scores_and_ranks",
         tables["ranking"],
     )
@@ -168,7 +185,8 @@ def figures(result: Result) -> Iterator[Plot]:
     )
     yield Plot(
         "methods",
-        "Ranks by projection pursuit, beside those by its other radius rule and the other methods.",
+        "The leading items' ranks by projection pursuit, by its other radius rule and by the other "
+        "methods.",
         f"{module}:method_comparison",
         tables["methods"],
         names,
@@ -212,12 +230,13 @@ def _read(parameters: Parameters, context: Context) -> Items:
     return items
 
 
-def _methods(parameters: Parameters, assessed: Assessment) -> str:
+def _methods(parameters: Parameters, items: Items, assessed: Assessment) -> str:
     fit, ranges = assessed.fit, assessed.ranges
     weights = "given" if parameters.weight else parameters.weights
     margin = 100 * (1 - ranges.floor / fit.index)
     ties = "Ties in coarse indicators were smoothed over the step between their values. "
     return (
+        f"{report.directions(items.names, items.is_cost)} "
         "Indicators were scaled to [0, 1], with costs reversed. The unit direction that maximises "
         f"Q = Sz·Dz was sought from {parameters.starts} starts, with "
         f"{'signed' if fit.signed else 'non-negative'} weights and a radius of "

@@ -1,5 +1,6 @@
 """Ranking and grading by projection pursuit, with measures of trust and the rival methods."""
 
+from simlab.evaluation.directions import opposed
 from simlab.evaluation.grading import grade
 from simlab.evaluation.pursuit.assessment import assess
 from simlab.evaluation.pursuit.classes import classify
@@ -25,6 +26,7 @@ __all__ = [
     "entropy_weights",
     "grade",
     "grey_relational",
+    "opposed",
     "pursue",
     "rank_ranges",
     "shuffle_test",

@@ -1,16 +1,16 @@
 """Grading by projection pursuit: samples from a standard, one direction, and a logistic curve."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from simlab.arrays import Booleans, Floats, Integers, Readable, Seed, as_floats
-from simlab.errors import InputError
+from simlab.errors import InputError, check_choice
 from simlab.evaluation.standard import MEETS, Standard
 from simlab.fitting import least_squares
-from simlab.frames import Frame, Labels, Tabular, frame, row_labels
+from simlab.frames import Frame, Labels, Tabular, column_labels, frame, row_labels
 
 EVEN_SAMPLES = 200  # For each grade. Finer spacing moves no grade by 0.001.
 GRADES_AT_ONCE = 2**20
@@ -52,7 +52,16 @@ class Grading(Tabular):
     """1 to N: between which of the standard's projected boundaries each case lies."""
     projection: Floats
     outside: Booleans
-    """(cases, indicators): the values beyond the range that the standard's samples cover."""
+    """(cases, indicators): the values beyond a limit that the standard states."""
+    by_indicator: Integers
+    """(cases, indicators): each value's own class, or 0 where it was not measured."""
+    worst_classes: Integers
+    """The worst of those, which is the class under a pass-or-fail standard."""
+    worst_indicators: Integers
+    """The column that is in that class; of several, the one farthest into it."""
+    beyond_worst: Booleans
+    """Which cases fail even the worst class's limits."""
+    worst_first: bool
     model: GradeModel
     regenerated: GradeModel
     level: float
@@ -60,7 +69,7 @@ class Grading(Tabular):
     cases: Labels
 
     def to_frame(self) -> Frame:
-        """Each case's grade, interval and class."""
+        """Each case's grade, interval and class, and its worst indicator."""
         return frame(self.columns(), self.cases)
 
     def columns(self) -> dict[str, Any]:
@@ -72,6 +81,8 @@ class Grading(Tabular):
             "high": self.high,
             "outside_standard": self.outside.any(axis=1),
             "class": np.array(self.standard.grades)[self.classes - 1],
+            "worst_class": np.array(self.standard.grades)[self.worst_classes - 1],
+            "worst_indicator": names[self.worst_indicators],
             "projection": self.projection,
             "outside_indicators": [", ".join(names[row]) for row in self.outside],
         }
@@ -85,6 +96,8 @@ def grade(
     cases: ArrayLike,
     standard: Standard,
     *,
+    worst: Literal["first", "last"] = "last",
+    measured: ArrayLike = True,
     samples: int = 5,
     draws: int = 1000,
     single_draw: bool = False,
@@ -99,9 +112,13 @@ def grade(
     Parameters
     ----------
     cases : array_like of shape (cases, indicators)
-        The indicators, in the standard's order.
+        The indicators, in the standard's order. A data frame's are found by name, if it has them.
     standard : Standard
         From `Standard.from_intervals`.
+    worst : {"first", "last"}
+        Which end of the standard's grades is the bad one.
+    measured : array_like of bool, broadcast to the shape of `cases`
+        False marks a value that was filled in. It counts in the composite, but is never the worst.
     samples : int
         One draw has this many uniform samples in each grade, and each boundary once.
     draws : int
@@ -116,7 +133,8 @@ def grade(
     Returns
     -------
     Grading
-        `grade`, `low`, `high` and `classes`, each of shape (cases,).
+        The composite's `grade`, `low`, `high` and `classes`, and the `worst_classes` of any one
+        indicator, each of shape (cases,).
 
     References
     ----------
@@ -129,6 +147,9 @@ def grade(
     >>> evaluation.grade([[3], [12], [25]], standard, rng=0).classes.tolist()
     [1, 2, 3]
     """
+    check_choice("worst", worst, ["first", "last"])
+    if (columns := column_labels(cases)) is not None and {*standard.indicators} <= {*columns}:
+        cases = cases[list(standard.indicators)]  # type: ignore[index,call-overload]
     x = as_floats(cases, "cases", ndim=2)
     if x.shape[1] != len(standard.indicators):
         raise InputError(
@@ -152,22 +173,38 @@ def grade(
     model = fit_grades(*training, top=top)
 
     z, edges = model.project(x), model.project(standard.edges)
-    nudges = np.where(standard.in_later, -MEETS, MEETS) * np.ptp(edges)
+    nudges = np.where(standard.owners.sum(axis=1) > 0, -MEETS, MEETS) * np.ptp(edges)
     classes = 1 + np.searchsorted(np.sort(edges[1:-1] + nudges), z)
     low, high = _interval(regenerated, x, level)
+    known = np.broadcast_to(np.asarray(measured, dtype=bool), x.shape)
+    own, outside = standard.classes(x) * known, standard.outside(x) & known
+    culprits = _worst_indicators(own, standard.depths(x), outside, worst)
+    rows = np.arange(len(x))
     return Grading(
         grade=model.curve(z),
         low=low,
         high=high,
         classes=classes,
         projection=z,
-        outside=standard.outside(x),
+        outside=outside,
+        by_indicator=own,
+        worst_classes=own[rows, culprits],
+        worst_indicators=culprits,
+        beyond_worst=(outside & (own == (1 if worst == "first" else top))).any(axis=1),
+        worst_first=worst == "first",
         model=model,
         regenerated=regenerated,
         level=level,
         standard=standard,
         cases=row_labels(cases),
     )
+
+
+def _worst_indicators(classes: Integers, depths: Floats, outside: Booleans, worst: str) -> Integers:
+    """By class; then a value past a stated limit; then by depth. Class 0 was not measured."""
+    sign = -1 if worst == "first" else 1
+    past = outside * np.sign(depths)
+    return np.lexsort((sign * depths, sign * past, sign * classes, classes > 0))[:, -1]
 
 
 def generate_samples(

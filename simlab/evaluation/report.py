@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from simlab.arrays import Integers
 from simlab.errors import listed
 from simlab.evaluation.grading import Grading
 from simlab.evaluation.pursuit.assessment import MOST_FROM_TIES, Assessment
@@ -14,14 +15,31 @@ from simlab.evaluation.rivals import Comparison
 from simlab.evaluation.scaling import varying
 
 __all__ = [
+    "directions",
     "grading_cautions",
+    "grading_findings",
     "grading_tables",
+    "opposition",
     "ranking_cautions",
     "ranking_findings",
     "ranking_tables",
 ]
 
 Columns: TypeAlias = dict[str, Any]
+
+
+def directions(names: Sequence[str], is_cost: Sequence[bool]) -> str:
+    """Which way each of the indicators `names` counts."""
+    sides = {
+        "More": np.compress(np.logical_not(is_cost), names),
+        "Less": np.compress(is_cost, names),
+    }
+    return " ".join(f"{way} is better: {', '.join(own)}." for way, own in sides.items() if len(own))
+
+
+def opposition(sides: Sequence[Sequence[str]]) -> str:
+    """The two `sides` of indicators that oppose each other."""
+    return f"Items that do well on {listed(sides[0], 30)} do badly on {listed(sides[1], 30)}."
 
 
 def ranking_findings(assessed: Assessment, ids: Sequence[str], names: Sequence[str]) -> list[str]:
@@ -45,9 +63,17 @@ def ranking_findings(assessed: Assessment, ids: Sequence[str], names: Sequence[s
     ]
 
 
-def ranking_cautions(assessed: Assessment, names: Sequence[str]) -> Iterator[str]:
-    """What to beware of, for the indicators `names`."""
+def ranking_cautions(
+    assessed: Assessment, names: Sequence[str], sides: Sequence[Sequence[str]] = ()
+) -> Iterator[str]:
+    """What to beware of, for the indicators `names`, of which the `sides` oppose each other."""
     fit = assessed.fit
+    if sides:
+        yield (
+            f"{opposition(sides)} Check their directions. If this is a true trade-off, projection "
+            "pursuit tends to follow one side, whereas TOPSIS counts both, with weights that you "
+            "can set."
+        )
     if plain := assessed.set_aside:
         yield (
             f"The plain index peaks (Q = {plain.index:.5g}) on the ties of "
@@ -149,6 +175,8 @@ def grading_tables(graded: Grading, ids: Sequence[str]) -> dict[str, Columns]:
     band = graded.interval(np.column_stack([np.interp(z, steps, edge) for edge in edges.T]))
     return {
         "grades": {"id": ids, **graded.columns()},
+        "indicator_classes": {"id": ids}
+        | dict(zip(names, np.array(["", *standard.grades])[graded.by_indicator.T], strict=True)),
         "model": {
             "parameter": [*(f"weight of {name}" for name in names), "c1", "c2"],
             "estimate": [*model.direction, float(model.c1), float(model.c2)],
@@ -178,14 +206,47 @@ def _ordered(columns: Columns, rows: Any) -> Columns:
     return {name: np.asarray(values)[rows] for name, values in columns.items()}
 
 
+def _titles(graded: Grading) -> list[str]:
+    return [f"class {name}" if name[0].isdigit() else name for name in graded.standard.grades]
+
+
+def grading_findings(graded: Grading) -> list[str]:
+    """The counts in each class by both rules, and which rule answers which question."""
+    standard = graded.standard
+
+    def counts(classes: Integers) -> str:
+        sizes = np.bincount(classes, minlength=len(standard.grades) + 1)[1:]
+        return ", ".join(f"{n} in {name}" for name, n in zip(_titles(graded), sizes, strict=True))
+
+    worst = _titles(graded)[0 if graded.worst_first else -1]
+    return [
+        f"By the worst indicator (worst_class, taking {worst} as the worst): "
+        f"{counts(graded.worst_classes)}. A pass-or-fail standard uses this class.",
+        f"By the composite of all indicators (class): {counts(graded.classes)}. In a composite, "
+        "good values make up for bad ones.",
+    ]
+
+
 def grading_cautions(graded: Grading, ids: Sequence[str]) -> Iterator[str]:
     """What to beware of, for the cases `ids`."""
     cases = np.array(ids)
-    if len(outside := cases[graded.outside.any(axis=1)]):
-        yield f"Outside the standard's range, so graded by extrapolation: {listed(outside)}."
-    if len(astray := cases[np.abs(graded.grade - graded.classes) > 0.5 + 1e-9]):
-        yield (
-            f"The grades of {listed(astray)} round to another class than their own, because a "
-            "logistic follows the standard's boundaries only roughly. The class is the one that "
-            "agrees with the standard."
+    flattered = np.abs(graded.worst_classes - graded.classes)
+    if count := np.count_nonzero(flattered > 1):
+        shown = graded.columns()
+        named = (
+            f"{ids[i]} ({shown['class'][i]}, but {shown['worst_indicator'][i]} is "
+            f"{shown['worst_class'][i]})"
+            for i in np.argsort(-flattered, kind="stable")[:count]
         )
+        yield (
+            f"In {count} of {len(ids)} cases the composite is two or more classes better than the "
+            f"worst indicator: {listed(named, 4)}."
+        )
+    if len(failed := cases[graded.beyond_worst]):
+        worst = _titles(graded)[0 if graded.worst_first else -1]
+        yield (
+            f"{len(failed)} of {len(ids)} cases fail even the limits of {worst}. They are counted "
+            f"in it, and marked outside_standard: {listed(failed)}."
+        )
+    if len(others := cases[graded.outside.any(axis=1) & ~graded.beyond_worst]):
+        yield f"Beyond the best class's range, and so marked outside_standard: {listed(others)}."

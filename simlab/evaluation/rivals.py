@@ -13,9 +13,11 @@ from simlab import conformity
 from simlab.arrays import Floats, as_floats
 from simlab.errors import InputError, check_choice
 from simlab.evaluation.scaling import cost_mask, min_max, orient, varying
-from simlab.frames import Frame, Labels, Tabular, frame, row_labels
+from simlab.frames import Frame, Labels, Tabular, column_labels, frame, row_labels
 
 Weights: TypeAlias = "Literal['equal', 'entropy'] | ArrayLike"
+# The median conformity to the ideal is near 0, unless a freak item has set the ideal.
+OUT_OF_REACH = -2
 
 
 def entropy_weights(X: ArrayLike, *, cost: ArrayLike = ()) -> Floats:
@@ -244,11 +246,23 @@ def compare(
         "grey": grey_relational(table, cost=cost, weights=used, resolution=resolution),
         "pca": component_scores(table, cost=cost, weights=used, components=components),
     }
-    varies = varying(table)
+    withheld = ""
     try:
-        to_ideal = conformity.score(table[:, varies], ideal(table, cost=cost)[varies])
+        scores["conformity"] = _conformity(table, cost, column_labels(X))
     except InputError as error:
-        return Comparison(scores, used, str(error), row_labels(X))
-    return Comparison(
-        scores | {"conformity": np.asarray(to_ideal.unclipped)}, used, "", row_labels(X)
-    )
+        withheld = str(error)
+    return Comparison(scores, used, withheld, row_labels(X))
+
+
+def _conformity(table: Floats, cost: ArrayLike, names: Labels) -> Floats:
+    varies = np.flatnonzero(varying(table))
+    table, best = table[:, varies], ideal(table, cost=cost)[varies]
+    scores = np.asarray(conformity.score(table, best).unclipped)
+    if np.median(scores) < OUT_OF_REACH:
+        column = varies[np.argmax(np.abs(best - table.mean(axis=0)) / table.std(axis=0))]
+        name = f"column {column}" if names is None else f"'{names[column]}'"
+        raise InputError(
+            f"The best value of {name} lies so far from the other items' values that it would "
+            "decide every distance to the ideal."
+        )
+    return scores

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Booleans, Floats, Readable, as_floats
+from simlab.arrays import Booleans, Floats, Integers, Readable, as_floats
 from simlab.errors import InputError
 
 # The lecture's rule for the open ends of an indicator's lowest and highest intervals.
@@ -22,8 +22,10 @@ class Standard(Readable):
     """(grades + 1, indicators). Grade k runs from row k - 1 to row k, up or down."""
     grades: tuple[str, ...]
     indicators: tuple[str, ...]
-    in_later: Booleans
-    """(grades - 1,): which boundaries belong to the later of their two grades."""
+    owners: Integers
+    """(grades - 1, indicators): a boundary is the later grade's (1), the earlier's (-1), or 0."""
+    is_open: Booleans
+    """(2, indicators): whether the first and the last edge stand in for an end without a limit."""
 
     @classmethod
     def from_intervals(
@@ -78,10 +80,11 @@ class Standard(Readable):
         has_start, has_end = np.where(rises, [has_low, has_high], [has_high, has_low])
         later = has_start[1:] - has_end[:-1]
         later = np.where(later == 0, later.sum(axis=0), later)
-        return cls(edges, levels, names, np.sign(later).sum(axis=1) > 0)
+        starts, ends = np.where(rises, [lows, highs], [highs, lows])
+        return cls(edges, levels, names, np.sign(later), np.isnan([starts[0], ends[-1]]))
 
     def outside(self, cases: Floats) -> Booleans:
-        """Find the values beyond the range that samples are drawn from.
+        """Find the values beyond a limit that the standard states. An open end has none.
 
         Parameters
         ----------
@@ -93,10 +96,46 @@ class Standard(Readable):
         ndarray of shape (cases, indicators)
             True for each such value.
         """
-        slack = MEETS * np.ptp(self.edges, axis=0)
-        low, high = self.edges.min(axis=0) - slack, self.edges.max(axis=0) + slack
-        beyond: Booleans = (cases < low) | (cases > high)
-        return beyond
+        along = self._along(cases)
+        before, after = (along < -MEETS) & ~self.is_open[0], (along > 1 + MEETS) & ~self.is_open[1]
+        return np.asarray(before | after)
+
+    def classes(self, cases: Floats) -> Integers:
+        """Class each value by its own indicator's intervals.
+
+        Parameters
+        ----------
+        cases : ndarray of shape (cases, indicators)
+            The values.
+
+        Returns
+        -------
+        ndarray of shape (cases, indicators)
+            From 1 to the number of grades. A value outside the standard takes the nearest.
+        """
+        boundaries = self._along(self.edges[1:-1]) + np.where(self.owners > 0, -MEETS, MEETS)
+        return np.asarray(1 + (self._along(cases)[:, None] > boundaries).sum(axis=1))
+
+    def depths(self, cases: Floats) -> Floats:
+        """Measure how far each value lies into its class.
+
+        Parameters
+        ----------
+        cases : ndarray of shape (cases, indicators)
+            The values.
+
+        Returns
+        -------
+        ndarray of shape (cases, indicators)
+            0 at the earlier boundary and 1 at the later. It goes on beyond the outer edges.
+        """
+        edges, classes = self._along(self.edges), self.classes(cases)
+        start, end = (np.take_along_axis(edges, k, axis=0) for k in (classes - 1, classes))
+        return np.asarray((self._along(cases) - start) / np.maximum(end - start, MEETS))
+
+    def _along(self, values: Floats) -> Floats:
+        """On a scale from 0 at each indicator's first edge to 1 at its last."""
+        return np.asarray((values - self.edges[0]) / (self.edges[-1] - self.edges[0]))
 
 
 def _edges(low: Floats, high: Floats, grades: Sequence[str], name: str) -> Floats:

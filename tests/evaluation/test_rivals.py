@@ -89,3 +89,12 @@ def test_conformity_is_withheld_with_more_indicators_than_items(wine):
 def test_bad_options_are_named(wine, options, cause):
     with pytest.raises(InputError, match=cause):
         compare(wine[:, :3], **options)
+
+
+@pytest.mark.parametrize("scatter", [0, 1e-3])
+def test_conformity_is_withheld_when_one_item_sets_the_ideal(scatter):
+    X = np.random.default_rng(0).normal(size=(15, 4)) * [1, 1, 1, scatter]
+    X[3, 3] = 1
+    rivals = compare(X)
+    assert "conformity" not in rivals.scores
+    assert "column 3" in rivals.withheld

@@ -99,3 +99,55 @@ def test_the_study_judges_the_flood_model_and_not_the_counties():
     checked = result.claims["verdict"] != "not checkable"
     assert checked.tolist() == (result.claims["input"] == "reconstructed").tolist()
     assert checked.sum() == 4
+
+
+RIVER = "grade,DO,BOD\nI,>=7.5,<=3\nII,>=6,<=3\nIII,>=5,<=4\nIV,>=3,<=6\nV,>=2,<=10\n"
+
+
+def test_the_worst_indicator_stands_beside_the_composite(grade):
+    cases = "site,DO,BOD\na,2.5,0.2\nb,30,1.2\nc,7.5,3\nd,6,4\ne,2.1,11\nf,1.9,9.9\ng,5.1,3.1\n"
+    grades = grade(RIVER, cases=cases).set_index("id")
+    assert grades["worst_class"].tolist() == ["V", "I", "I", "III", "V", "V", "III"]
+    assert grades["worst_indicator"][[*"adefg"]].tolist() == ["DO", "BOD", "BOD", "DO", "DO"]
+    assert grades["class"]["a"] in ("I", "II")
+    assert grades.index[grades["outside_standard"]].tolist() == ["e", "f"]
+    result = simlab.load("out")
+    assert "pass-or-fail" in " ".join(result.findings)
+    assert "but DO is V" in " ".join(result.warnings)
+
+
+def test_a_standard_may_run_from_bad_to_good(grade):
+    cases = "site,N,P\na,0.5,30\nb,3,15\n"
+    rows = "grade,N,P\n{},<1,<10\n{},1-2,10-20\n{},>2,>20\n"
+    grades = grade(rows.format("poor", "fair", "rich"), cases=cases)
+    assert grades["worst_class"].tolist() == ["poor", "fair"]
+    assert grades["worst_indicator"].tolist() == ["N", "P"]
+    assert grade(rows.format(*"ABC"), "--worst", "first", cases=cases)["worst_class"][0] == "A"
+
+
+def test_gaps_are_dropped_or_filled_but_a_filled_value_is_never_the_worst(grade):
+    cases = "site,DO,BOD\na,4,5\nb,,1\nc,,\nd,3.5,2\n"
+    assert grade(RIVER, "--missing", "drop", cases=cases)["id"].tolist() == ["a", "d"]
+    filled = grade(RIVER, "--missing", "median", cases=cases)
+    assert filled["worst_class"].tolist() == ["IV", "I", "IV"]
+    typed = grade(RIVER, cases="site,DO,BOD\na,4,5\nb,3.75,1\nd,3.5,2\n")
+    assert filled["grade"].equals(typed["grade"])
+
+
+def test_one_gross_case_leaves_the_curve_in_view(grade):
+    grade(RIVER, cases="site,DO,BOD\na,7,2\nb,1,90000\n")
+    result = simlab.load("out")
+    span = np.ptp(result.figure("grade_curve").axes[0].get_xlim())
+    assert np.ptp(result.tables["curve"]["projection"]) > 0.7 * span
+
+
+@pytest.mark.reference
+def test_the_rivers_worst_classes_are_those_of_the_limits(grade, reference_data):
+    standard, cases = (reference_data / f"field/river_{k}.csv" for k in ("standard", "water"))
+    grades = grade(standard.read_text("utf-8"), "--missing", "drop", cases=cases.read_text("utf-8"))
+    water = pd.read_csv(cases).dropna()
+    limits = [(7.5, 3, 200), (6, 3, 2000), (5, 4, 10000), (3, 6, 20000), (2, 10, 40000)]
+    failed = sum((water["DO"] < a) | (water["BOD"] > b) | (water["FC"] > c) for a, b, c in limits)
+    names = np.array(["I", "II", "III", "IV", "V", "V"])
+    assert grades["worst_class"].tolist() == names[failed].tolist()
+    assert grades["outside_standard"].tolist() == (failed == 5).tolist()

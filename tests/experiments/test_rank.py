@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from pymcdm.methods import TOPSIS
 
+from simlab.figures.plots.evaluation import scores_and_ranks
+
 QUICK = {"--starts": 2, "--effort": 0.1, "--shuffles": 19, "--jobs": 1}
 
 
@@ -17,11 +19,12 @@ def wines():
 
 @pytest.fixture
 def rank(cli):
-    def run(frame, *options, status=0, figures=False):
+    def run(frame, *options, status=0, figures=False, directed=True):
         frame.to_csv("items.csv", index=False)
         drawing = ("--format", "svg") if figures else ("--no-figures",)
-        quick = [word for pair in QUICK.items() if pair[0] not in options for word in pair]
-        done = cli("rank", "items.csv", "--out", "out", *quick, *drawing, *options, status=status)
+        given = [word for pair in QUICK.items() if pair[0] not in options for word in pair]
+        given += ["--cost", "none"] * directed
+        done = cli("rank", "items.csv", "--out", "out", *given, *drawing, *options, status=status)
         return " ".join(done.output.split())
 
     return run
@@ -113,3 +116,31 @@ def test_a_missing_cell_stops_the_run_unless_told_what_to_do(rank, wines):
 )
 def test_bad_input_is_named(rank, wines, rows, options, cause):
     assert cause in rank(wines[:rows], *options, status=2)
+
+
+def test_opposed_indicators_stop_the_run_until_directions_are_given(rank):
+    rng = np.random.default_rng(0)
+    merit = rng.normal(size=30)
+    values = merit[:, None] * [1, 1, -1, -1, -1] + rng.normal(scale=0.4, size=(30, 5))
+    trial = pd.DataFrame(values, columns=["yield", "protein", "disease", "lodging", "price"])
+    asked = rank(trial, status=2, directed=False)
+    assert "well on yield, protein do badly on disease, lodging, price" in asked
+    assert "--cost none" in asked
+
+    printed = rank(trial, "--cost", "disease", "--cost", "lodging", "--cost", "price")
+    assert "More is better: yield, protein. Less is better: disease, lodging, price." in printed
+    assert "do badly" not in printed
+    assert np.corrcoef(table("ranking")["score"].sort_index(), merit)[0, 1] > 0.9
+
+    printed = rank(trial)
+    assert "More is better: yield, protein, disease, lodging, price." in printed
+    assert "Check their directions" in printed
+    assert "More is better: yield, protein." in rank(trial.iloc[:, :2], directed=False)
+
+
+def test_a_long_ranking_names_its_leaders():
+    ranks = np.arange(1, 59)
+    columns = {"rank": ranks, "rank_low": ranks, "rank_high": ranks + 1, "class": ranks // 20 + 1}
+    ranking = pd.DataFrame({"id": [f"G{k}" for k in ranks], "score": -ranks, **columns})
+    names = scores_and_ranks(ranking).axes[1].get_yticklabels()
+    assert [name.get_text() for name in names] == ranking["id"][:20].tolist()

@@ -1,6 +1,7 @@
 """Figures of rankings and gradings."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,39 +26,48 @@ from simlab.figures.canvas import (
     whole_numbers,
 )
 
-MOST_NAMED = 40
+MOST_NAMED, LEADERS = 40, 20
+MOST_INDICATORS = 6
 
 
 def scores_and_ranks(ranking: pd.DataFrame) -> Figure:
-    """The items from first to last: their scores by class, and their ranges of ranks."""
+    """All the items' scores by class, and the leading items' ranges of ranks."""
     ranking = ranking.sort_values("rank", kind="stable")
-    named = len(ranking) <= MOST_NAMED
-    figure, (scores, ranks) = new_figure(1, 2, lines=len(ranking) * named)
+    leaders = _leaders(ranking)
+    figure, (scores, ranks) = new_figure(1, 2, lines=len(leaders))
+    named = len(leaders) == len(ranking)
     rows = np.arange(len(ranking)) + (not named)
-    points = dots(len(ranking))
+    low, high = leaders["rank_low"], leaders["rank_high"]
+    ranks.hlines(np.arange(len(leaders)), low, high, color=ink(0.45), label="Range of ranks")
     for index, number in enumerate(np.unique(ranking["class"])):
         members = (ranking["class"] == number).to_numpy()
         style = {"marker": marker(index), "color": colour(index), "label": f"Class {number}"}
-        scores.plot(ranking["score"][members], rows[members], **style, **points)
-    low, high = ranking["rank_low"], ranking["rank_high"]
+        scores.plot(ranking["score"][members], rows[members], **style, **dots(len(ranking)))
+        places = np.flatnonzero(members[: len(leaders)])
+        ranks.plot(leaders["rank"].iloc[places], places, **style, **dots(len(leaders)))
+    scores.set_xlabel("Projection score")
+    ranks.set_xlabel(f"Rank{_shown(leaders, ranking)}")
+    categories(ranks, leaders["id"])
+    _rank_ticks(ranks.xaxis, high.max())
     if named:
-        ranks.hlines(rows, low, high, color=ink(0.45), label="Range of ranks")
+        categories(scores, ranking["id"])
     else:
-        ranks.fill_betweenx(
-            rows, low, high, step="mid", color=ink(0.25), linewidth=0, label="Range of ranks"
-        )
-    ranks.plot(ranking["rank"], rows, marker=".", color=ink(), label="Rank", **points)
-    _rank_ticks(ranks.xaxis, len(ranking))
-    for axes, label in ((scores, "Projection score"), (ranks, "Rank (1 = highest score)")):
-        axes.set_xlabel(label)
-        if named:
-            categories(axes, ranking["id"])
-        else:
-            axes.set_ylabel("Items in order of rank")
-            axes.invert_yaxis()
-            _rank_ticks(axes.yaxis, len(ranking))
+        scores.set_ylabel("Rank")
+        scores.invert_yaxis()
+        scores.margins(0.1, 0.06)
+        _rank_ticks(scores.yaxis, len(ranking))
+        ends = [0, -1]
+        label_points(scores, ranking["score"].iloc[ends], rows[ends], ranking["id"].iloc[ends])
     legend(figure)
     return figure
+
+
+def _leaders(items: pd.DataFrame) -> pd.DataFrame:
+    return items if len(items) <= MOST_NAMED else items[:LEADERS]
+
+
+def _shown(leaders: pd.DataFrame, items: pd.DataFrame) -> str:
+    return f", first {len(leaders)} of {len(items):,}" * (len(leaders) < len(items))
 
 
 def indicator_weights(weights: pd.DataFrame) -> Figure:
@@ -76,25 +86,20 @@ def indicator_weights(weights: pd.DataFrame) -> Figure:
 
 
 def method_comparison(methods: pd.DataFrame, names: Mapping[str, str]) -> Figure:
-    """Few items as a table of ranks by every method; many as ranks against the first method's."""
+    """The leading items' ranks by every method, as a table."""
+    leaders = _leaders(methods)
     ranks = {
-        name: methods[column] for key, name in names.items() if (column := f"{key}_rank") in methods
+        name: leaders[column] for key, name in names.items() if (column := f"{key}_rank") in methods
     }
-    if len(methods) <= MOST_NAMED:
-        figure, (axes,) = new_figure(aspect=0.4, lines=len(methods) + 4)
-        image = heat_map(axes, pd.DataFrame(ranks), ranks, methods["id"], label=None)
-        bar = colour_bar(image, [axes], "Rank")
-        bar.ax.invert_yaxis()
-        whole_numbers(bar.ax.yaxis)
-        return figure
-    (first, ours), *others = ranks.items()
-    figure, panels = new_figure(2, 3, panels=len(others), aspect=1.0)
-    for axes, (name, theirs) in zip(panels, others, strict=True):
-        axes.axline((1, 1), slope=1, **guide())
-        axes.plot(ours, theirs, marker="o", color=colour(0), **dots(len(ours)))
-        axes.set(title=name, xlabel=f"{first} rank", ylabel="Rank")
-        for axis in (axes.xaxis, axes.yaxis):
-            _rank_ticks(axis, len(ours))
+    figure, (axes,) = new_figure(aspect=0.4, lines=len(leaders) + 4)
+    cells = pd.DataFrame(ranks)
+    image = heat_map(
+        axes, cells, ranks, leaders["id"], label=None, limits=(1, len(methods)), digits=5
+    )
+    axes.set_ylabel(f"Item{_shown(leaders, methods)}")
+    bar = colour_bar(image, [axes], "Rank")
+    bar.ax.invert_yaxis()
+    _rank_ticks(bar.ax.yaxis, len(methods))
     return figure
 
 
@@ -126,26 +131,53 @@ def shuffle_test(shuffles: pd.DataFrame) -> Figure:
 def grade_curve(
     curve: pd.DataFrame, classes: pd.DataFrame, grades: pd.DataFrame, level: float
 ) -> Figure:
-    """The logistic with its band, the standard that it was fitted to, and the cases."""
-    figure, (axes,) = new_figure()
+    """The logistic with its band and the cases; and below, each case's worst indicator."""
+    has_worst = "worst_class" in grades  # Results of the first release lack it.
+    figure, (axes, *below) = new_figure(1 + has_worst, aspect=0.4, share_x=True)
     z = curve["projection"]
     edges = np.append(classes["projection_low"], classes["projection_high"].iloc[-1])
     levels = np.arange(1, len(edges))
     band = f"{100 * level:g}% of regenerated models"
     axes.fill_between(z, curve["low"], curve["high"], color=tint(colour(0), 0.25), lw=0, label=band)
-    axes.stairs(levels, edges, baseline=None, color=ink(0.5), linestyle="--", label="Standard")
+    for panel in (axes, *below):
+        panel.stairs(levels, edges, baseline=None, color=ink(0.5), linestyle="--", label="Standard")
     axes.plot(z, curve["grade"], color=colour(0), label="Fitted curve")
-    for outside, name in ((False, "Case"), (True, "Case outside the standard")):
-        if len(cases := grades[grades["outside_standard"] == outside]):
-            style = {"marker": marker(2 * outside), "color": colour(1), "label": name}
-            face = "none" if outside else colour(1)
-            axes.plot(cases["projection"], cases["grade"], mfc=face, **style, **dots(len(grades)))
-    if len(grades) <= MOST_NAMED // 2:
-        label_points(axes, grades["projection"], grades["grade"], grades["id"])
-    _grade_axis(axes, classes["class"])
-    axes.set_xlabel("Projection, z")
+    # One gross value would squeeze the whole standard into a line.
+    margin = 0.08 * np.ptp(edges)
+    places = grades["projection"].clip(edges[0] - margin, edges[-1] + margin)
+    off = np.sign(grades["projection"] - places)
+    for side, shape in ((0, "o"), (-1, "<"), (1, ">")):
+        if (these := off == side).any():
+            style: dict[str, Any] = {
+                "marker": shape,
+                "label": "Case off the scale" if side else "Case",
+            }
+            size = dots(1 if side else len(grades))
+            axes.plot(places[these], grades["grade"][these], color=ink(), **style, **size)
+    farthest = (grades["projection"] - places).abs()[off != 0].nlargest(3).index
+    named = grades.index if len(grades) <= LEADERS else farthest
+    label_points(axes, places[named], grades["grade"][named], grades["id"][named])
+    _grade_axis(axes, classes["class"], "Composite grade")
+    if has_worst:
+        _worst_indicators(below[0], places, grades, classes["class"])
+    (axes, *below)[-1].set_xlabel("Projection, z")
     legend(figure)
     return figure
+
+
+def _worst_indicators(
+    axes: Axes, places: pd.Series, grades: pd.DataFrame, names: pd.Series
+) -> None:
+    """Each of the commonest worst indicators has its own lane within a class."""
+    common = grades["worst_indicator"].value_counts().index[:MOST_INDICATORS]
+    culprits = grades["worst_indicator"].where(grades["worst_indicator"].isin(common), "another")
+    lanes = culprits.value_counts().index
+    levels = 1 + pd.Index(names).get_indexer(pd.Index(grades["worst_class"]))
+    for index, name in enumerate(lanes):
+        these, lift = culprits == name, 0.5 * ((index + 0.5) / len(lanes) - 0.5)
+        style = {"marker": marker(index + 1), "color": colour(index + 1), "label": f"Worst: {name}"}
+        axes.plot(places[these], levels[these] + lift, **style, **dots(len(grades)))
+    _grade_axis(axes, names, "Class of the worst indicator")
 
 
 def _rank_ticks(axis: Axis, count: int) -> None:
@@ -154,8 +186,8 @@ def _rank_ticks(axis: Axis, count: int) -> None:
     axis.set_ticks(np.union1d(1, ticks[(ticks > 0) & (ticks <= count)]))
 
 
-def _grade_axis(axes: Axes, names: pd.Series) -> None:
+def _grade_axis(axes: Axes, names: pd.Series, title: str) -> None:
     numbered = enumerate(map(str, names), 1)
     labels = [name if name == str(number) else f"{name} ({number})" for number, name in numbered]
     axes.set_yticks(np.arange(1, len(labels) + 1), labels)
-    axes.set(ylabel="Grade", ylim=(0.7, len(labels) + 0.3))
+    axes.set(ylabel=title, ylim=(0.6, len(labels) + 0.5))

@@ -7,25 +7,31 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from simlab.arrays import Floats
+from simlab.arrays import Booleans, Floats
 from simlab.errors import InputError, listed
 from simlab.tables.table import Table
 
-__all__ = ["Items", "Missing", "read_items"]
+__all__ = ["Items", "Missing", "Rows", "read_items", "read_rows"]
 
 Missing: TypeAlias = Literal["stop", "drop", "median"]
 
 
 @dataclass(frozen=True, eq=False)
-class Items:
+class Rows:
     ids: list[str]
-    names: list[str]
     values: Floats
-    """(ids, names), with no value missing."""
+    """(ids, columns), with no value missing."""
+    measured: Booleans
+    """The same shape: False where a median stands in."""
+    warnings: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Items(Rows):
+    names: list[str]
     is_cost: list[bool]
     weights: list[float]
     """One for each name, or none if none were given."""
-    warnings: list[str]
 
 
 def read_items(
@@ -48,7 +54,7 @@ def read_items(
     exclude : sequence of str
         Columns to leave out.
     cost : sequence of str
-        The indicators of which less is better.
+        The indicators of which less is better. "none" names none.
     weights : mapping of str to float
         A weight for every indicator, or for none.
     missing : {"stop", "drop", "median"}
@@ -61,7 +67,7 @@ def read_items(
     excluded = [table.find(name) for name in (*exclude, table.id_column()) if name]
     chosen = dict.fromkeys(map(table.find, indicators))
     names = [name for name in chosen or table.variables(exclude=excluded) if name not in excluded]
-    costs = set(map(table.find, cost))
+    costs = {table.find(name) for name in cost if name.lower() != "none" or name in table.columns}
     given = {table.find(name): weight for name, weight in weights.items()}
     if strays := sorted({*costs, *given} - {*names}):
         raise InputError(
@@ -71,7 +77,8 @@ def read_items(
     if given and (lacking := [name for name in names if name not in given]):
         raise InputError(f"Give a weight for every indicator. There is none for {listed(lacking)}.")
 
-    ids, values, warnings = _complete(table, names, missing)
+    rows = read_rows(table, names, missing)
+    ids, warnings = rows.ids, rows.warnings
     if repeated := [name for name, count in Counter(ids).items() if count > 1]:
         warnings.append(f"Rows that share a name are ranked one by one: {listed(repeated)}.")
     unused = [name for name in table.columns if name not in {*names, *excluded}]
@@ -82,7 +89,9 @@ def read_items(
             f"Named like labels, and so not ranked on: {listed(codes)}. --indicators can name them."
         )
     is_cost = [name in costs for name in names]
-    return Items(ids, names, values, is_cost, [given[name] for name in names if given], warnings)
+    return Items(
+        **vars(rows), names=names, is_cost=is_cost, weights=[given[name] for name in names if given]
+    )
 
 
 def _is_number(table: Table, name: str) -> bool:
@@ -90,24 +99,41 @@ def _is_number(table: Table, name: str) -> bool:
     return first is not None and table.parse(first) is not None
 
 
-def _complete(
-    table: Table, names: list[str], missing: Missing
-) -> tuple[list[str], Floats, list[str]]:
+def read_rows(table: Table, names: Sequence[str], missing: Missing) -> Rows:
+    """Take some columns from a table that may have gaps.
+
+    Parameters
+    ----------
+    table : Table
+        A row for each item.
+    names : sequence of str
+        The columns.
+    missing : {"stop", "drop", "median"}
+        What to do with a row that lacks a value. No medians are made up for one that lacks all.
+
+    Returns
+    -------
+    Rows
+    """
     ids, values = np.array(table.ids()), table.matrix(names, allow_missing=True)
     empty = np.isnan(values)
-    if not empty.any():
-        return ids.tolist(), values, []
-    if (void := empty.all(axis=0)).any():
-        raise InputError(f"{table.path}: '{names[void.argmax()]}' has no values. Leave it out.")
-    lacks = empty.any(axis=1)
-    if missing == "drop":
-        dropped = f"Left out for missing values: {listed(ids[lacks])}."
-        return ids[~lacks].tolist(), values[~lacks], [dropped]
-    if missing == "median":
-        filled = f"Column medians stand in for the missing values of {listed(ids[lacks])}."
-        return ids.tolist(), np.where(empty, np.nanmedian(values, axis=0), values), [filled]
-    row, column = np.argwhere(empty)[0]
-    raise InputError(
-        f"{table.place(row, names[column])}: the value is missing ({empty.sum()} in all). "
-        "Fill it in, or use --missing drop or --missing median."
-    )
+    if len(ids) and (void := empty.all(axis=0)).any():
+        raise InputError(
+            f"{table.path}: '{names[int(void.argmax())]}' has no values. Leave it out."
+        )
+    if missing == "stop" and empty.any():
+        row, column = np.argwhere(empty)[0]
+        raise InputError(
+            f"{table.place(row, names[column])}: the value is missing ({empty.sum()} in all). "
+            "Fill it in, or use --missing drop or --missing median."
+        )
+    dropped = empty.any(axis=1) if missing == "drop" else empty.all(axis=1)
+    if dropped.all():
+        raise InputError(f"{table.path}: no row has a value for each of {listed(names)}.")
+    warnings = [f"Left out for missing values: {listed(ids[dropped])}."] if dropped.any() else []
+    ids, values, empty = ids[~dropped], values[~dropped], empty[~dropped]
+    if empty.any():
+        values = np.where(empty, np.nanmedian(values, axis=0), values)
+        filled = listed(ids[empty.any(axis=1)])
+        warnings.append(f"Column medians stand in for the missing values of {filled}.")
+    return Rows(ids.tolist(), values, ~empty, warnings)
