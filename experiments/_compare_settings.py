@@ -46,8 +46,8 @@ class Solve(Settings):
     target: FiniteFloat = Field(description="What the measure is to reach.")
     whole: bool | None = Field(
         None,
-        description="Whether to try only whole numbers. By default, if both ends are written as "
-        "whole numbers and are more than 5 apart.",
+        description="Whether to try only whole numbers. By default, if the ends are positive "
+        "whole numbers, more than 5 apart.",
     )
 
     @model_validator(mode="after")
@@ -64,7 +64,7 @@ class Solve(Settings):
     @property
     def is_whole(self) -> bool:
         low, high = self.between
-        looks_whole = isinstance(low, int) and isinstance(high, int) and high - low > 5
+        looks_whole = isinstance(low, int) and isinstance(high, int) and 0 < low < high - 5
         return looks_whole if self.whole is None else self.whole
 
     @property

@@ -3,19 +3,20 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import pandas as pd
-from simlab.experiments._compare_settings import Goal, Solve
-from simlab.experiments._compare_study import Study
 
 from simlab.engine import Cell, argument_name
 from simlab.errors import listed, suggest
 from simlab.performance import RATES, Estimands, Search, Solution, report
 
+from ._compare_settings import Goal, Solve
+from ._compare_study import Study
+
 __all__ = ["Solver"]
 
-_FEWEST_A_STEP = 20
 _MOST_SENTENCES = 8
 
 
@@ -35,19 +36,13 @@ class Solver:
 
     def run(self) -> list[tuple[Cell, str, Estimands]]:
         """Search, and give each value that a method was tried at."""
-        solve, replicates = self.solve, self.study.parameters.replicates
-        methods = list(self.study.parameters.methods)
-        step = 100 if isinstance(replicates, Goal) else max(_FEWEST_A_STEP, replicates // 100)
-        places = [(i, x, m) for i in range(len(self.cells)) for x in solve.ends for m in methods]
-        found = self._simulate([(*place, step) for place in places])
-        searches = {
-            question: Search(
-                solve.ends, solve.target, rate=solve.measure in RATES, whole=solve.is_whole
-            ).rounds(step, self._budget)
-            for question in self._questions(found)
-        }
-        self.solutions = dict.fromkeys(searches, Solution())
-        asked = {question: next(search) for question, search in searches.items()}
+        solve, methods = self.solve, list(self.study.parameters.methods)
+        first = next(self._search().rounds())
+        cells = range(len(self.cells))
+        found = self._simulate([(i, x, m, first[x]) for i in cells for x in first for m in methods])
+        searches = {question: self._search() for question in self._questions(found)}
+        rounds = {question: search.rounds() for question, search in searches.items()}
+        asked = {question: next(each) for question, each in rounds.items()}
         while asked:
             answered, asked = asked, {}
             for question, values in answered.items():
@@ -58,20 +53,23 @@ class Solver:
                 }
                 points = {x: own[solve.measure] for x, own in measures.items() if own}
                 if lacking := [x for x in values if x not in points or math.isnan(points[x].mcse)]:
-                    self.solutions[question] = Solution(doubt=f"it has no value at {lacking[0]:g}")
+                    searches[question].solution = Solution(
+                        doubt=f"it has no value at {lacking[0]:g}"
+                    )
                     continue
-                try:
-                    asked[question] = searches[question].send(points)
-                except StopIteration as done:
-                    self.solutions[question] = done.value
+                with suppress(StopIteration):
+                    asked[question] = rounds[question].send(points)
             found = self._simulate(
                 [(q.cell, x, q.method, n) for q, values in asked.items() for x, n in values.items()]
             )
+        self.solutions = {question: search.solution for question, search in searches.items()}
         order = sorted(self._tried, key=lambda place: (place[0], methods.index(place[2]), place[1]))
         return [(self._at(i, x), method, self._tried[i, x, method]) for i, x, method in order]
 
     def _questions(self, ends: dict[tuple[int, float, str, int], Estimands]) -> list[_Question]:
-        measure, questions, known = self.solve.measure, {}, []
+        measure = self.solve.measure
+        questions: dict[_Question, None] = {}
+        known: list[str] = []
         every = dict.fromkeys(name for each in ends.values() for name in each.accumulators)
         for (cell, _, method, _), estimands in ends.items():
             for estimand in list(estimands.accumulators or every):
@@ -82,11 +80,13 @@ class Solver:
             raise self.study.context.fault("solve", cause)
         return list(questions)
 
-    def _budget(self, sd: float) -> int:
-        goal = self.study.parameters.replicates
-        if not isinstance(goal, Goal):
-            return goal
-        return min(max(math.ceil((sd / goal.mcse) ** 2), goal.min or 100), goal.max)
+    def _search(self) -> Search:
+        solve, goal = self.solve, self.study.parameters.replicates
+        effort: dict[str, Any] = {"replicates": goal}
+        if isinstance(goal, Goal):
+            effort = {"replicates": goal.min or 0, "mcse": goal.mcse, "most": goal.max}
+        rate = solve.measure in RATES
+        return Search(solve.ends, solve.target, rate=rate, whole=solve.is_whole, **effort)
 
     def _at(self, cell: int, x: float) -> Cell:
         values, arguments = self.cells[cell]
@@ -147,13 +147,19 @@ class Solver:
                 f"No {self.solve.axis} between {low:g} and {high:g} was found at which "
                 f"{self._aim}, for {listed(unsolved, 4)}. Change `between`, or add replicates."
             )
+        small = any(each.value < 5 for each in self.solutions.values())
+        if small and self.solve.is_whole and self.solve.whole is None:
+            yield (
+                f"Only whole values of {self.solve.axis} were tried, which is coarse for so small "
+                "an answer. If it can take fractions, add `whole: false` under `solve`."
+            )
 
     def in_words(self) -> str:
         total = sum(each.size for each in self._tried.values())
         return (
             f"For each method, the {self.solve.axis} at which {self._aim} was located by "
-            "bisection. A line was then fitted to values close either side (a rate as its probit), "
-            f"and Fieller's theorem gave the interval. The searches took {total:,} replicates."
+            "bisection and then Newton steps, with an interval by Fieller's theorem. The searches "
+            f"took {total:,} replicates."
         )
 
     @property

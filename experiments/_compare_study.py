@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from simlab.experiments._compare_settings import Goal, Parameters
-
 from simlab.engine import Cell, ChunkResult, Comparison, Context, Failure, Precision, argument_name
 from simlab.errors import suggest
 from simlab.performance import MOST_ESTIMATES, Accumulator, Estimands, sample_size
+
+from ._compare_settings import Goal, Parameters
 
 __all__ = ["CellTotals", "Study"]
 

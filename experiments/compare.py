@@ -4,15 +4,15 @@ import inspect
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from simlab.experiments._compare_settings import Goal, Parameters
-from simlab.experiments._compare_solve import Solver
-from simlab.experiments._compare_study import Study
-
 from simlab.engine import Cell, Comparison, Context, Output, Result, argument_name
 from simlab.errors import listed, suggest
 from simlab.figures import Plot
 from simlab.figures.plots.performance import performance_plots
 from simlab.performance import MOST_ESTIMATES, Accumulator, Estimands, report, tabulate
+
+from ._compare_settings import Goal, Parameters
+from ._compare_solve import Solver
+from ._compare_study import Study
 
 # What other software calls the standard outputs.
 _OTHER_NAMES = {

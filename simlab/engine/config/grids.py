@@ -184,7 +184,12 @@ def label(value: Any) -> Any:
 
 
 def argument_name(key: str) -> str:
-    """The name under which a function gets a config's key: Python reserves `lambda`."""
+    """The name under which a function gets a config's key: Python reserves `lambda`.
+
+    Parameters
+    ----------
+    key : str
+    """
     return "lam" if key == "lambda" else key
 
 
