@@ -102,9 +102,15 @@ class Parameters(Design):
         1000, description="A count for each cell, or {mcse, max, measures}."
     )
     solve: Solve | None = Field(None, description="Search an axis for a measure's target.")
-    level: float = Field(0.95, gt=0, lt=1, description="The intervals' nominal coverage.")
-    alpha: float | None = Field(
-        None, gt=0, lt=1, description="A p-value at or below this rejects. By default, 1 − level."
+    level: Any = Field(
+        None,
+        description="The intervals' nominal coverage, or the argument that holds it. By default "
+        "an argument `level` that `generate` does not take, or else 0.95.",
+    )
+    alpha: Any = Field(
+        None,
+        description="A p-value at or below this rejects. By default an argument `alpha` that "
+        "`generate` does not take, or else 1 − level.",
     )
     null_value: FiniteFloat = Field(
         0, description="With no test, an interval that misses this rejects."
@@ -126,13 +132,14 @@ class Parameters(Design):
             cls.check_unused(list(method.fixed), info.data)
         return methods
 
-    @field_validator("truth")
+    @field_validator("truth", "level", "alpha")
     @classmethod
-    def _numbers_or_names(cls, truth: Any) -> Any:
-        for value in truth.values() if isinstance(truth, dict) else filter(None, [truth]):
+    def _numbers_or_names(cls, given: Any, info: ValidationInfo) -> Any:
+        several = isinstance(given, dict) and info.field_name == "truth"
+        for value in given.values() if several else [given]:
             if not isinstance(value, str | int | float | None):
                 raise ValueError(f"give a number or the name of an argument, not {value!r:.60}")
-        return truth
+        return given
 
     @field_validator("reference")
     @classmethod

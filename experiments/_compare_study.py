@@ -25,6 +25,8 @@ class Study:
     measures: Mapping[str, Callable[..., float]]
     groups: int
     """About how many rows of estimates one replicate makes, over all cells and methods."""
+    implied: Sequence[str]
+    """Those of `level` and `alpha` that an argument of the same name stands for."""
 
     def run(
         self, wanted: Sequence[tuple[Cell, Sequence[str]]], replicates: int | Goal
@@ -49,29 +51,36 @@ class Study:
             isinstance(replicates, Goal) or replicates <= share
         ):
             keep = share
+        truth = parameters.truth
+        truth = truth.get(estimand) if isinstance(truth, dict) else truth
         return Accumulator(
-            self.truth(cell, estimand),
-            level=parameters.level,
-            alpha=parameters.alpha,
+            self._number("truth", truth, cell),
+            level=self._nominal("level", cell) or 0.95,
+            alpha=self._nominal("alpha", cell),
             null=parameters.null_value,
             keep=keep,
         )
 
-    def truth(self, cell: Cell, estimand: str) -> float | None:
-        truth = self.parameters.truth
-        truth = truth.get(estimand) if isinstance(truth, dict) else truth
-        if isinstance(truth, str):
-            known = {argument_name(k): v for k, v in self.parameters.fixed.items()} | cell.arguments
-            if argument_name(truth) not in known:
+    def _nominal(self, key: str, cell: Cell) -> float | None:
+        given = getattr(self.parameters, key)
+        value = self._number(key, key if key in self.implied else given, cell)
+        if value is not None and not 0 < value < 1:
+            raise self.context.fault(key, f"it is {value:g}. It must lie between 0 and 1.")
+        return value
+
+    def _number(self, key: str, given: Any, cell: Cell) -> float | None:
+        """A key's value in a cell, where it may be the name of an argument."""
+        value = given
+        if isinstance(given, str):
+            known = self.parameters.arguments(cell)
+            if argument_name(given) not in known:
                 where = f" in the scenario {name}" if (name := cell.values.get("scenario")) else ""
-                cause = f"no argument is named '{truth}'{where}. {suggest(truth, known)}"
-                raise self.context.fault("truth", cause)
-            name, truth = truth, known[argument_name(truth)]
-            if not isinstance(truth, int | float):
-                raise self.context.fault("truth", f"'{name}' is {truth!r:.60}. Name a number.")
-        if truth is not None and not math.isfinite(truth):
-            raise self.context.fault("truth", f"it is {truth}. Give a finite number.")
-        return None if truth is None else float(truth)
+                cause = f"no argument is named '{given}'{where}. {suggest(given, known)}"
+                raise self.context.fault(key, cause)
+            value = known[argument_name(given)]
+        if given is not None and not (isinstance(value, int | float) and math.isfinite(value)):
+            raise self.context.fault(key, f"it is {value!r:.60}. Give or name a finite number.")
+        return None if given is None else float(value)
 
     def check_estimands(self, method: str, outputs: Mapping[str, Mapping[str, Any]]) -> None:
         """Refuse a `truth` that could be matched with the outputs in two ways, or in none."""

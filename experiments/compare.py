@@ -24,6 +24,8 @@ _OTHER_NAMES = {
     "reject": ("rejected", "rejection", "significant"),
     "df": ("dof", "ddf"),
 }
+# Outside these ranges, an argument of such a name is something else, like a shape or an intercept.
+_USUAL = {"alpha": (0, 0.5), "level": (0.5, 1)}
 
 
 def run(parameters: Parameters, context: Context) -> Output:
@@ -60,7 +62,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         else f"Each was replicated {count}." * isinstance(parameters.replicates, Goal),
         table=parameters.table,
     )
-    parts["warnings"] += [*design.doubts(), *unused, *_doubts(parameters, cells, groups, parts)]
+    parts["warnings"] += [*design.doubts(), *unused, *_doubts(study, cells[0], groups, parts)]
     if solver:
         parts["tables"] = {"solutions": solver.table(), **parts["tables"]}
         parts["captions"] = {
@@ -96,14 +98,25 @@ def _prepare(parameters: Parameters, context: Context) -> tuple[Study, list[Cell
     methods = {key: function for key, (function, _) in loaded.items() if key}
     truth = parameters.truth
     truths = list(truth.values()) if isinstance(truth, dict) else [truth]
+    implied = [
+        key
+        for key, (low, high) in _USUAL.items()
+        if getattr(parameters, key) is None and key not in takes[""]
+        if all(
+            isinstance(value := parameters.arguments(cell).get(key), float) and low < value < high
+            for cell in cells
+        )
+    ]
     study = Study(
         parameters,
         context,
         Comparison(loaded[""][0], methods, takes, own),
         {k: context.callable(v, parameters.files) for k, v in parameters.measures.items()},
         len(cells) * len(methods) * max(len(truths), 1) * (15 if parameters.solve else 1),
+        implied,
     )
-    used = {"rng", *map(argument_name, map(str, truths)), *(n for t in takes.values() for n in t)}
+    named_by_keys = map(str, [*truths, *implied, parameters.level, parameters.alpha])
+    used = {"rng", *map(argument_name, named_by_keys), *(n for t in takes.values() for n in t)}
     idle = dict.fromkeys(name for names in offers for name in names if name not in used)
     if parameters.vectorised and "size" not in takes[""]:
         raise context.fault("generate", "with `vectorised`, it must take `size`.")
@@ -165,8 +178,8 @@ def _groups(
 
 
 def _doubts(
-    parameters: Parameters,
-    cells: list[Cell],
+    study: Study,
+    cell: Cell,
     groups: list[tuple[dict[str, Any], Accumulator]],
     parts: Mapping[str, Any],
 ) -> Iterator[str]:
@@ -183,14 +196,20 @@ def _doubts(
                         f"{method} returns '{name}', which is only averaged. If it is the "
                         f"method's {standard}, return it under that name."
                     )
-    arguments = {**parameters.fixed, **cells[0].arguments}
+    parameters, takes = study.parameters, study.functions.takes
     for key, output, instead in (("alpha", "p_value", "reject"), ("level", "se", "low")):
-        used = parts["summary"][key]
-        differs = any({**arguments, **cell.arguments}.get(key, used) != used for cell in cells)
-        if differs and any(output in names and instead not in names for names in outputs.values()):
+        judged = [m for m, names in outputs.items() if output in names and instead not in names]
+        if getattr(parameters, key) is not None or not judged:
+            continue
+        if key in study.implied and (takers := [m for m in judged if key in takes[m]]):
             yield (
-                f"The argument '{key}' goes only to your functions: the measures use {key} = "
-                f"{used:g}. Set the key `{key}` beside `methods` to change that."
+                f"The argument '{key}' goes to {listed(takers)}, and is also taken as the nominal "
+                f"{key}. If it means something else, set the key `{key}` beside `methods`."
+            )
+        elif key not in study.implied and key in parameters.arguments(cell):
+            yield (
+                f"The argument '{key}' is not taken as the nominal {key}. If it is that, add "
+                f"`{key}: {key}` beside `methods`; if not, give that key a number."
             )
     present = set(parts["tables"]["performance"]["measure"])
     for name in getattr(parameters.replicates, "outcomes", ()):

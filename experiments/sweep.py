@@ -1,7 +1,7 @@
 """Your own function over a grid, with Monte Carlo errors."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,11 +21,12 @@ from simlab.engine import (
     Truth,
 )
 from simlab.figures import Plot
-from simlab.figures.plots.sweep import sweep_plots
+from simlab.figures.plots.sweep import quantile_plots, sweep_plots
 
 BINS = 40
 MAX_HISTOGRAM_CELLS = 1000
 MOST_BOUNDS = 5
+USUAL_QUANTILES = [0.025, 0.25, 0.5, 0.75, 0.975]
 
 
 class TrueValue(Settings):
@@ -48,7 +49,7 @@ class TrueValue(Settings):
 
 
 class Parameters(Design):
-    columns = SUMMARY_COLUMNS
+    columns = tuple(name for name in SUMMARY_COLUMNS if name not in ("mean", "sd"))
     not_deciding = (*Design.not_deciding, "keep_draws", "quantiles")
 
     function: FunctionName = Field(
@@ -61,8 +62,19 @@ class Parameters(Design):
         False, description="Keep every draw, and give quantiles and histograms."
     )
     quantiles: list[Annotated[float, Field(ge=0, le=1)]] = Field(
-        [0.025, 0.25, 0.5, 0.75, 0.975], description="The quantiles to give of kept draws."
+        USUAL_QUANTILES,
+        description="The quantiles to give. Any but the default are given without `keep_draws`.",
     )
+
+    def of_row(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        settings = super().of_row(row)
+        if "outcome" in row:
+            settings["truth"] = settings["truth"].get(str(row["outcome"]))
+        return settings
+
+    @property
+    def gives_quantiles(self) -> bool:
+        return self.keep_draws or self.quantiles not in (USUAL_QUANTILES, [])
 
 
 def run(parameters: Parameters, context: Context) -> Output:
@@ -75,7 +87,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         function,
         grid=cells,
         replicates=parameters.replicates,
-        keep=parameters.keep_draws,
+        keep=parameters.gives_quantiles,
         truths={name: Truth(t.value, t.low, t.high) for name, t in parameters.truth.items()},
         **parameters.stage_keywords(),
     )
@@ -86,9 +98,11 @@ def run(parameters: Parameters, context: Context) -> Output:
         captions["summary"] += (
             " `_min` and `_max` are a rate's values had its failed replicates all been 0, or all 1."
         )
-    if parameters.keep_draws:
-        tables |= _distributions(simulation, axes, parameters.quantiles)
-        captions["quantiles"] = "Quantiles of the kept draws, with their Monte Carlo errors."
+    for name in sorted({"mean", "sd"}.intersection(axes)):
+        captions["summary"] += f" `{name}` is the axis, and `{name}_outcome` the outcome's {name}."
+    if parameters.gives_quantiles:
+        tables |= _distributions(simulation, axes, parameters)
+        captions["quantiles"] = "Each outcome's quantiles, with their Monte Carlo errors."
     by_cell = summary.groupby(axes or (lambda _: 0), sort=False)
     return Output(
         tables=tables,
@@ -105,10 +119,14 @@ def run(parameters: Parameters, context: Context) -> Output:
 
 
 def figures(result: Result) -> Iterator[Plot]:
-    axes = [*result.config["grid"], *["scenario"] * bool(result.config.get("scenarios"))]
-    yield from sweep_plots(
-        result.tables["summary"], axes, result.tables.get("histograms"), result.config
-    )
+    tables, columns = result.tables, list(result.tables["summary"].columns)
+    axes = columns[: columns.index("outcome")]  # With `vary`, its keys are among them.
+    yield from sweep_plots(tables["summary"], axes, tables.get("histograms"), result.config)
+    if "quantiles" in tables:
+        yield from quantile_plots(tables["quantiles"], result.config)
+
+
+comparison = figures
 
 
 def _check_arguments(
@@ -127,11 +145,9 @@ def _check_arguments(
 
 def _widest_bounds(summary: pd.DataFrame, axes: list[str]) -> Iterator[str]:
     """For each rate that has failures, the cell where they hide the most."""
-    for column, mcse, words in (
-        ("mean", "mcse", "rate"),
-        ("coverage", "coverage_mcse", "coverage"),
-    ):
-        least, most = f"{column}_min", f"{column}_max"
+    for name, mcse, words in (("mean", "mcse", "rate"), ("coverage", "coverage_mcse", "coverage")):
+        least, most = f"{name}_min", f"{name}_max"
+        column = f"{name}_outcome" if name in axes else name
         if least not in summary or least in axes or most in axes:
             continue
         rows = summary.assign(_hidden=summary[most] - summary[least]).dropna(subset=column)
@@ -146,9 +162,9 @@ def _widest_bounds(summary: pd.DataFrame, axes: list[str]) -> Iterator[str]:
 
 
 def _distributions(
-    simulation: Simulation, axes: list[str], levels: list[float]
+    simulation: Simulation, axes: list[str], parameters: Parameters
 ) -> dict[str, pd.DataFrame]:
-    draws = simulation.draws
+    draws, levels = simulation.draws, parameters.quantiles
     starts = np.flatnonzero(draws["replicate"] == 1)
     cells = draws.loc[starts, axes].reset_index(drop=True)
     quantiles, histograms = [], []
@@ -157,8 +173,10 @@ def _distributions(
             if not len(values := values[np.isfinite(values)]):
                 continue
             found = _quantiles(values, np.array(levels))
-            quantiles += [(cell, name, *each) for each in zip(levels, *found, strict=True)]
-            if len(cells) <= MAX_HISTOGRAM_CELLS:
+            quantiles += [
+                (cell, name, *each, len(values)) for each in zip(levels, *found, strict=True)
+            ]
+            if parameters.keep_draws and len(cells) <= MAX_HISTOGRAM_CELLS:
                 counts, edges = np.histogram(values, _edges(values))
                 histograms += [
                     (cell, name, *bar) for bar in zip(edges, edges[1:], counts, strict=False)
@@ -170,10 +188,11 @@ def _distributions(
         clashes = {column: f"{column}_axis" for column in columns}
         return pd.concat([own.rename(columns=clashes), found.reset_index(drop=True)], axis=1)
 
-    tables = {"draws": draws, "quantiles": table(quantiles, "quantile", "value", "value_mcse")}
-    return tables | (
-        {"histograms": table(histograms, "low", "high", "count")} if histograms else {}
-    )
+    tables = {"draws": draws} if parameters.keep_draws else {}
+    tables["quantiles"] = table(quantiles, "quantile", "value", "value_mcse", "replicates")
+    if histograms:
+        tables["histograms"] = table(histograms, "low", "high", "count")
+    return tables
 
 
 def _quantiles(values: Any, levels: Any) -> tuple[Any, Any]:
@@ -202,5 +221,5 @@ def _methods(parameters: Parameters, cells: int, seed: int) -> str:
         f"{count}, with {streams}. The Monte Carlo standard error of a mean is the SD divided by "
         "the square root of the number of replicates that did not fail."
         + " The error of an RMSE is by the delta method." * bool(parameters.truth)
-        + " That of a quantile is from the order statistics around it." * parameters.keep_draws
+        + " That of a quantile is from the order statistics around it." * parameters.gives_quantiles
     )

@@ -140,6 +140,15 @@ class Design(Settings):
             cell.arguments.update(dict.fromkeys(sorted(taken), cell.values[SCENARIO]))
         return cells
 
+    def arguments(self, cell: Cell) -> dict[str, Any]:
+        """A cell's arguments, and the fixed ones.
+
+        Parameters
+        ----------
+        cell : Cell
+        """
+        return {argument_name(key): value for key, value in self.fixed.items()} | cell.arguments
+
     def argument_names(self, cells: Sequence[Cell]) -> list[list[str]]:
         """The names that a function can be given: a list for each set that scenarios have.
 

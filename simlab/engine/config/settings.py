@@ -95,7 +95,7 @@ class Precision(Settings):
     )
     max: int = Field(1_000_000, ge=2, le=MAX_REPLICATES, description="The most replicates a cell.")
     min: int | None = Field(
-        None, ge=2, description="The fewest replicates a cell: 2,500 by default, and 100 for rates."
+        None, ge=2, description="The fewest replicates a cell: 2,500 by default, and 400 for rates."
     )
     outcomes: list[str] = Field([], description="The outcomes that must reach it. Empty means all.")
 

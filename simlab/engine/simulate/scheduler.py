@@ -23,7 +23,7 @@ PROBE_CELLS = 200
 # The draws so far say nothing of a large event that has not come yet. This many miss one of
 # probability 0.004 once in 20,000 cells. A rate has no large event, so it may stop sooner.
 FEWEST_REPLICATES = 2500
-FEWEST_FOR_RATES = 100
+FEWEST_FOR_RATES = 400
 
 
 class Totals(Protocol):

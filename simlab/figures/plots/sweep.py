@@ -26,7 +26,7 @@ from simlab.figures.plots.arrangement import (
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["sweep_plots"]
+__all__ = ["quantile_plots", "sweep_plots"]
 
 MOST_OUTCOMES = 12
 _PERFORMANCE = {"bias": "Bias of", "rmse": "RMSE of", "coverage": "Interval coverage of"}
@@ -81,6 +81,33 @@ def sweep_plots(
         if histograms is not None and len(bins := histograms[histograms["outcome"] == outcome]):
             plots.append(_histograms(f"{stem}_histograms", outcome, bins, places))
         yield from plots if outcome in main else (plot.on_request() for plot in plots)
+
+
+def quantile_plots(quantiles: pd.DataFrame, config: Mapping[str, Any]) -> Iterator[Plot]:
+    """For each outcome, its quantiles over the grid. With histograms, they are on request.
+
+    Parameters
+    ----------
+    quantiles : DataFrame
+        The axes, outcome, quantile, value and value_mcse.
+    config : dict
+        The run's config, for the keys under `figures`.
+
+    Yields
+    ------
+    Plot
+    """
+    axes = list(quantiles.columns[: list(quantiles.columns).index("outcome")])
+    x = (config.get("figures") or {}).get("x")
+    chosen = {"x": x} if x in axes else {}
+    taken: set[str] = set()
+    for outcome, rows in with_names(quantiles, axes).groupby("outcome", sort=False):
+        if places := arrange(rows, [*axes, "quantile"], chosen, colour="quantile"):
+            cells = with_interval(rows[places.keys], rows["value"], rows["value_mcse"])
+            stem = f"{file_stem(str(outcome), taken)}_quantiles"
+            plots = _lines(stem, f"Quantile of {outcome}", cells, places, {})
+            wanted = not config.get("keep_draws") and len(taken) <= MOST_OUTCOMES
+            yield from plots if wanted else (plot.on_request() for plot in plots)
 
 
 def _lines(
