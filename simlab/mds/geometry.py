@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from simlab.arrays import Floats
+from simlab.arrays import Floats, Integers
 
-# Up to here one matrix product over all the maps beats a library call for each map.
-SMALL_MAP = 48
+# Up to here array operations over all the maps beat a library call for each map.
+SMALL_MAP = 100
 
 Pullback = Callable[[Floats], Floats]
 
@@ -54,24 +54,30 @@ def packed_squares(condensed: Floats, unit: float, dtype: DTypeLike) -> NDArray[
 
 def distances(maps: Floats) -> tuple[Floats, Pullback]:
     """The (maps, pairs) distances, and the function that takes c to Σⱼ cᵢⱼ(xᵢ - xⱼ)."""
-    return _by_incidence(maps) if maps.shape[2] <= SMALL_MAP else _by_triangles(maps)
+    return _by_indexing(maps) if maps.shape[2] <= SMALL_MAP else _by_triangles(maps)
 
 
 @lru_cache(maxsize=8)
-def _incidence(objects: int) -> Floats:
+def _indices(objects: int) -> tuple[Integers, Integers, Integers]:
+    """How often each object is first in a pair, each pair's second, and each cell's pair."""
     first, second = np.triu_indices(objects, 1)
-    identity = np.eye(objects)
-    return identity[:, first] - identity[:, second]
+    cells = np.zeros((objects, objects), dtype=np.intp)
+    cells[first, second] = cells[second, first] = np.arange(len(first))
+    return np.arange(objects)[::-1].copy(), second, cells.ravel()
 
 
-def _by_incidence(maps: Floats) -> tuple[Floats, Pullback]:
-    count, dims, objects = maps.shape
-    incidence = _incidence(objects)
-    differences = (maps.reshape(-1, objects) @ incidence).reshape(count, dims, -1)
+def _by_indexing(maps: Floats) -> tuple[Floats, Pullback]:
+    count, _, objects = maps.shape
+    repeats, second, cells = _indices(objects)
+    differences = maps.repeat(repeats, axis=2)
+    differences -= maps.take(second, axis=2, mode="clip")
 
     def pull(coefficients: Floats) -> Floats:
-        forces = (differences * coefficients[:, None]).reshape(count * dims, -1)
-        return (forces @ incidence.T).reshape(maps.shape)
+        squares = coefficients.take(cells, axis=1, mode="clip")
+        squares[:, :: objects + 1] = 0
+        with_ones = np.concatenate([maps, np.ones((count, 1, objects))], axis=1)
+        sums = with_ones @ squares.reshape(count, objects, objects)
+        return np.asarray(sums[:, -1:] * maps - sums[:, :-1])
 
     return np.sqrt(np.einsum("map,map->mp", differences, differences)), pull
 

@@ -182,8 +182,14 @@ def _lowest_stresses(fit: Embedding, every: range, rng: Seed) -> Floats:
         if dims == fit.coordinates.shape[1]:
             rows.append(stress.pack(fit.coordinates.T[None], np.sqrt(fit.subject_weights.T)))
             continue
-        starts = first_starts(stress, dims, count, stream)
+        # With more room objects pass each other, so that local minima are few and shallow.
+        roomy = dims > max(2, fit.coordinates.shape[1])
+        starts = first_starts(stress, dims, min(count, 4) if roomy else count, stream)
         if rows:
             starts = np.vstack([starts, widened(stress, rows[-1], stream)])
-        rows.append(search(stress, starts, ITERATIONS, stream).row[None])
+        if roomy:
+            ends = stress.minimise(starts, tolerance=ROUGH, iterations=ITERATIONS)
+            rows.append(ends.points[[ends.values.argmin()]])
+        else:
+            rows.append(search(stress, starts, ITERATIONS, stream).row[None])
     return np.sqrt([stress(row)[0][0] for row in rows])

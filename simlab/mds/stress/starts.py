@@ -32,8 +32,6 @@ def first_starts(
 
 def _completed(stress: Stress) -> Floats:
     """One dissimilarity for every pair: the subjects' RMS, with the gaps filled."""
-    from scipy.sparse.csgraph import shortest_path
-
     if stress.weights is None:
         return np.asarray(np.linalg.norm(stress.data, axis=0) / np.sqrt(len(stress.data)))
     counts = np.count_nonzero(stress.weights, axis=0)
@@ -41,6 +39,8 @@ def _completed(stress: Stress) -> Floats:
     pooled = np.sqrt(np.sum(stress.data**2, axis=0) / np.maximum(counts, 1))
     if np.mean(~known) <= MOSTLY_MISSING:
         return np.asarray(np.where(known, pooled, pooled[known].mean()))
+    from scipy.sparse.csgraph import shortest_path
+
     # SciPy reads an edge near zero as no edge.
     paths = shortest_path(square(np.where(known, pooled + 1e-6, 0)), directed=False)
     return np.asarray(np.where(known, pooled, condense(paths)))
