@@ -164,7 +164,8 @@ def list_bundled() -> None:
 def init(name: str, out: Path | None) -> None:
     """Write a commented config to start from.
 
-    NAME is an experiment or a bundled config. Any other name starts a sweep of your own function.
+    NAME is an experiment or a bundled config. `compare` starts a comparison of your own methods,
+    and any unknown name a sweep of your own function.
     """
     from simlab.engine.config.templates import write_starter
 

@@ -88,7 +88,7 @@ def _answer(result: Performance, question: _Question, limit: float) -> str:
         extent = f" it does so {_how_many(result, beyond, own)}, and" * (len(own) > 1)
         clear[str(method)] = (
             f"For {method}{extent} the {question.quantity} "
-            f"{'reaches' if len(beyond) > 1 else 'is'} "
+            f"{'is at worst' if len(beyond) > 1 else 'is'} "
             f"{printed(worst['value'], worst['mcse'])}{_where(result, worst)}."
         )
     if not clear:
@@ -139,7 +139,8 @@ def _largest(rows: Frame) -> str:
 
 def _how_many(result: Performance, some: Frame, every: Frame) -> str:
     cases = "cases" if "estimand" in result.conditions else "conditions"
-    return f"in {len(some)} of {len(every)} {cases}"
+    share = "all" if len(some) == len(every) else f"{len(some)} of"
+    return f"in {share} {len(every)} {cases}"
 
 
 def _where(result: Performance, row: Any) -> str:

@@ -56,7 +56,7 @@ def _lines(
         # NaN equals nothing, not even itself, but may be a value of an axis.
         key = tuple(each if each == each else None for each in condition)
         lines.setdefault(key, {})[method] = Measure(value, mcse, size)
-    usual = first_digit(rows["mcse"][rows["mcse"] > 0].median() / 3)
+    usual = first_digit(rows["mcse"][rows["mcse"] > 0].median() / 2)
     for key, line in lines.items():
         errors = (each.mcse for each in line.values() if each.mcse > 0)
         needed = first_digit(1.4 * min(errors, default=math.nan))

@@ -44,8 +44,8 @@ def first_digit(error: float) -> int:
 
 
 def printed(value: float, mcse: float, decimals: int | None = None) -> str:
-    """As "0.049 (0.003)". By default an error that starts with 1 or 2 has a second digit."""
-    decimals = first_digit(mcse / 3) if decimals is None else decimals
+    """As "0.049 (0.003)". By default an error that starts with 1 has a second digit."""
+    decimals = first_digit(mcse / 2) if decimals is None else decimals
     if not math.isfinite(value):
         return ""
     if decimals > 7 or abs(value) >= 1e9:

@@ -82,6 +82,15 @@ def test_init_starts_a_sweep_that_runs_and_overwrites_nothing(cli):
     assert "exists already" in cli("init", "mine", status=2).stderr
 
 
+def test_init_starts_a_comparison_that_agrees_with_theory(cli):
+    cli("init", "compare", "--out", "study.yaml")
+    cli("run", "study.yaml", "--set", "grid.n=50", "--no-figures")
+    rows = simlab.load("results/study").tables["performance"].query("measure == 'bias'")
+    biased = rows[rows["value"].abs() > 4 * rows["mcse"]]
+    assert set(biased["scenario"]) == {"selected"}
+    assert biased["method"].tolist() == ["Change", "Final score"]
+
+
 @pytest.mark.parametrize("name", sorted({*bundled_experiments(), *bundled_configs()}))
 def test_a_starter_is_valid_or_names_the_key_to_fill_in(cli, name):
     cli("init", name)

@@ -15,7 +15,9 @@ from simlab.engine.config.merge import read_layers
 from simlab.engine.config.settings import TableInput, default_of, models_in
 from simlab.errors import InputError
 
-_EXAMPLE = "t_interval"  # The bundled sweep that a new one starts as a copy of.
+# An experiment that runs a user's functions starts as a copy of one of these, with its code.
+# So does a name that is unknown, as a copy of the first.
+_EXAMPLES = ("t_interval", "trial")
 
 
 def write_starter(name: str, out: Path | None) -> list[Path]:
@@ -37,16 +39,21 @@ def write_starter(name: str, out: Path | None) -> list[Path]:
 
 
 def _starter(name: str, path: Path) -> dict[Path, str]:
-    example = bundled_configs()[_EXAMPLE]
-    if name in bundled_experiments() and name != read_layers(example).section["experiment"]:
+    configs = bundled_configs()
+    for example in _EXAMPLES:
+        if name in (example, read_layers(configs[example]).section["experiment"]):
+            return _copy(configs[example], path)
+    if name in bundled_experiments():
         model = find_experiment(name).parameters
         lines = [f"# {bundled_experiments()[name].summary}", f"experiment: {name}", "seed: 1"]
         return {path: "\n".join([*lines, *_keys(model, {}, "")]) + "\n"}
-    if name in bundled_configs() and name != _EXAMPLE:
-        return {path: _variation(name)}
-    code = path.with_suffix(".py")
-    text = example.read_text(encoding="utf-8").replace(f"{_EXAMPLE}.py", code.name)
-    return {path: text, code: example.with_suffix(".py").read_text(encoding="utf-8")}
+    return {path: _variation(name)} if name in configs else _copy(configs[_EXAMPLES[0]], path)
+
+
+def _copy(example: Path, path: Path) -> dict[Path, str]:
+    source, code = example.with_suffix(".py"), path.with_suffix(".py")
+    text = example.read_text(encoding="utf-8").replace(source.name, code.name)
+    return {path: text, code: source.read_text(encoding="utf-8")}
 
 
 def _variation(name: str) -> str:

@@ -39,6 +39,8 @@ def panels_by(
     figure, panels = canvas.new_figure(
         1, columns, panels=count, share_y=share_y, aspect=aspect if count > 1 else None
     )
+    # Or the last number of one axis would run into the first of the next.
+    figure.set_layout_engine("constrained", wspace=0.06)
     rows, columns = panels[0].get_gridspec().get_geometry()
     beside = columns == across > 1 and all(
         own[:-1] == names[index - index % columns][:-1] for index, own in enumerate(names)

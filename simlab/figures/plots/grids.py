@@ -30,8 +30,8 @@ from simlab.figures.plots.facets import label_edges, panels_by
 from simlab.figures.text.measure import shortened
 
 _MOST_MARKERS = 20
-_DODGE = 4.0  # Points between neighbouring series' error bars.
-_WIDEST_DODGE = 18.0
+_DODGE = 3.5  # Points between neighbouring series' error bars.
+_WIDEST_DODGE = 14.0
 
 
 class _Series:
@@ -245,7 +245,7 @@ def _scale_x(axes: Any, values: Any) -> None:
     """A logarithmic axis where that spaces the grid's values much more evenly."""
     if len(values) > 2 and values[0] > 0 and values[-1] >= 8 * values[0]:
         linear, logarithmic = np.diff(values), np.diff(np.log(values))
-        if 1.5 * logarithmic.max() / logarithmic.sum() < linear.max() / linear.sum() or (
+        if 1.25 * logarithmic.max() / logarithmic.sum() < linear.max() / linear.sum() or (
             np.allclose(logarithmic, logarithmic[0], rtol=0.2)
         ):
             axes.set_xscale("log")

@@ -15,6 +15,7 @@ from simlab.figures import canvas
 from simlab.figures.plots.facets import label_edges, panels_by
 from simlab.performance.measures import interval, usable
 
+_TICKS = 4
 _MOST_INTERVALS = 500  # In one panel. More would be finer than print.
 
 
@@ -43,6 +44,7 @@ def zip_plot(table: pd.DataFrame, facets: Sequence[str], level: float) -> Figure
             100 * level, **canvas.guide(dashed=True) | {"color": canvas.ink(), "zorder": 3}
         )
         axes.set(xlim=(left, right), ylim=(0, 100))
+        axes.locator_params(nbins=_TICKS)
     varies = any(rows[" truth"].nunique() > 1 for _, rows in panels)
     label_edges(panels, "Interval − true value" if varies else "Interval", "Centile of distance")
     keys = [Line2D([], [], color=colour, linewidth=canvas.scaled(3)) for colour in colours]
@@ -85,6 +87,7 @@ def se_estimate(table: pd.DataFrame, facets: Sequence[str]) -> Figure:
         look = canvas.dots(len(rows)) | {"rasterized": len(table) > canvas.MOST_VECTOR_POINTS}
         colour = canvas.colour(methods.index(rows["method"].iloc[0]))
         axes.plot(rows[" estimate"], rows[" se"], marker="o", color=colour, **look)
+        axes.locator_params(nbins=_TICKS)
         if " truth" in rows and rows[" truth"].nunique() == 1:
             axes.axvline(rows[" truth"].max(), **canvas.guide(dashed=True))
     # A condition's methods share their limits, so that they can be compared.

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from itertools import pairwise
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -102,11 +102,21 @@ def write_latex(frame: pd.DataFrame, caption: str, path: Path) -> bool:
     ]
     # A paper's table has several columns of labels, and the first heads its groups of rows.
     labels = max(printed.index(True), 1) if any(printed) else 1
-    widths = [min(max(map(len, cells)), WRAP_ABOVE) + 2 for cells in columns]
-    parts = [_part([columns[j] for j in p], [kinds[j] for j in p]) for p in _split(widths, labels)]
+    headings: Sequence[str] = ()
+    if labels > 1 and kinds[0] == "l":
+        (_, *headings), columns, kinds, labels = columns[0], columns[1:], kinds[1:], labels - 1
+    # Points and brackets are narrow enough to make up for the gap between columns.
+    widths = [
+        min(max(map(len, cells)), WRAP_ABOVE) + 2 * (kind != "r")
+        for cells, kind in zip(columns, kinds, strict=True)
+    ]
+    parts = [
+        _part([columns[j] for j in run], [kinds[j] for j in run], headings)
+        for run in _split(widths, labels)
+    ]
     title = rf"\caption{{{_text(caption)}}}"
     size = SMALL_PRINT if sum(widths) > CHARACTERS_ON_A_LINE else ""
-    if len(parts) * (len(frame) + 2) > ROWS_ON_A_PAGE:
+    if sum(len(body) + 2 for *_, body in parts) > ROWS_ON_A_PAGE:
         packages, lines = "booktabs,longtable", [rf"\begingroup{size}"]
         for index, (alignment, head, body) in enumerate(parts):
             lines += [r"\addtocounter{table}{-1}"] if index else []
@@ -143,22 +153,26 @@ def _split(widths: list[int], labels: int) -> list[list[int]]:
     return runs
 
 
-def _part(columns: list[tuple[str, ...]], kinds: list[str]) -> tuple[str, list[str], list[str]]:
+def _part(
+    columns: list[tuple[str, ...]], kinds: list[str], headings: Sequence[str]
+) -> tuple[str, list[str], list[str]]:
     """The alignment, the head and the body of some columns, each of which starts with its name.
 
     A column's kind is n for numbers, r for numbers as text, or l for other text.
+    Each row may have a heading, which is written where it changes.
     """
     alignment, written = "", []
     for (name, *cells), kind in zip(columns, kinds, strict=True):
         wraps = max(map(len, [name, *cells])) > WRAP_ABOVE
         alignment += r"p{0.42\linewidth}" if wraps else kind.replace("n", "r")
         written.append([_text(name), *map(_number if kind == "n" else _text, cells)])
-    if "r" in kinds and kinds[0] == "l":
-        heads = written[0]
-        heads[2:] = [
-            "" if new == old else rf"\addlinespace {new}" for old, new in pairwise(heads[1:])
-        ]
-    names, *body = (_line(row) for row in zip(*written, strict=True))
+    names, *rows = (_line(row) for row in zip(*written, strict=True))
+    body = []
+    for index, row in enumerate(rows):
+        if headings and (not index or headings[index] != headings[index - 1]):
+            heading = rf"\multicolumn{{{len(kinds)}}}{{l}}{{\emph{{{_text(headings[index])}}}}}"
+            body.append(rf"\addlinespace {heading} \\*")
+        body.append(row)
     return alignment, [r"\toprule", names, r"\midrule"], body
 
 
