@@ -18,6 +18,8 @@ from simlab.figures.plots.performance import performance_plots
 from simlab.performance import OUTPUTS, performance, report
 from simlab.tables import Table
 
+NumberOrColumn = Annotated[FiniteFloat | str, Field(union_mode="left_to_right")]
+
 _LABELS = ("method", "estimand", "replicate")
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0, "inf": np.inf, "-inf": -np.inf}
 
@@ -30,9 +32,7 @@ class Parameters(TableInput):
     replicate: str | None = Field(
         None, description="The column that names the data set. By default, rows pair by order."
     )
-    truth: Annotated[FiniteFloat | str, Field(union_mode="left_to_right")] | None = Field(
-        None, description="The true value, or its column."
-    )
+    truth: NumberOrColumn | None = Field(None, description="The true value, or its column.")
     reference: str | None = Field(
         None, description="The method that the others are compared with. By default, the first."
     )
@@ -43,9 +43,11 @@ class Parameters(TableInput):
     p_value: str | None = Field(None, description="The column of a test's p-values.")
     reject: str | None = Field(None, description="The column of a test's decisions.")
     means: list[str] = Field([], description="A further column to average.")
-    level: float = Field(0.95, gt=0, lt=1, description="The intervals' nominal coverage.")
-    alpha: float | None = Field(
-        None, gt=0, lt=1, description="A p-value at or below this rejects. By default, 1 − level."
+    level: NumberOrColumn = Field(
+        0.95, description="The intervals' nominal coverage, or the condition that holds it."
+    )
+    alpha: NumberOrColumn | None = Field(
+        None, description="The same for the tests' level. By default, 1 − level."
     )
     null_value: FiniteFloat = Field(
         0, description="With no test, an interval that misses this rejects."

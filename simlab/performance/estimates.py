@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from simlab.arrays import Floats, Integers, Seed
+from simlab.arrays import Floats, Seed
 from simlab.errors import InputError, listed, suggest
 from simlab.frames import Frame, frame
 from simlab.performance.accumulator import Accumulator
-from simlab.performance.measures import RESULTS, Outputs
+from simlab.performance.groups import Groups
+from simlab.performance.measures import RESULTS
 from simlab.performance.resampling import OwnMeasure
 from simlab.performance.results import (
     MOST_ESTIMATES,
@@ -21,8 +21,6 @@ from simlab.performance.results import (
     sample_size,
     tabulate,
 )
-
-_MOST_LEVELS = 30  # A column with more different values than this is not taken for a condition.
 
 
 def performance(
@@ -42,8 +40,8 @@ def performance(
     p_value: str | None = None,
     reject: str | None = None,
     means: str | Sequence[str] = (),
-    level: float = 0.95,
-    alpha: float | None = None,
+    level: float | str = 0.95,
+    alpha: float | str | None = None,
     null: float = 0.0,
     measures: Mapping[str, OwnMeasure] | None = None,
     rng: Seed = None,
@@ -79,10 +77,10 @@ def performance(
         The column of a test's p-value, or of its decision as 0 or 1.
     means : str or list of str
         Further columns to average.
-    level : float
-        The intervals' nominal coverage.
-    alpha : float, optional
-        A p-value at or below this rejects. By default, 1 − `level`.
+    level : float or str
+        The intervals' nominal coverage, or the column in `by` that holds it.
+    alpha : float or str, optional
+        A p-value at or below this rejects. By default, 1 − `level`. It too may be in `by`.
     null : float
         With no test, an interval that misses this value rejects.
     measures : dict of callable, optional
@@ -129,7 +127,11 @@ def performance(
         raise InputError("There are no estimates: the table has no rows.")
     if not (truth is None or isinstance(truth, str) or np.isfinite(truth)):
         raise InputError(f"truth is {truth}. Give a finite number, or the name of a column.")
-    groups = _Groups(table, keys, columns.pop("replicate", None), unused)
+    levels: dict[str, Any] = {"level": level, "alpha": alpha}
+    for role, value in levels.items():
+        if isinstance(value, str) and not (value in by and table[value].dtype.kind == "f"):
+            raise InputError(f"{role} is '{value}'. Give a fraction, or a column of them in `by`.")
+    groups = Groups(table, keys, columns.pop("replicate", None), unused)
     outputs = {
         role: _numbers(table, name, role)[groups.order]
         for role, name in (columns | {name: name for name in means}).items()
@@ -146,10 +148,12 @@ def performance(
             if "truth" in own and (true := _constant(own["truth"])) is not None:
                 del own["truth"]
                 (theirs or {}).pop("truth", None)
-            accumulator = Accumulator(true, level=level, alpha=alpha, null=null, keep=keep)
+            named = dict(zip(groups.names, key, strict=True))
+            nominal = {role: named.get(value, value) for role, value in levels.items()}
+            accumulator = Accumulator(true, **nominal, null=null, keep=keep)
             accumulator.add(own, size=rows.stop - rows.start, reference=theirs)
             accumulator.labels = groups.labels(rows)
-            yield dict(zip(groups.names, key, strict=True)), accumulator
+            yield named, accumulator
 
     result = tabulate(
         accumulators(), reference=reference, measures=measures, estimates=small, rng=rng
@@ -190,121 +194,6 @@ def find_columns(
     if not means and not columns.keys() & RESULTS:
         raise InputError(f"Say which column holds the estimate: {listed(names, 15)}.")
     return columns
-
-
-class _Groups:
-    """The table's rows, sorted by condition, method and replicate."""
-
-    def __init__(
-        self, table: Frame, keys: Mapping[str, str], replicate: str | None, unused: list[str]
-    ) -> None:
-        self._table, self._unused, self._named = table, unused, replicate is not None
-        self.names = [name for name in keys if name not in ("method", "estimand")]
-        self._method = len(self.names)
-        self.names += ["method", *["estimand"] * ("estimand" in keys)]
-        group, levels = np.zeros(len(table), dtype=np.int64), []
-        for name in self.names:
-            codes, values = (
-                _levels(table, keys[name]) if name in keys else (group * 0, ["estimate"])
-            )
-            if name == "method":
-                self.methods = values = list(map(str, values))
-            levels.append((codes, values))
-            if group.max() >= 2**62 // len(values):
-                group = np.unique(group, return_inverse=True)[1]
-            group = group * len(values) + codes
-        self._ids, labels = _levels(table, replicate) if replicate else (group * 0, [])
-        self._labels = np.array(labels)
-        self.order = np.lexsort((self._ids, group))
-        group, self._ids = group[self.order], self._ids[self.order]
-        self._same = group[1:] == group[:-1]
-        edges = [0, *(np.flatnonzero(~self._same) + 1).tolist(), len(table)]
-        self.rows = {
-            tuple(values[codes[self.order[start]]] for codes, values in levels): slice(start, stop)
-            for start, stop in pairwise(edges)
-        }
-        if replicate and (twice := self._same & (self._ids[1:] == self._ids[:-1])).any():
-            first, second = self.order[twice.argmax() :][:2]
-            differ = [
-                n for n in self._likely_conditions() if table[n].iloc[[first, second]].nunique() > 1
-            ]
-            hint = f" If {listed(differ)} tells them apart, add it to `by`." if differ else ""
-            raise InputError(
-                f"Rows {first + 1} and {second + 1} of the data are both {replicate} "
-                f"{table[replicate].iloc[first]} of one method and condition.{hint}"
-            )
-
-    def labels(self, rows: slice) -> Any:
-        return self._labels[self._ids[rows]] if self._named else None
-
-    def choose_reference(self, given: object) -> str | None:
-        """The given method, or else the first, if the others can be paired with it."""
-        if given is not None and str(given) not in self.methods:
-            raise InputError(f"There is no method '{given}'. {suggest(str(given), self.methods)}")
-        if not self._named and self._uneven():
-            if given is None:
-                return None
-            raise InputError(
-                "The methods have different numbers of rows, so they cannot be paired by order. "
-                "Say which column names the replicate."
-            )
-        return None if len(self.methods) == 1 else self.methods[0] if given is None else str(given)
-
-    def paired(
-        self, key: tuple[Any, ...], reference: str | None, own: dict[str, Floats], outputs: Outputs
-    ) -> dict[str, Floats] | None:
-        """The reference's outputs on the replicates of the group `key`."""
-        theirs = self.rows.get((*key[: self._method], reference, *key[self._method + 1 :]))
-        if theirs is None or theirs == self.rows[key]:
-            return theirs and own
-        ours, ids = self._ids[self.rows[key]], self._ids[theirs]
-        if np.array_equal(ours, ids):
-            return {role: values[theirs] for role, values in outputs.items()}
-        at = np.searchsorted(ids, ours).clip(max=len(ids) - 1)
-        return {
-            role: np.where(ids[at] == ours, values[theirs][at], np.nan)
-            for role, values in outputs.items()
-        }
-
-    def doubts(self) -> Iterator[str]:
-        if pooled := self._likely_conditions():
-            yield (
-                f"The results pool rows that differ in {listed(pooled)}. "
-                "If that is a condition of the study, add it to `by`."
-            )
-        if short := self._uneven():
-            yield (
-                f"{listed(short)}: fewer rows than another method has in the same condition. "
-                "Absent rows do not count as failures; rows with a missing estimate do."
-            )
-
-    def _uneven(self) -> list[str]:
-        """The methods that somewhere have fewer rows than another."""
-        sizes: dict[tuple[Any, ...], dict[str, int]] = {}
-        for key, rows in self.rows.items():
-            condition = key[: self._method] + key[self._method + 1 :]
-            sizes.setdefault(condition, {})[key[self._method]] = rows.stop - rows.start
-        short = (m for each in sizes.values() for m in each if each[m] < max(each.values()))
-        return list(dict.fromkeys(short))
-
-    def _likely_conditions(self) -> list[str]:
-        """Unused columns whose few values split a group evenly, as a design's would."""
-        rows = self.order[max(self.rows.values(), key=lambda rows: rows.stop - rows.start)]
-        likely = []
-        for name in self._unused:
-            counts = self._table[name].take(rows).value_counts()
-            counts = counts[counts > 0]
-            if 1 < len(counts) <= _MOST_LEVELS and counts.min() >= max(2, 0.8 * counts.max()):
-                likely.append(name)
-        return likely
-
-
-def _levels(table: Frame, name: str) -> tuple[Integers, list[Any]]:
-    """Numbers in ascending order, and anything else in the table's own."""
-    codes, values = table[name].factorize(sort=table[name].dtype.kind in "iuf")
-    if codes.min() < 0:
-        raise InputError(f"Row {codes.argmin() + 1} of the data has no {name}. Fill it in.")
-    return codes, values.tolist()
 
 
 def _numbers(table: Frame, name: str, role: str) -> Floats:

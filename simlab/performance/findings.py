@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from simlab.arrays import Floats
 from simlab.frames import Frame
-from simlab.performance.measures import MEASURES
-from simlab.performance.results import Performance
+from simlab.performance.measures import MEASURES, SHARES
+from simlab.performance.results import Performance, nominal_values
 from simlab.performance.words import MOST_NAMED, condition_name, in_sentence, joined, printed
 
 _COMPARED = ("mean_estimate", "bias", "empirical_se", "rmse", "coverage", "width", "rejection")
+_SLIGHT = 0.05  # Of the measure, or for a mean, of the SD of what is averaged.
 _MANY_FAILURES = 0.01
 
 
@@ -37,33 +39,33 @@ def findings(result: Performance) -> Iterator[str]:
     if len(methods) > MOST_NAMED:
         yield f"The other {len(methods) - MOST_NAMED} methods are compared in differences.csv."
     if tests:
-        chance = f" Over {tests:,} comparisons, chance gives one in at most about 5% of studies."
-        rule = f"A difference counts here if it exceeds {limit:.1f} Monte Carlo errors."
-        yield rule + chance * (tests > 1)
+        rule = f"A difference counts if it exceeds {limit:.1f} Monte Carlo errors"
+        yield rule + f", a limit that allows for making {tests:,} comparisons" * (tests > 1) + "."
+
+
+def nominal_name(result: Performance, measure: str, before: str = "") -> str:
+    value = result.nominal(measure)
+    return "the condition's nominal level" if value is None else f"{before}{value:g}"
 
 
 def _against_nominal(result: Performance) -> Iterator[_Question]:
     rows = result.tables["performance"]
     truths = result.tables.get("truths", rows[result.conditions].assign(truth=np.nan).head(0))
     under_null = rows.assign(truth=float(result.null)).merge(truths)
-    for table, measure, nominal, differs, quantity in (
-        (rows, "bias", 0, "Bias differs from 0", "bias"),
-        (rows, "model_se_error", 0, "The model SE differs from the empirical SE", "relative error"),
-        (rows, "coverage", result.level, f"Coverage differs from {result.level:g}", "coverage"),
-        (
-            under_null,
-            "rejection",
-            result.alpha,
-            f"Type I error differs from {result.alpha:g}",
-            "rate",
-        ),
+    level, alpha = (nominal_name(result, measure) for measure in ("coverage", "rejection"))
+    for table, measure, differs, quantity in (
+        (under_null, "rejection", f"Type I error differs from {alpha}", "rate"),
+        (rows, "bias", "Bias differs from 0", "bias"),
+        (rows, "coverage", f"Coverage differs from {level}", "coverage"),
+        (rows, "model_se_error", "The model SE differs from the empirical SE", "relative error"),
     ):
         if len(own := table[table["measure"] == measure]):
-            z = _share_z(own, nominal) if nominal else own["value"] / own["mcse"]
+            nominal = nominal_values(own, result.tables["nominal"])
+            z = _share_z(own, nominal) if measure in SHARES else own["value"] / own["mcse"]
             yield _Question(differs, quantity, own.assign(gap=own["value"] - nominal, z=z))
 
 
-def _share_z(rows: Frame, nominal: float) -> Any:
+def _share_z(rows: Frame, nominal: Floats) -> Any:
     """The root of the binomial deviance, which stays near normal in the tails of a rare event."""
     share = rows["value"].clip(1e-12, 1 - 1e-12)
     divergence = share * np.log(share / nominal) + (1 - share) * np.log((1 - share) / (1 - nominal))
@@ -71,11 +73,19 @@ def _share_z(rows: Frame, nominal: float) -> Any:
 
 
 def _against_reference(result: Performance) -> Frame:
-    rows, keys = result.differences, [*result.conditions, "method", "measure"]
+    """The differences, each with its `z`, and whether it is `slight` beside the measure."""
+    rows = result.differences
     rows = rows[rows["measure"].isin(_COMPARED) | ~rows["measure"].isin(MEASURES)]
-    own = rows[keys].merge(result.tables["performance"], on=keys, how="left")["mcse"].to_numpy()
+    keys = [*result.conditions, "method", "measure"]
+    own = rows[keys].merge(result.tables["performance"], on=keys, how="left")
+    value, mcse, size = own[["value", "mcse", "replicates"]].to_numpy(dtype=float).T
+    # A mean has no natural zero, so its scale is the spread of what is averaged.
+    is_mean = rows["measure"].isin(["bias"]) | rows["measure"].astype(str).str.startswith("mean_")
+    scale = np.where(rows["measure"].isin(SHARES), np.fmin(value, 1 - value), np.abs(value))
+    scale = np.where(is_mean, mcse * np.sqrt(size), scale)
     # Two methods with one estimator differ by rounding alone, and so does the error.
-    return rows.assign(z=rows["value"] / np.fmax(rows["mcse"], 1e-6 * own))
+    z = rows["value"] / np.fmax(rows["mcse"], 1e-6 * mcse)
+    return rows.assign(z=z, slight=rows["value"].abs() < _SLIGHT * scale)
 
 
 def _answer(result: Performance, question: _Question, limit: float) -> str:
@@ -106,30 +116,35 @@ def _rejection_rates(result: Performance) -> Iterator[str]:
         texts = dict.fromkeys(printed(*end) for end in ends.to_numpy())
         ranges.append(f"{' to '.join(texts)} for {method}")
     if ranges:
-        yield f"The rejection rate is {joined(ranges)}."
+        unknown = " With no true value given, it is not known which are type I errors."
+        yield f"The rejection rate is {joined(ranges)}.{unknown * ('truths' not in result.tables)}"
 
 
 def _differences(result: Performance, method: str, rows: Frame, limit: float) -> str:
-    clear, unclear = [], []
+    clear, slight, unclear = [], [], []
     for measure, own in rows.groupby("measure", sort=False):
         # "A higher bias" would be read as a worse one, even if it is nearer to 0.
         name = in_sentence("mean_estimate" if measure == "bias" else str(measure))
-        sides = {"lower": own[own["z"] < -limit], "higher": own[own["z"] > limit]}
+        real = own[own["z"].abs() > limit]
+        if real["slight"].all():
+            (slight if len(real) else unclear).append(name)
+            continue
         parts = [
-            f"{side} by{' up to' * (len(beyond) > 1)} {_largest(beyond)}"
-            + f" {_how_many(result, beyond, own)}" * (len(own) > 1)
-            for side, beyond in sides.items()
-            if len(beyond)
+            f"{side} by{' up to' * (len(some) > 1)} {_largest(some)}"
+            + f" {_how_many(result, some, own)}" * (len(own) > 1)
+            for side, some in (("lower", real[real["z"] < 0]), ("higher", real[real["z"] > 0]))
+            if len(some)
         ]
-        if parts:
-            clear.append(f"Its {name} is {' and '.join(parts)}.")
-        else:
-            unclear.append(name)
+        clear.append(f"Its {name} is {' and '.join(parts)}.")
     pair = f"{method} differs from {result.reference} by"
-    if not clear:
+    if not clear and not slight:
         return f"{pair} no more than Monte Carlo error in {joined(unclear)}."
-    rest = f" No difference shows in {joined(unclear, 'or')}." if unclear else ""
-    return f"{pair} more than Monte Carlo error. {' '.join(clear)}{rest}"
+    sentences = [f"{pair} more than Monte Carlo error.", *clear]
+    if slight:
+        sentences.append(f"In {joined(slight)} the difference is real but slight.")
+    if unclear:
+        sentences.append(f"No difference shows in {joined(unclear, 'or')}.")
+    return " ".join(sentences)
 
 
 def _largest(rows: Frame) -> str:

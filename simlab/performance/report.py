@@ -6,7 +6,7 @@ from typing import Any
 
 from simlab.errors import listed
 from simlab.frames import Frame
-from simlab.performance.findings import doubts, events, failures, findings
+from simlab.performance.findings import doubts, events, failures, findings, nominal_name
 from simlab.performance.measures import MEASURES
 from simlab.performance.resampling import RESAMPLES
 from simlab.performance.results import Performance
@@ -67,8 +67,8 @@ def describe(
             "replicates": int(sizes.max()),
             "failures": failed,
             "reference": result.reference,
-            "level": result.level,
-            "alpha": result.alpha,
+            "level": result.nominal("coverage"),
+            "alpha": result.nominal("rejection"),
         },
         "findings": [*findings(result), failures(result)],
         "warnings": [*result.warnings, *doubts(result)],
@@ -108,12 +108,12 @@ def _ademp(
     yield f"Methods. {methods or f'{joined(names)}.'}{paired * (result.reference is not None)}"
     yield f"Performance measures. {_measures(result)}"
     sizes = rows["replicates"][rows["measure"] == "failures"]
-    fewest = int(sizes.min())
+    fewest, level = int(sizes.min()), result.nominal("coverage") or 0.95
     yield (
         f"Replicates. Each method had {_replicates(sizes)} in each "
         f"condition. {stopping + ' ' if stopping else ''}With {fewest:,}, the Monte Carlo error is "
-        f"{math.sqrt(result.level * (1 - result.level) / fewest):.2g} for a coverage of "
-        f"{result.level:g}, at most {0.5 / math.sqrt(fewest):.2g} for any rate, and "
+        f"{math.sqrt(level * (1 - level) / fewest):.2g} for a coverage of "
+        f"{level:g}, at most {0.5 / math.sqrt(fewest):.2g} for any rate, and "
         f"{1 / math.sqrt(fewest):.2g} empirical SEs for a bias. Halving these takes four times as "
         "many."
     )
@@ -154,13 +154,14 @@ def _measures(result: Performance) -> str:
     ]
     if "width" in present or "coverage" in present:
         sentences.append(
-            f"Intervals have a nominal level of {result.level:g}. Unless a method gave its own, "
-            "they are the estimate ± z·se, with t for z where it gave degrees of freedom."
+            f"Intervals have {nominal_name(result, 'coverage', 'a nominal level of ')}. Unless a "
+            "method gave its own, they are the estimate ± z·se, with t for z where it gave "
+            "degrees of freedom."
         )
     if "rejection" in present:
         sentences.append(
             f"A method rejects by its own decision, or else if its p-value is at most "
-            f"{result.alpha:g}, or else if its interval misses {result.null:g}."
+            f"{nominal_name(result, 'rejection')}, or else if its interval misses {result.null:g}."
         )
     if own := [name for name in present if name not in MEASURES and not name.startswith("mean_")]:
         sentences.append(f"The errors of {joined(own)} are from {RESAMPLES} bootstrap resamples.")

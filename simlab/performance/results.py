@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from simlab.arrays import Seed
+from simlab.arrays import Floats, Seed
 from simlab.errors import InputError
 from simlab.frames import Frame, Tabular, frame
 from simlab.performance.accumulator import Accumulator
@@ -23,6 +23,7 @@ RESERVED = ("method", "estimand", "measure", "value", "mcse", "replicates", "rep
 """The tables' own columns, which cannot also name a condition."""
 
 _SAMPLE_ROWS = 50_000
+_IDEALLY_ZERO = ("bias", "relative_bias", "model_se_error", "precision_gain")
 
 Keys = Mapping[str, Any]
 
@@ -34,14 +35,15 @@ class Performance(Tabular):
     Attributes
     ----------
     tables : dict of DataFrame
-        `performance`; with a reference, `differences`; with true values, `truths`; and
-        `estimates` or, where not all were kept, `first_estimates`.
+        `performance`; with a reference, `differences`; with true values, `truths`; `nominal`, the
+        coverage and type I error that each condition aims at; and `estimates` or, where not all
+        were kept, `first_estimates`.
     conditions : list of str
         The columns that tell conditions apart, `estimand` among them.
     reference : str or None
         The method that the others are compared with.
-    level, alpha, null : float
-        The intervals' nominal coverage, the tests' level and their null value.
+    null : float
+        The tests' null value.
     warnings : tuple of str
         Doubts about the input.
     """
@@ -49,8 +51,6 @@ class Performance(Tabular):
     tables: Mapping[str, Frame]
     conditions: list[str]
     reference: str | None
-    level: float
-    alpha: float
     null: float
     warnings: tuple[str, ...] = ()
 
@@ -78,6 +78,18 @@ class Performance(Tabular):
         """
         names = [measures] if isinstance(measures, str) else measures
         return paper_table(self.tables["performance"], self.conditions, names)
+
+    def nominal(self, measure: str) -> float | None:
+        """The nominal value that all conditions share, or None if they differ.
+
+        Parameters
+        ----------
+        measure : {"coverage", "rejection"}
+            For the intervals' level, or the tests'.
+        """
+        rows = self.tables["nominal"]
+        first, *others = rows["value"][rows["measure"] == measure].unique().tolist()
+        return None if others else float(first)
 
     def _heading(self) -> str:
         return "\n".join(["Performance", *(f"Warning: {text}" for text in self.warnings)])
@@ -132,7 +144,7 @@ def tabulate(
     if taken := own.keys() & MEASURES.keys():
         raise InputError(f"There is a measure '{min(taken)}' already. Give yours another name.")
     seed = int(np.random.default_rng(rng).integers(2**63)) if own else 0
-    keys, values, differences, kept, truths = [], [], [], [], []
+    keys, values, differences, kept, criteria = [], [], [], [], []
     for each, accumulator in groups:
         keys.append(each)
         own_values, own_differences = _own_measures(own, accumulator, seed, each)
@@ -144,7 +156,7 @@ def tabulate(
             outputs = {name: column[:size].copy() for name, column in outputs.items()}
         labels = range(1, size + 1) if accumulator.labels is None else accumulator.labels[:size]
         kept.append((labels, outputs, estimates and size == accumulator.size))
-        truths.append(accumulator.criteria.truth)
+        criteria.append(accumulator.criteria)
     if not keys:
         raise InputError("There are no estimates.")
     for name, function in own.items():
@@ -157,15 +169,28 @@ def tabulate(
     tables = {"performance": _long(table, values)}
     if reference is not None:
         tables["differences"] = _long(table, differences)
+    truths, levels, alphas, nulls = zip(*criteria, strict=True)
     if any(truth is not None for truth in truths):
         known = table[conditions].assign(truth=np.array(truths, dtype=float))
         tables["truths"] = known.drop_duplicates(ignore_index=True)
+    aims = table[conditions].assign(**{" level": levels, " alpha": alphas}).drop_duplicates()
+    tables["nominal"] = _repeated(aims[conditions], [2] * len(aims)).assign(
+        measure=["coverage", "rejection"] * len(aims),
+        value=aims[[" level", " alpha"]].to_numpy().ravel(),
+    )
     whole = all(complete for *_, complete in kept)
     most = None if whole else sample_size(len(keys))
     stacked = _estimates(table, [(labels[:most], outputs) for labels, outputs, _ in kept])
     tables["estimates" if whole else "first_estimates"] = stacked
-    _, level, alpha, null = accumulator.criteria
-    return Performance(tables, conditions, reference, level, alpha, null)
+    return Performance(tables, conditions, reference, nulls[0])
+
+
+def nominal_values(rows: Frame, nominal: Frame) -> Floats:
+    """What an ideal method would have in each of the rows, or NaN. A test's is under the null."""
+    keys = [name for name in nominal.columns if name != "value"]
+    measures = rows["measure"].replace("bias_eliminated_coverage", "coverage")
+    stated = rows[keys].assign(measure=measures).merge(nominal, how="left", on=keys)["value"]
+    return np.where(measures.isin(_IDEALLY_ZERO), 0.0, stated)
 
 
 def _own_measures(

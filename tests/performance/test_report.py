@@ -46,7 +46,7 @@ def test_the_papers_table_has_methods_across_and_conditions_down():
 
 def test_the_words_tell_real_differences_from_monte_carlo_error():
     parts = describe(study({"Low": -1, "Fair": 0, "Twin": -1}))
-    bias, model_se, coverage, size, _, fair, twin, _, failures = parts["findings"]
+    size, bias, coverage, model_se, _, fair, twin, _, failures = parts["findings"]
     for finding in (bias, coverage, size):
         assert "by more than Monte Carlo error for Low and Twin, but not for Fair." in finding
     assert model_se.endswith("by no more than Monte Carlo error.")
@@ -95,3 +95,26 @@ def test_failures_and_wild_estimates_are_told():
     assert fragile.startswith("Fragile failed in 10.0%")
     assert broken.startswith("Broken failed in 100.0%")
     assert "dominate the results of Wild." in wild
+
+
+def test_a_real_but_tiny_difference_is_called_slight():
+    estimates = np.random.default_rng(0).normal(size=500)
+    rows = {
+        "method": np.repeat(["A", "B"], 500),
+        "estimate": np.append(estimates, estimates + 0.01),
+    }
+    findings = " ".join(describe(simlab.performance(rows, truth=0))["findings"])
+    assert "In mean estimate the difference is real but slight." in findings
+
+
+def test_each_condition_is_held_to_its_own_level():
+    p = (np.arange(2000) + 0.5) / 2000
+    rows = pd.concat(
+        pd.DataFrame({"size": size, "method": method, "p_value": p * factor})
+        for size in (0.01, 0.1)
+        for method, factor in (("Exact", 1), ("Liberal", 0.5))
+    )
+    result = simlab.performance(rows, by="size", alpha="size", truth=0)
+    rates = result.to_frame().query("measure == 'rejection'")["value"]
+    assert rates.tolist() == pytest.approx([0.01, 0.02, 0.1, 0.2])
+    assert "for Liberal, but not for Exact" in describe(result)["findings"][0]

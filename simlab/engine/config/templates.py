@@ -40,20 +40,24 @@ def write_starter(name: str, out: Path | None) -> list[Path]:
 
 def _starter(name: str, path: Path) -> dict[Path, str]:
     configs = bundled_configs()
-    for example in _EXAMPLES:
-        if name in (example, read_layers(configs[example]).section["experiment"]):
-            return _copy(configs[example], path)
+    examples = {read_layers(configs[each]).section["experiment"]: each for each in _EXAMPLES}
+    name = examples.get(name, name)
     if name in bundled_experiments():
         model = find_experiment(name).parameters
         lines = [f"# {bundled_experiments()[name].summary}", f"experiment: {name}", "seed: 1"]
         return {path: "\n".join([*lines, *_keys(model, {}, "")]) + "\n"}
-    return {path: _variation(name)} if name in configs else _copy(configs[_EXAMPLES[0]], path)
+    source = configs.get(name, configs[_EXAMPLES[0]])
+    return _copy(source, path) if source.with_suffix(".py").exists() else {path: _variation(name)}
 
 
-def _copy(example: Path, path: Path) -> dict[Path, str]:
-    source, code = example.with_suffix(".py"), path.with_suffix(".py")
-    text = example.read_text(encoding="utf-8").replace(source.name, code.name)
-    return {path: text, code: source.read_text(encoding="utf-8")}
+def _copy(source: Path, path: Path) -> dict[Path, str]:
+    """A config that has code is copied whole, with the files that it names beside it."""
+    text, files = re.sub(r"(?m)^study:.*\n", "", source.read_text(encoding="utf-8")), {}
+    for name in dict.fromkeys(re.findall(r"(?<=: )\w+\.(?:py|csv)\b", text)):
+        copy = path.with_name(name.replace(source.stem, path.stem))
+        files[copy] = source.with_name(name).read_text(encoding="utf-8")
+        text = text.replace(f": {name}", f": {copy.name}")
+    return {path: text, **files}
 
 
 def _variation(name: str) -> str:

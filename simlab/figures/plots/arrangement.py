@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from simlab.errors import InputError, suggest
+from simlab.errors import InputError, listed, suggest
 from simlab.figures.plot import Plot
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ MOST_LINES = 8
 """More numbers than this are told apart by a colour bar, and drawn without error bars."""
 
 # No key has these names. LOW and HIGH end the value's 95% Monte Carlo interval.
-VALUE, LOW, HIGH = " value", " low", " high"
+VALUE, LOW, HIGH, NOMINAL = " value", " low", " high", " nominal"
 GRIDS = "simlab.figures.plots.grids"
 _Z = 1.96
 
@@ -73,8 +73,10 @@ def arrange(
     return Arrangement(x, colour, [*facets, *(key for key in keys if key in free)]) if x else None
 
 
-def with_interval(keys: pd.DataFrame, value: pd.Series, mcse: pd.Series) -> pd.DataFrame:
-    ends = {VALUE: value, LOW: value - _Z * mcse, HIGH: value + _Z * mcse}
+def with_interval(
+    keys: pd.DataFrame, value: pd.Series, mcse: pd.Series, nominal: Any = math.nan
+) -> pd.DataFrame:
+    ends = {VALUE: value, LOW: value - _Z * mcse, HIGH: value + _Z * mcse, NOMINAL: nominal}
     return keys.assign(**ends).reset_index(drop=True)
 
 
@@ -84,7 +86,6 @@ def line_plots(
     cells: pd.DataFrame,
     places: Arrangement,
     *,
-    nominal: float | None = None,
     bars: str = "Bars or bands span ±1.96 Monte Carlo standard errors.",
 ) -> list[Plot]:
     """`label` against x, on as many pages as the panels need."""
@@ -92,14 +93,16 @@ def line_plots(
     each = f" for each {colour}" if colour not in (None, x) else ""
     if colour not in (None, x) and needs_colour_bar(cells[colour]):
         bars = largest_error(cells)
-    guide = "" if nominal is None else f" The dashed line is at {nominal:g}."
+    guides = [f"{value:g}" for value in sorted(cells[NOMINAL].dropna().unique())]
+    lines = "Dashed lines are" if len(guides) > 1 else "The dashed line is"
+    guide = f" {lines} at {listed(guides)}." if guides else ""
     caption = f"{label} against {x}{each}. {bars}{guide}"
     # A method has one colour in every figure, even if it is missing from this one.
     series = levels_of(cells[colour]) if colour else [None]
     if colour and cells[colour].dtype == "category":
         series = cells[colour].cat.categories.tolist()
     return [
-        Plot(stem, caption + part, f"{GRIDS}:lines", rows, label, places, series, nominal=nominal)
+        Plot(stem, caption + part, f"{GRIDS}:lines", rows, label, places, series)
         for stem, part, rows in pages(name, cells, places.facets)
     ]
 

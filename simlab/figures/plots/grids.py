@@ -19,6 +19,7 @@ from simlab.figures.plots.arrangement import (
     HIGH,
     LOW,
     MOST_LINES,
+    NOMINAL,
     VALUE,
     Arrangement,
     is_numeric,
@@ -81,12 +82,12 @@ def lines(
     label: str,
     places: Arrangement,
     levels: list[Any],
-    *,
-    nominal: float | None = None,
 ) -> Figure:
     """The value against x with its interval. Each of `levels` has a colour and a marker."""
     x, colour, facets = places
-    figure, panels = panels_by(cells, facets, share_y="estimand" not in facets)
+    # Estimands have scales of their own, and so have tests at several levels.
+    alike = "estimand" not in facets and cells[NOMINAL].nunique() < 2
+    figure, panels = panels_by(cells, facets, share_y=alike)
     series, along, numeric = _Series(colour, levels), levels_of(cells[x]), is_numeric(cells[x])
     for axes, rows in panels:
         for index, line in series.split(rows):
@@ -100,7 +101,7 @@ def lines(
                 series.plot(
                     axes, index, at, line[VALUE], linestyle="none", marker=canvas.marker(index)
                 )
-        if nominal is not None:
+        for nominal in rows[NOMINAL].dropna().unique():
             axes.axhline(nominal, **canvas.guide(dashed=True))
         if numeric:
             _scale_x(axes, np.array(along))
@@ -130,15 +131,13 @@ def _curve(axes: Any, series: _Series, index: int, line: pd.DataFrame, x: str, s
         axes.margins(x=0.09)
 
 
-def nested_loop(
-    measures: Sequence[tuple[str, float | None, pd.DataFrame]], places: Arrangement
-) -> Figure:
+def nested_loop(measures: Sequence[tuple[str, pd.DataFrame]], places: Arrangement) -> Figure:
     """All conditions along one axis, after Rücker and Schwarzer (2014).
 
-    Each of `measures` is a panel's label, its nominal value and its cells.
+    Each of `measures` is a panel's label and its cells.
     """
     keys = [key for key in places.keys if key != places.colour]
-    every = pd.concat([cells for *_, cells in measures])
+    every = pd.concat([cells for _, cells in measures])
     levels = {key: pd.Index(levels_of(every[key])) for key in keys}
 
     def codes(cells: pd.DataFrame) -> pd.MultiIndex:
@@ -152,12 +151,12 @@ def nested_loop(
     ratios = [*[1.0] * len(panels), 0.24 * len(keys)]
     strip.get_gridspec().set_height_ratios(ratios)
     figure.set_figheight(figure.get_figheight() * (sum(ratios) + 0.3) / len(ratios))
-    for axes, (label, nominal, cells) in zip(panels, measures, strict=True):
+    for axes, (label, cells) in zip(panels, measures, strict=True):
         for index, line in series.split(cells):
             values = np.full(len(conditions), np.nan)
             values[conditions.get_indexer(codes(line))] = line[VALUE]
             series.plot(axes, index, steps, np.repeat(values, 2), marker="")
-        if nominal is not None:
+        for nominal in cells[NOMINAL].dropna().unique():
             axes.axhline(nominal, **canvas.guide(dashed=True))
         axes.set_ylabel(label)
         axes.tick_params(labelbottom=False)

@@ -1,8 +1,9 @@
 """Chooses the figures of a comparison of methods. Importing this does not import matplotlib."""
 
+import math
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import Any, cast
+from typing import Any
 
 import pandas as pd
 
@@ -12,6 +13,7 @@ from simlab.figures.plots.arrangement import (
     HIGH,
     LOW,
     MOST_PANELS,
+    NOMINAL,
     VALUE,
     Arrangement,
     arrange,
@@ -22,6 +24,7 @@ from simlab.figures.plots.arrangement import (
     with_names,
 )
 from simlab.performance.measures import MEASURES, SHARES
+from simlab.performance.results import nominal_values
 from simlab.performance.words import measure_name
 from simlab.results import Result
 
@@ -58,23 +61,24 @@ def performance_plots(result: Result) -> Iterator[Plot]:
     places = arrange(rows, keys, chosen, x=solve.get("axis"), colour="method") or _METHODS_ALONE
     estimates = tables.get("estimates", tables.get("first_estimates"))
     main = [solve["measure"]] if solve else _main_measures(rows, estimates)
-    nominal = _nominal(result) | ({solve["measure"]: solve["target"]} if solve else {})
+    nominal = nominal_values(tables["performance"], tables["nominal"])
+    if solve:
+        nominal[rows["measure"] == solve["measure"]] = solve["target"]
 
     if solve and "solutions" in tables:
         yield from _solutions(tables["solutions"], solve["axis"], keys)
-    taken, cells = {"zip", "nested_loop", "se_estimate", "solutions"}, _by_measure(rows, places)
+    taken = {"zip", "nested_loop", "se_estimate", "solutions"}
+    cells = _by_measure(rows, places, nominal)
     stems = {measure: file_stem(measure, taken) for measure in cells}
     loop = len({*places.keys} - {places.colour}) > 1 and not solve
     for measure in dict.fromkeys([*(each for each in main if each in cells), *cells]):
         points = cells[measure]
         if measure in (*SHARES, "failures", "warnings"):
             points = points.assign(**{end: points[end].clip(0, 1) for end in (LOW, HIGH)})
-        plots = line_plots(
-            stems[measure], measure_name(measure), points, places, nominal=nominal.get(measure)
-        )
+        plots = line_plots(stems[measure], measure_name(measure), points, places)
         wanted = measure in main and (len(plots) == 1 or not loop or chosen.get("facets"))
         yield from _requested(plots, not wanted)
-    if panels := [(measure_name(m), nominal.get(m), cells[m]) for m in main if m in cells]:
+    if panels := [(measure_name(m), cells[m]) for m in main if m in cells]:
         caption = "The main measures in every condition. The last panel says which that is."
         plot = Plot("nested_loop", caption, f"{GRIDS}:nested_loop", panels, places)
         yield from _requested([plot] * (places.x != places.colour), not loop)
@@ -84,9 +88,9 @@ def performance_plots(result: Result) -> Iterator[Plot]:
     if "differences" in tables:
         differences = with_names(tables["differences"], keys).astype(methods)
         reference = _common([run.summary for run in _runs(result)], "reference")
-        for measure, points in _by_measure(differences, places).items():
+        for measure, points in _by_measure(differences, places, 0.0).items():
             label = f"{measure_name(measure)}, less that of {reference or 'the reference'}"
-            plots = line_plots(f"{stems[measure]}_difference", label, points, places, nominal=0.0)
+            plots = line_plots(f"{stems[measure]}_difference", label, points, places)
             yield from _requested(plots, True)
 
 
@@ -100,22 +104,12 @@ def _common(settings: list[Any], key: str) -> Any:
     return first if all(other == first for other in others) else None
 
 
-def _nominal(result: Result) -> dict[str, float | None]:
-    """What each measure would be for an ideal method."""
-    summaries = [run.summary for run in _runs(result)]
-    return {
-        **dict.fromkeys(("bias", "relative_bias", "model_se_error", "precision_gain"), 0.0),
-        **dict.fromkeys(("coverage", "bias_eliminated_coverage"), _common(summaries, "level")),
-        "rejection": _common(summaries, "alpha"),
-    }
-
-
 def _requested(plots: list[Plot], only: bool) -> list[Plot]:
     return [plot.on_request() for plot in plots] if only else plots
 
 
-def _by_measure(rows: pd.DataFrame, places: Arrangement) -> dict[str, pd.DataFrame]:
-    cells = with_interval(rows[places.keys], rows["value"], rows["mcse"])
+def _by_measure(rows: pd.DataFrame, places: Arrangement, nominal: Any) -> dict[str, pd.DataFrame]:
+    cells = with_interval(rows[places.keys], rows["value"], rows["mcse"], nominal)
     groups = cells.groupby(rows["measure"].to_numpy(), sort=False)
     return {str(measure): own.reset_index(drop=True) for measure, own in groups}
 
@@ -135,7 +129,7 @@ def _solutions(table: pd.DataFrame, axis: str, keys: list[str]) -> list[Plot]:
     keys = [key for key in keys if key != axis and key in table]
     table = with_names(table, keys)
     places = arrange(table, keys, {}, colour="method") or _METHODS_ALONE
-    ends = {VALUE: table[axis], LOW: table["low"], HIGH: table["high"]}
+    ends = {VALUE: table[axis], LOW: table["low"], HIGH: table["high"], NOMINAL: math.nan}
     if not table[axis].notna().any():
         return []
     cells = table[places.keys].assign(**ends)
@@ -148,7 +142,8 @@ def _replicate_plots(result: Result, estimates: pd.DataFrame, keys: list[str]) -
     if "truths" in tables and "truth" not in estimates:
         shared = len(tables["truths"].columns) > 1
         estimates = estimates.merge(tables["truths"], how="left" if shared else "cross")
-    estimates = with_names(estimates, keys)
+    levels = nominal_values(estimates.assign(measure="coverage"), tables["nominal"])
+    estimates = with_names(estimates, keys).assign(**{NOMINAL: levels})
     facets = [key for key in keys if key != "method" and estimates[key].nunique() > 1] + ["method"]
     methods = estimates["method"].nunique()
     # A page has a row for each condition, with the methods across.
@@ -156,7 +151,7 @@ def _replicate_plots(result: Result, estimates: pd.DataFrame, keys: list[str]) -
     # An axis may have an output's name, which then ends in _outcome.
     names = ("estimate", "se", "df", "low", "high", "truth")
     columns = {f"{name}_outcome" if name in keys else name: f" {name}" for name in names}
-    rows = estimates[[*facets, *(name for name in columns if name in estimates)]].rename(
+    rows = estimates[[*facets, NOMINAL, *(name for name in columns if name in estimates)]].rename(
         columns=columns
     )
     given = rows.reindex(columns=columns.values()).notna()
@@ -168,13 +163,12 @@ def _replicate_plots(result: Result, estimates: pd.DataFrame, keys: list[str]) -
 
     zipped = rows[given[" truth"] & (has_se | given[" low"] | given[" high"])]
     if len(zipped):
-        level = cast(float, result.summary["level"])
         caption = (
-            f"Zip plot: the {100 * level:g}% intervals, ranked by how far each is from the true "
+            "Zip plot: the intervals, ranked by how far each is from the true "
             f"value. At the nominal coverage, those that miss start at the dashed line.{sample}"
         )
         plots = [
-            Plot(stem, caption + part, f"{_ESTIMATES}:zip_plot", own, facets, level)
+            Plot(stem, caption + part, f"{_ESTIMATES}:zip_plot", own, facets)
             for stem, part, own in pages("zip", zipped, facets[:-1], conditions)
         ]
         yield from _requested(plots, len(plots) > _MOST_ZIP_PAGES)

@@ -1,6 +1,6 @@
 """Figures of single replicates: zip plots, and standard errors against estimates.
 
-A table has the facets, and the methods' outputs under names that start with a space.
+A table has the facets. The nominal coverage and the methods' outputs start with a space.
 """
 
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from simlab.figures import canvas
+from simlab.figures.plots.arrangement import NOMINAL
 from simlab.figures.plots.facets import label_edges, panels_by
 from simlab.performance.measures import interval, usable
 
@@ -19,14 +20,14 @@ _TICKS = 4
 _MOST_INTERVALS = 500  # In one panel. More would be finer than print.
 
 
-def zip_plot(table: pd.DataFrame, facets: Sequence[str], level: float) -> Figure:
+def zip_plot(table: pd.DataFrame, facets: Sequence[str]) -> Figure:
     """Intervals stacked by their distance from the truth, after Morris et al. (2019)."""
     figure, panels = panels_by(table, facets, share_y=True, aspect=0.8)
     colours = np.array([canvas.tint(canvas.colour(0), 0.55), canvas.colour(1)])
-    ranked = [_ranked(rows, level) for _, rows in panels]
+    ranked = [_ranked(rows) for _, rows in panels]
     # A condition's methods share their limits, which a wild interval must not set.
     conditions = [_condition(rows, facets) for _, rows in panels]
-    for (axes, _), condition, (low, high, truth) in zip(panels, conditions, ranked, strict=True):
+    for (axes, rows), condition, (low, high, truth) in zip(panels, conditions, ranked, strict=True):
         alike = [each for each, own in zip(ranked, conditions, strict=True) if own == condition]
         ends = np.concatenate([[truth], *(part for each in alike for part in each[:2])])
         left, right = np.quantile(ends[np.isfinite(ends)], [0.002, 0.998])
@@ -41,7 +42,8 @@ def zip_plot(table: pd.DataFrame, facets: Sequence[str], level: float) -> Figure
         )
         axes.axvline(truth, **canvas.guide() | {"color": canvas.ink(), "zorder": 3})
         axes.axhline(
-            100 * level, **canvas.guide(dashed=True) | {"color": canvas.ink(), "zorder": 3}
+            100 * rows[NOMINAL].iloc[0],
+            **canvas.guide(dashed=True) | {"color": canvas.ink(), "zorder": 3},
         )
         axes.set(xlim=(left, right), ylim=(0, 100))
         axes.locator_params(nbins=_TICKS)
@@ -56,7 +58,7 @@ def _condition(rows: pd.DataFrame, facets: Sequence[str]) -> tuple[object, ...]:
     return tuple(rows[key].iloc[0] for key in facets[:-1])
 
 
-def _ranked(rows: pd.DataFrame, level: float) -> tuple[np.ndarray, np.ndarray, float]:
+def _ranked(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, float]:
     """The ends of evenly spaced intervals, from the nearest to the farthest, and the truth."""
     outputs = {
         name[1:]: rows[name].to_numpy(dtype=float)
@@ -66,7 +68,7 @@ def _ranked(rows: pd.DataFrame, level: float) -> tuple[np.ndarray, np.ndarray, f
     worked = usable(outputs, len(rows))
     outputs = {name: values[worked] for name, values in outputs.items()}
     truth = outputs["truth"]
-    low, high = np.array(interval(outputs, level)) - truth
+    low, high = np.array(interval(outputs, rows[NOMINAL].iloc[0])) - truth
     with np.errstate(divide="ignore", invalid="ignore"):
         # 1 where the truth is at an end, whatever the interval's shape.
         centre = outputs["estimate"] - truth if "estimate" in outputs else (low + high) / 2

@@ -73,7 +73,8 @@ def sweep_plots(
             for measure, words in _PERFORMANCE.items():
                 if f"{measure}_mcse" in rows and rows[own[measure]].notna().any():
                     errors = rows[own[measure]], rows[f"{measure}_mcse"]
-                    points = with_interval(rows[places.keys], *errors)
+                    nominal = 0.0 if measure == "bias" else math.nan
+                    points = with_interval(rows[places.keys], *errors, nominal)
                     plots += _lines(
                         f"{stem}_{measure}", f"{words} {outcome}", points, places, chosen
                     )
@@ -114,12 +115,11 @@ def _lines(
     name: str, label: str, cells: pd.DataFrame, places: Arrangement, chosen: Mapping[str, Any]
 ) -> list[Plot]:
     """Panels, or a nested loop where they would not fit on a page and nobody asked for them."""
-    nominal = 0.0 if label.startswith(_PERFORMANCE["bias"]) else None
     panels = len(cells.drop_duplicates(places.facets)) if places.facets else 1
     if panels <= MOST_PANELS or chosen.get("facets"):
-        return line_plots(name, label, cells, places, nominal=nominal)
+        return line_plots(name, label, cells, places)
     caption = f"{label} in every cell, as a nested loop. {largest_error(cells)}"
-    return [Plot(name, caption, f"{GRIDS}:nested_loop", [(label, nominal, cells)], places)]
+    return [Plot(name, caption, f"{GRIDS}:nested_loop", [(label, cells)], places)]
 
 
 def _heat_maps(name: str, outcome: str, cells: pd.DataFrame, places: Arrangement) -> list[Plot]:

@@ -93,4 +93,4 @@ def test_a_row_of_panels_is_named_once_and_keys_can_be_renamed(drawn):
 
 def test_a_rates_bar_stays_between_0_and_1():
     _, plots = study(change=lambda rows: rows.assign(se=100.0))
-    assert plots["coverage"].args[0].iloc[:, -1].tolist() == [1, 1]
+    assert plots["coverage"].args[0][" high"].tolist() == [1, 1]
