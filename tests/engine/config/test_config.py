@@ -42,7 +42,7 @@ def settings(project, text, name="study.yaml"):
         (SWEEP + "grid:\n  n: {from: 1, to: 5, stp: 1}", 4, "Did you mean 'step'?"),
         (SWEEP + "grid:\n  n: {from: 0, to: 1, step: 1e-12}", 4, "may have 250,000 cells"),
         (SWEEP + "grid: {a: &x {from: 1, to: 999}, b: *x, c: *x}", 3, "the limit is 250,000"),
-        (SWEEP + "grid: {mean: [1]}", 3, "'mean' has the name of a column"),
+        (SWEEP + "grid: {mcse: [1]}", 3, "'mcse' has the name of a column"),
         (SWEEP + "grid: {m: [1]}", 2, "simulate(rng, n, shift) cannot be called with (rng, m)"),
         (SWEEP + "grid: {n: 2}\ncommon: m", 4, "no axis 'm'"),
         (SWEEP + "grid:\n\tn: 2", 4, "a tab indents this line"),
