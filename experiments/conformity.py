@@ -15,6 +15,7 @@ from simlab.conformity import Surface, report
 from simlab.conformity.calibration import (
     PAPER_LAMBDA,
     PAPER_P,
+    SMALL_BIAS,
     SURFACES,
     Distribution,
     check_sample_size,
@@ -32,6 +33,7 @@ from simlab.engine import (
 )
 from simlab.errors import listed
 from simlab.figures import Plot
+from simlab.figures.plots.conformity_runs import across_runs
 from simlab.fitting import Fit
 
 MAX_TRAITS = 1000
@@ -86,6 +88,10 @@ class Parameters(Settings):
     standard: Literal["drawn", "centre"] = Field(
         "drawn", description="The standard e: drawn like x each time, or the population's centre."
     )
+    sample: Literal["separate", "own"] = Field(
+        "separate",
+        description="The sample behind the covariance: apart from x, or the one that holds x.",
+    )
     surface: str = Field(
         "power", description="power, exponential, hyperbolic, or a formula in d and p."
     )
@@ -130,6 +136,8 @@ class Parameters(Settings):
 
 def run(parameters: Parameters, context: Context) -> Output:
     design = {key: getattr(parameters, key) for key in ("n", "distribution", "standard")}
+    # Left unsaid by default, so that the calibration is the same stage as the recovery study's.
+    design |= {"sample": "own"} if parameters.sample == "own" else {}
     shown_p = min(parameters.calibration.p, key=lambda p: abs(p - parameters.validation.p[0]))
     one_each = parameters.calibration.model_copy(update={"p": (shown_p,), "replicates": 1})
     grids: dict[str, Calibration | Validation] = {
@@ -157,6 +165,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         rng=context.rng,
         n=parameters.n,
         standard=parameters.standard,
+        sample=parameters.sample,
     )
     surface, fit = calibrated.surface, calibrated.fit
     fresh = validating.run(
@@ -215,7 +224,7 @@ def _findings(
     )
     if (start := summary["small_bias_from"]) is not None:
         p = validation["p"].iloc[0]
-        bias += f" At p = {p} it is within {report.SMALL_BIAS} from λ = {start:g} up."
+        bias += f" At p = {p} it is within {SMALL_BIAS} from λ = {start:g} up."
     return [
         f"The fitted surface is r = {surface.formula}, with {surface.estimates_text} "
         f"(R² = {fit.r_squared:.4f} on {fit.n:,} points).",
@@ -249,6 +258,7 @@ def _methods(parameters: Parameters, surface: Surface, seed: int) -> str:
         "the population's known covariance"
         if parameters.n == "known"
         else f"the covariance of a fresh sample of {parameters.n}"
+        + (" that includes x" if parameters.sample == "own" else " apart from x")
     )
     return (
         "After Zhang, Gu & Li (2016, doi:10.3724/SP.J.1006.2016.00141), an individual x with p "
@@ -260,9 +270,10 @@ def _methods(parameters: Parameters, surface: Surface, seed: int) -> str:
         f"are sandwich estimates. It was validated, clipped to [0, 1], on "
         f"{_count(tested.replicates)} at each of {len(tested.lam)} values of λ and "
         f"p = {listed(tested.p)}. Every cell has its own random stream (seed {seed}). The "
-        "paper's equation (5) is missing from our copy, and its text does not say how e and the "
-        "covariance were drawn. The default surface and design are our reconstruction, chosen "
-        "with the published figures in view."
+        "paper's equation (5) is missing from our copy. Its text takes x from the sample behind "
+        "the covariance, and gives neither that sample's size nor how e was drawn. The default "
+        "surface and design, with x apart from the sample, are our reconstruction, chosen with the "
+        "published figures in view."
     )
 
 
@@ -320,3 +331,7 @@ def figures(result: Result) -> Iterator[Plot]:
         tables["trace"],
         tables["rival_bias"][tables["rival_bias"]["p"] == p],
     )
+
+
+def comparison(result: Result) -> Iterator[Plot]:
+    return across_runs(result.tables["validation"], result.tables["surface"], result.varied)

@@ -13,8 +13,7 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from simlab.conformity import Surface, trials
-from simlab.conformity.calibration import SURFACES, Distribution
-from simlab.conformity.report import SMALL_BIAS
+from simlab.conformity.calibration import SMALL_BIAS, SURFACES, Distribution
 from simlab.engine import Context, Output, Result, Settings
 from simlab.figures import Plot
 
@@ -27,6 +26,8 @@ READINGS: dict[str, dict[str, Any]] = {
     "e drawn, normal, S known": {"n": "known"},
     "e drawn, uniform, S known": {"n": "known", "distribution": "uniform"},
     "e at the centre, normal, S known": {"n": "known", "standard": "centre"},
+    "e drawn, normal, x among n = 200": {"sample": "own"},
+    "e drawn, normal, x among n = 100": {"sample": "own", "n": 100},
 }
 OURS = next(iter(READINGS))
 SERIES: dict[str, dict[str, Any]] = {

@@ -3,11 +3,17 @@
 When S has ν degrees of freedom and is independent of x and e, Hotelling's T² gives
 d / (1 - λ)² ~ Q = c·νp/k · F(p, k) with k = ν - p + 1. c is 2 when e is drawn like x, and 1 when
 e is the population's centre. With a known covariance, Q = c·χ²(p).
+
+When x is one of the n rows behind S, split x - e at their mean. Measured by the sums of products,
+x lies a squared length A ~ (n - 1)/n · Beta(p/2, (n - 1 - p)/2) from the mean, and the mean lies
+B ~ (c - 1 + 1/n)·χ²(p)/χ²(n - p) from e. They meet at a uniform angle θ, and the three are
+independent, so Q = (n - 1)(A + B + 2√(AB)·cos θ). That is integrated numerically.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -17,6 +23,10 @@ from simlab.arrays import Floats, Integers
 from simlab.errors import InputError
 
 SampleSize: TypeAlias = int | Literal["known"]
+SampleKind: TypeAlias = Literal["separate", "own"]
+
+# Korobov's lattice of three dimensions, (1, g, g²)·k mod N, for a prime N.
+_POINTS, _GENERATOR = 16381, 3657
 
 
 @dataclass(frozen=True)
@@ -28,9 +38,11 @@ class DistanceLaw:
     p : int
         The number of traits.
     n : int or "known"
-        The rows of the separate sample behind the covariance, or "known" for the true one.
+        The rows of the sample behind the covariance, or "known" for the true one.
     standard : {"drawn", "centre"}
         Whether the standard is a random member of the population, or its centre.
+    sample : {"separate", "own"}
+        Whether x is apart from the sample behind the covariance, or one of its rows.
 
     Examples
     --------
@@ -42,6 +54,7 @@ class DistanceLaw:
     p: int
     n: SampleSize = 200
     standard: Literal["drawn", "centre"] = "drawn"
+    sample: SampleKind = "separate"
 
     def __post_init__(self) -> None:
         if self.n != "known" and self.n < self.p + 2:
@@ -63,6 +76,9 @@ class DistanceLaw:
 
         if self.n == "known":
             return np.asarray(self._scale * 2 * special.gammaincinv(self.p / 2, probability))
+        if self.sample == "own":
+            points = _own_sample_points(self.p, self.n, self._scale)
+            return np.asarray(np.quantile(points, np.asarray(probability), method="hazen"))
         k = self.n - self.p
         f = special.fdtri(self.p, k, probability)
         return np.asarray(self._scale * (self.n - 1) * self.p / k * f)
@@ -73,7 +89,10 @@ class DistanceLaw:
         if self.n == "known":
             return self._scale * self.p
         k = self.n - self.p
-        return self._scale * self.p * (self.n - 1) / (k - 2) if k > 2 else math.inf
+        inflated = self.p * (self.n - 1) / (k - 2) if k > 2 else math.inf
+        if self.sample == "own":
+            return self.p * (self.n - 1) / self.n + (self._scale - 1 + 1 / self.n) * inflated
+        return self._scale * inflated
 
     @property
     def mean_root(self) -> float:
@@ -81,6 +100,8 @@ class DistanceLaw:
         of_traits = math.lgamma((self.p + 1) / 2) - math.lgamma(self.p / 2)
         if self.n == "known":
             return math.sqrt(2 * self._scale) * math.exp(of_traits)
+        if self.sample == "own":
+            return float(np.sqrt(_own_sample_points(self.p, self.n, self._scale)).mean())
         k = self.n - self.p
         of_rows = math.lgamma((k - 1) / 2) - math.lgamma(k / 2)
         return math.sqrt(self._scale * (self.n - 1)) * math.exp(of_traits + of_rows)
@@ -108,6 +129,20 @@ class DistanceLaw:
         root = np.sqrt(distance)
         low, high = np.sqrt(self.quantile(tails(level)))
         return 1 - root / low, 1 - root / high
+
+
+@lru_cache(maxsize=16)
+def _own_sample_points(p: int, n: int, scale: int) -> Floats:
+    """Equally likely values of Q, where x is a row of the sample."""
+    from scipy.special import betaincinv, fdtri
+
+    steps = np.outer([1, _GENERATOR, _GENERATOR**2], np.arange(_POINTS)) % _POINTS
+    first, second, third = (steps + 0.5) / _POINTS
+    a = (n - 1) / n * betaincinv(p / 2, (n - 1 - p) / 2, first)
+    b = (scale - 1 + 1 / n) * p / (n - p) * fdtri(p, n - p, second)
+    half = (p - 1) / 2
+    cosine = 2 * betaincinv(half, half, third) - 1 if half else np.where(third < 0.5, -1, 1)
+    return np.asarray((n - 1) * (a + b + 2 * np.sqrt(a * b) * cosine).clip(0))
 
 
 def by_trait_count(

@@ -61,7 +61,13 @@ def test_the_stated_error_is_the_scatter_over_whole_reruns():
 
 
 @pytest.mark.parametrize(
-    "design", [{"n": "known"}, {"standard": "centre"}, {"n": 40, "distribution": "uniform"}]
+    "design",
+    [
+        {"n": "known"},
+        {"standard": "centre"},
+        {"n": 40, "distribution": "uniform"},
+        {"sample": "own"},
+    ],
 )
 def test_each_reading_calibrates_to_its_own_design(design):
     result = small(**design)
@@ -106,3 +112,14 @@ def test_another_surface_recomputes_nothing_and_is_not_judged(cli, tmp_path):
     again = cli("run", "conformity", *options, "--set", "surface=exponential", "--out", "again")
     assert "21,210 from the cache" in again.output and "1,900 from the cache" in again.output
     assert set(simlab.load(tmp_path / "again").claims["verdict"]) == {"not checkable"}
+
+
+def test_varied_runs_are_drawn_against_their_settings():
+    result = small(vary={"n": [15, 200], "distribution": ["normal", "uniform"]})
+    a = result.tables["surface"].query("parameter == 'a' and distribution == 'normal'")
+    lines = result.figure("parameters").axes[0].lines
+    assert any(list(line.get_ydata()) == a["estimate"].tolist() for line in lines)
+    middle = result.tables["validation"].query("`lambda` == 0.5 and distribution == 'uniform'")
+    for name in ("bias", "sd"):
+        lines = result.figure(name).axes[0].lines
+        assert any(list(line.get_ydata()) == middle[name].tolist() for line in lines)

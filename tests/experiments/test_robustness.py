@@ -27,7 +27,9 @@ def test_a_small_sample_lowers_the_surface_by_the_exact_laws_ratio(result):
 def test_each_reading_has_its_own_surface(result):
     readings = result.tables["readings"].set_index("reading")["r_at_point"]
     assert readings["e drawn, normal, S known"] == pytest.approx(1 - (9 / 36) ** 0.5, abs=0.01)
-    assert readings.iloc[-1] == pytest.approx(1 - (9 / 18) ** 0.5, abs=0.01)
+    assert readings["e at the centre, normal, S known"] == pytest.approx(
+        1 - (9 / 18) ** 0.5, abs=0.01
+    )
 
 
 def test_only_the_default_scoring_survives_a_far_standard(result):

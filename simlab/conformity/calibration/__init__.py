@@ -2,11 +2,18 @@
 
 from simlab.conformity.calibration.population import Distribution
 from simlab.conformity.calibration.simulation import check_sample_size
-from simlab.conformity.calibration.surface import PAPER_LAMBDA, PAPER_P, SURFACES, surface_formula
+from simlab.conformity.calibration.surface import (
+    PAPER_LAMBDA,
+    PAPER_P,
+    SMALL_BIAS,
+    SURFACES,
+    surface_formula,
+)
 
 __all__ = [
     "PAPER_LAMBDA",
     "PAPER_P",
+    "SMALL_BIAS",
     "SURFACES",
     "Distribution",
     "check_sample_size",

@@ -1,7 +1,7 @@
 """The paper's sampling experiment: mix an individual with a standard, and measure the distance.
 
 In the paper's notation, x is a random individual, e the standard, y = (1 - λ)x + λe their mixture
-and S the covariance of a separate sample of n individuals.
+and S the covariance of a sample of n individuals.
 """
 
 from dataclasses import replace
@@ -11,7 +11,7 @@ import numpy as np
 
 from simlab.arrays import Floats, Seed
 from simlab.conformity.calibration.population import Distribution, Population
-from simlab.conformity.law import SampleSize
+from simlab.conformity.law import SampleKind, SampleSize
 from simlab.conformity.mahalanobis import batches, distances_under_each, squared_norms, whitening
 from simlab.errors import InputError, check_choice
 
@@ -25,6 +25,7 @@ def simulate_distances(
     size: int,
     *,
     n: SampleSize = 200,
+    sample: SampleKind = "separate",
     distribution: Distribution = "normal",
     standard: Standard = "drawn",
     correlation: float = 0.0,
@@ -44,6 +45,8 @@ def simulate_distances(
         How many distances to draw.
     n : int or "known"
         The rows of the sample behind S, or "known" for the population's own covariance.
+    sample : {"separate", "own"}
+        Whether x is apart from that sample, or one of its rows, as the paper defines it.
     distribution, correlation, spread
         The traits' `Population`.
     standard : {"drawn", "centre", "uncorrelated"}
@@ -69,6 +72,7 @@ def simulate_distances(
     """
     population = Population(p, distribution, correlation, spread)
     check_sample_size(p, n)
+    check_choice("sample", sample, SampleKind)
     check_choice("standard", standard, Standard)
     check_choice("metric", metric, Metric)
     if not 0 <= lam <= 1:
@@ -87,6 +91,8 @@ def simulate_distances(
             batch[:] = squared_norms(y_less_e)
         elif n == "known":
             batch[:] = squared_norms(y_less_e @ whitening(population.covariance))
+        elif sample == "own":
+            batch[:] = _under_samples(y_less_e, population, n, rng, members=x)
         elif distribution == "normal" and population.is_white:
             batch[:] = _under_bartlett_factors(y_less_e, n, rng)
         else:
@@ -136,14 +142,20 @@ def _under_bartlett_factors(differences: Floats, n: int, rng: "np.random.Generat
 
 
 def _under_samples(
-    differences: Floats, population: Population, n: int, rng: "np.random.Generator"
+    differences: Floats,
+    population: Population,
+    n: int,
+    rng: "np.random.Generator",
+    members: Floats | None = None,
 ) -> Floats:
-    """Distances under the covariances of samples that are really drawn."""
+    """Distances under the covariances of samples that are really drawn, each with its member."""
     distances = []
     weights = np.full((1, n), n**-0.5)
     for span in batches(len(differences), n * population.p // 2):
         batch = differences[span]
         samples = population.draw(rng, len(batch), n)
+        if members is not None:
+            samples[:, 0] = members[span]
         # X'X - n·mean·mean' saves a pass over the samples. It is accurate here because no
         # population's mean is large beside its SD.
         sums = weights @ samples

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from simlab.arrays import Floats, Readable, Seed, as_floats
 from simlab.conformity.calibration.simulation import simulate_distances
-from simlab.conformity.law import DistanceLaw, SampleSize, tails
+from simlab.conformity.law import DistanceLaw, SampleKind, SampleSize, tails
 from simlab.errors import InputError, suggest
 from simlab.fitting import Fit, Formula, fit
 
@@ -21,6 +21,10 @@ SURFACES = {
     "exponential": "exp(-a*d^b*p^(-c))",
     "hyperbolic": "1/(1 + a*d^b*p^(-c))",
 }
+
+SMALL_BIAS = 0.02
+"""What the paper's claims in words are held to: two steps of its grid of λ."""
+_LARGE_BIAS = 0.05
 
 # A step small enough for the surface to be linear over it, in standard errors.
 _STEP = 0.01
@@ -38,7 +42,7 @@ class Surface(Readable):
         The fitted value of each.
     p_range : (int, int)
         The fewest and the most traits in the calibration.
-    n, standard
+    n, standard, sample
         How its distances were simulated, as in `simulate_distances`.
     """
 
@@ -47,6 +51,7 @@ class Surface(Readable):
     p_range: tuple[int, int]
     n: SampleSize = 200
     standard: Literal["drawn", "centre"] = "drawn"
+    sample: SampleKind = "separate"
 
     @cached_property
     def _parsed(self) -> Formula:
@@ -64,7 +69,7 @@ class Surface(Readable):
         p : int
             Their number of traits.
         """
-        return DistanceLaw(p, self.n, self.standard)
+        return DistanceLaw(p, self.n, self.standard, self.sample)
 
     def unclipped(self, distance: ArrayLike, p: ArrayLike) -> Floats:
         """The formula's value, which may lie outside [0, 1].
@@ -119,6 +124,35 @@ class Surface(Readable):
         p : int
         """
         return self.p_range[0] <= p <= self.p_range[1]
+
+    def misfit(self, n: int, p: int) -> str:
+        """Why the surface does not hold for a table of this size, or "" if it does.
+
+        It holds if it was calibrated for p, if by the exact law it reads a true 0.5 to within
+        0.05, and if the table's n moves that reading by at most 0.02.
+
+        Parameters
+        ----------
+        n : int
+            The rows behind the table's covariance.
+        p : int
+            Its number of traits.
+        """
+        if not self.covers(p):
+            low, high = self.p_range
+            return f"The surface was calibrated for {low} to {high} traits, and there are {p}."
+        shares = (np.arange(200) + 0.5) / 200
+        calibrated, here = (
+            self.conformity(0.25 * law.quantile(shares), p).mean()
+            for law in (self.law(p), replace(self.law(p), n=max(n, p + 2)))
+        )
+        if abs(here - calibrated) <= SMALL_BIAS and abs(here - 0.5) <= _LARGE_BIAS:
+            return ""
+        design = "a known covariance" if self.n == "known" else f"n = {self.n}"
+        return (
+            f"The surface was calibrated for {design}. With n = {n} and p = {p} it would read a "
+            f"true 0.5 as {here:.2f}. Calibrate one for this n and p."
+        )
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=2) + "\n"
@@ -200,6 +234,7 @@ def fit_surface(
     formula: str = "power",
     n: SampleSize = 200,
     standard: Literal["drawn", "centre"] = "drawn",
+    sample: SampleKind = "separate",
     rng: Seed = None,
 ) -> tuple[Surface, Fit]:
     """Fit λ on the mean distance and p by contraction-expansion, with no starting values.
@@ -213,7 +248,7 @@ def fit_surface(
         Each cell's mean squared distance, number of traits and true conformity.
     formula : str
         "power", "exponential", "hyperbolic", or a formula in d and p.
-    n, standard
+    n, standard, sample
         How the distances were simulated. The surface records them for its intervals.
     rng : int, Generator or None
         For the search. None takes fresh entropy.
@@ -236,7 +271,7 @@ def fit_surface(
     }
     fitted = fit(f"r ~ {text}", columns, method="contraction-expansion", errors="sandwich", rng=rng)
     p_range = int(columns["p"].min()), int(columns["p"].max())
-    return Surface(text, dict(fitted.parameters), p_range, n, standard), fitted
+    return Surface(text, dict(fitted.parameters), p_range, n, standard, sample), fitted
 
 
 def calibrate(*, draws: int | None = 30, rng: Seed = None, **design: Any) -> tuple[Surface, Fit]:
@@ -267,7 +302,7 @@ def calibrate(*, draws: int | None = 30, rng: Seed = None, **design: Any) -> tup
     0.5
     """
     rng = np.random.default_rng(rng)
-    law = {key: design[key] for key in ("n", "standard") if key in design}
+    law = {key: design[key] for key in ("n", "standard", "sample") if key in design}
     lam = np.array(PAPER_LAMBDA)
     means = []
     for p in PAPER_P:

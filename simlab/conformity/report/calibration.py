@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from simlab.arrays import Floats
 from simlab.conformity.calibration.surface import (
+    SMALL_BIAS,
     Surface,
     calibration_error,
     fit_surface,
@@ -22,8 +23,6 @@ from simlab.fitting import Fit
 
 FINE_EDGES = np.arange(1001) / 1000
 """Bins in which conformities are counted, so that no draw has to be kept."""
-SMALL_BIAS = 0.02
-"""What the paper's claims in words are held to: two steps of its grid of λ."""
 _WIDTHS = np.array([1, 2, 5, 10, 20, 25, 50])
 _PROBABILITIES = (np.arange(2000) + 0.5) / 2000
 _MESH_POINTS = 41

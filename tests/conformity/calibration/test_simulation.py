@@ -97,3 +97,18 @@ def test_the_exact_conformity_is_unbiased_and_its_interval_covers():
     low, high = law.interval(d)
     assert law.conformity(d).mean() == pytest.approx(0.5, abs=0.002)
     assert np.mean((low < 0.5) & (high > 0.5)) == pytest.approx(0.95, abs=0.004)
+
+
+@pytest.mark.parametrize("standard", ["drawn", "centre"])
+@pytest.mark.parametrize(("p", "n"), [(1, 8), (6, 14)])
+def test_x_among_the_samples_rows_follows_the_papers_steps_and_its_own_law(p, n, standard):
+    rng, slow = np.random.default_rng(9), []
+    for _ in range(1500):
+        rows, e = rng.normal(size=(n, p)), rng.normal(size=p) * (standard == "drawn")
+        slow.append(mahalanobis(rows[0], e, np.linalg.inv(np.atleast_2d(np.cov(rows.T)))) ** 2)
+    fast = simulate_distances(p, 0, 20_000, n=n, sample="own", standard=standard, rng=10)
+    assert stats.ks_2samp(slow, fast).pvalue > 0.001
+    law, shares = DistanceLaw(p, n, standard, "own"), [0.025, 0.5, 0.975]
+    assert np.mean(fast[:, None] < law.quantile(shares), axis=0) == pytest.approx(shares, abs=0.01)
+    assert fast.mean() == pytest.approx(law.mean, rel=0.04)
+    assert np.sqrt(fast).mean() == pytest.approx(law.mean_root, rel=0.02)
