@@ -38,6 +38,8 @@ def run(parameters: Parameters, context: Context) -> Output:
     names, path = list(truth), parameters.surface
     surface = conformity.Surface.from_json(context.track(path).read_bytes(), path) if path else None
     estimates = table.matrix(names)
+    misfit = surface.misfit(len(estimates), len(names)) if surface else ""
+    surface = None if misfit else surface
     try:
         recovery = conformity.score_estimates(
             estimates, list(truth.values()), surface=surface, names=names
@@ -45,8 +47,8 @@ def run(parameters: Parameters, context: Context) -> Output:
     except InputError as error:
         raise InputError(f"{table.path}: {error}") from None
     warnings = report.estimate_cautions(recovery)
-    if surface and not surface.covers(len(recovery.traits.kept)):
-        warnings.append("The surface was calibrated for other numbers of estimates than this.")
+    if misfit:
+        warnings.append(f"The exact law was used in place of the surface. {misfit}")
     return Output(
         tables={"effects": recovery.to_frame().reset_index()},
         summary=report.estimate_summary(recovery),

@@ -34,7 +34,7 @@ def test_lambda_only_scales_the_result_so_coverage_at_a_half_holds_for_all(lam):
 
     def shortfalls(lam):
         mixed = np.vstack([(1 - lam) * x[0] + lam * x[1], x[1:]])
-        both = score(mixed, x[1]), score_pairs(mixed)
+        both = score(mixed, x[1]), score_pairs(mixed[:2], reference=x[2:])
         return [(1 - np.array([s.unclipped[0], s.high[0]])) / (1 - lam) for s in both]
 
     np.testing.assert_allclose(shortfalls(lam), shortfalls(0.5))

@@ -35,7 +35,7 @@ def test_pairs_of_groups_have_the_fixed_columns_and_scipys_distances(trial, scor
     pairs = result.tables["pairs"]
     assert list(pairs)[:6] == ["a", "b", "distance", "conformity", "low", "high"]
     means = trial.groupby("variety", sort=False)[TRAITS].mean()
-    peer = pdist(means, "mahalanobis", VI=np.linalg.inv(trial[TRAITS].cov()))
+    peer = pdist(means, "mahalanobis", VI=np.linalg.inv(means.cov()))
     np.testing.assert_allclose(pairs["distance"], peer**2, rtol=1e-10)
     assert pairs.loc[11, ["a", "b"]].tolist() == ["V1", "V2"]
     assert "Traits used (3): yield, height, protein." in result.findings
@@ -64,7 +64,7 @@ def test_a_named_standard_is_ranked_against_on_unclipped_values(trial, scored):
 def test_a_standard_is_read_from_a_file_by_its_traits_names(trial, scored, tmp_path, text):
     (tmp_path / "ideal.csv").write_text(text, encoding="utf-8")
     scores = scored("--group", "variety", "--target", "ideal.csv").tables["scores"]
-    expected = score(trial[TRAITS], [50, 51, 55], groups=trial["variety"].tolist())
+    expected = score(trial[TRAITS], [50, 51, 55], groups=trial["variety"], blocks=trial["rep"])
     np.testing.assert_allclose(scores["unclipped"], expected.unclipped)
 
 
@@ -94,12 +94,14 @@ def test_a_reference_lets_two_rows_be_scored(trial, scored, tmp_path):
 
 
 def test_a_saved_surface_is_put_to_use(trial, scored, tmp_path):
-    surface = Surface("1 - a*sqrt(d/p)", {"a": 0.7}, (5, 30))
+    surface = Surface("1 - a*sqrt(d/p)", {"a": 0.7}, (3, 30), n=36)
     (tmp_path / "surface.json").write_text(surface.to_json(), encoding="utf-8")
     result = scored("--group", "variety", "--surface", "surface.json")
     pairs = result.tables["pairs"]
     np.testing.assert_allclose(pairs["unclipped"], 1 - 0.7 * np.sqrt(pairs["distance"] / 3))
-    assert "extrapolated to these 3" in result.warnings[-1]
+    result = scored("--group", "variety", "--surface", "surface.json", "--exclude", "height")
+    assert "calibrated for 3 to 30 traits" in result.warnings[0]
+    assert result.tables["pairs"][["conformity", "low", "high"]].isna().all(axis=None)
 
 
 def test_codes_constants_and_derived_traits_are_named_and_change_nothing(trial, scored, tmp_path):
@@ -186,7 +188,7 @@ def test_real_rva_tables_score_as_their_five_measured_traits_in_any_order(
     reference_data, scored, tmp_path, name, group
 ):
     rows = pd.read_csv(reference_data / f"rva/rva_rice_{name}.csv")
-    measured = [group, "peak", "trough", "final", "peak_time", "pasting_temp"]
+    measured = [group, "rep", "peak", "trough", "final", "peak_time", "pasting_temp"]
     results = []
     for columns in (measured, rows.columns, rows.columns[::-1]):
         rows[columns].to_csv(tmp_path / "trial.csv", index=False)
@@ -200,3 +202,84 @@ def test_the_standard_may_be_a_group_of_the_reference(trial, scored, tmp_path):
     options = "--group", "variety", "--target", "V1", "--reference", "trial.csv"
     scores = scored(*options, file="new.csv").tables["scores"]
     assert scores["rank"].tolist() == [2, 1] and scores["conformity"].tolist()[1] == 1
+
+
+@pytest.fixture
+def sites(tmp_path):
+    """20 varieties, each at three of five sites. `save` adds an effect to each site."""
+    rng = np.random.default_rng(1)
+    rows = pd.DataFrame(
+        [(f"V{k}", site) for k in range(20) for site in rng.choice(list("ABCDE"), 3, False)],
+        columns=["variety", "site"],
+    )
+    rows[TRAITS] = 50 + rng.normal(size=(20, 3)).repeat(3, axis=0) + 0.1 * rng.normal(size=(60, 3))
+
+    def save(size=0.0, **columns):
+        effects = size * rng.normal(size=(5, 3))[pd.factorize(rows["site"])[0]]
+        shifted = rows.assign(**columns)
+        shifted[TRAITS] += effects
+        shifted.to_csv(tmp_path / "trial.csv", index=False)
+        return shifted
+
+    return save
+
+
+def test_sites_are_removed_by_default_so_that_their_effects_change_no_rank(sites, scored):
+    sites()
+    before = scored("--group", "variety", "--target", "V3")
+    rows = sites(30, family=np.repeat(list("xyzw"), 15))
+    after = scored("--group", "variety", "--target", "V3")
+    assert any("Removed the effects of site;" in line for line in after.findings)
+    for stem in ("scores", "pairs", "clusters"):
+        pd.testing.assert_frame_equal(after.tables[stem], before.tables[stem], atol=1e-6)
+    means = after.tables["means"].set_index("id")
+    effects = (rows[TRAITS] - means.loc[rows["variety"]].to_numpy()).groupby(rows["site"]).mean()
+    np.testing.assert_allclose(effects.mean(), 0, atol=1e-9)
+    assert after.summary["error_dof"] == 60 - 20 - 4
+    plain = scored("--group", "variety", "--block", "none").tables["means"].set_index("id")
+    np.testing.assert_allclose(plain, rows.groupby("variety", sort=False)[TRAITS].mean())
+
+
+def test_a_named_block_may_hold_any_numbers_and_is_no_trait(sites, scored):
+    rows = sites(5)
+    expected = scored("--group", "variety").tables["pairs"]
+    rows["altitude"] = rows.pop("site").map({"A": 12.5, "B": 40, "C": 7, "D": 310, "E": 95})
+    rows.to_csv("trial.csv", index=False)
+    result = scored("--group", "variety", "--block", "altitude")
+    pd.testing.assert_frame_equal(result.tables["pairs"], expected)
+
+
+def test_a_trial_in_two_parts_is_refused(sites, cli):
+    rows = sites()
+    sites(site=rows["site"] + np.repeat(["1", "2"], 30))
+    output = " ".join(cli("score", "trial.csv", "--group", "variety", status=2).output.split())
+    assert "not connected" in output and "2 parts" in output
+
+
+def test_a_rank_that_correlation_overturns_is_named_with_its_reason(scored, tmp_path):
+    rows = pd.DataFrame(Population(3, correlation=0.95).draw(np.random.default_rng(2), 60))
+    rows.loc[0], rows.loc[1] = [1.2, 1.2, 1.2], [0.35, -0.35, 0]
+    rows.columns = TRAITS
+    rows.assign(id=["along", "across", *range(58)]).to_csv(tmp_path / "trial.csv", index=False)
+    (tmp_path / "ideal.csv").write_text("yield,height,protein\n0,0,0\n", encoding="utf-8")
+    result = scored("--target", "ideal.csv")
+    found = result.tables["disagreements"].set_index("id")
+    assert found.loc["across", "rank"] > 3 * found.loc["across", "plain_rank"]
+    assert "in yield and -0.4 SD in height, against" in found.loc["across", "reason"]
+    assert any("across" in line for line in result.findings)
+    first = result.tables["ranking"]["id"][0]
+    expected = (rows / rows.std()).loc[result.tables["scores"]["id"] == first].iloc[0]
+    line = next(x for x in result.figure("profiles").axes[0].lines if "rank 1)" in x.get_label())
+    np.testing.assert_allclose(line.get_ydata(), expected)
+
+
+@pytest.mark.reference
+def test_a_real_trial_in_eight_environments(reference_data, scored):
+    file, options = reference_data / "field/soybean_trial.csv", ("--group", "gen", "--target")
+    tables = scored(*options, "G57", file=file).tables
+    size = tables["means"].set_index("id")["size"]
+    alike = tables["scores"].query("high == 1 and rank > 0")["id"]
+    assert 0 < len(alike) <= 8 and size[alike].min() > 0.7 * size["G57"]
+    assert tables["ranking"]["distance"].is_monotonic_increasing
+    tables = scored(*options, reference_data / "field/soybean_ideotype.csv", file=file).tables
+    assert {"G32", "G48"} <= set(tables["disagreements"]["id"])

@@ -91,9 +91,7 @@ def score_estimates(
         )
     names = list(map(str, range(estimates.shape[1]) if labels is None else labels))
     mean = estimates.mean(axis=0)
-    scores = score(
-        mean, truth, reference=estimates, covariance="total", surface=surface, names=names
-    )
+    scores = score(mean, truth, reference=estimates, covariance="total", names=names)
     d, p = float(scores.distance), len(scores.traits.kept)
     k = runs - p
     per_f = (runs - 1) * p / (runs * k)
@@ -112,7 +110,7 @@ def score_estimates(
         distance=d,
         distance_error=error,
         unbiased_distance=per_f * k / (k - 2),
-        conformity=float(scores.conformity),
+        conformity=float(surface.conformity(d, p) if surface else scores.conformity),
         conformity_error=float(abs(above - below) / (0.002 * d) * error) if d else 0.0,
         hotelling_f=d / per_f,
         dof=(p, k),

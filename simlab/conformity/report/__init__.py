@@ -2,7 +2,6 @@
 
 from simlab.conformity.report.calibration import (
     FINE_EDGES,
-    SMALL_BIAS,
     Calibration,
     validation_summary,
 )
@@ -12,21 +11,24 @@ from simlab.conformity.report.estimates import (
     estimate_summary,
 )
 from simlab.conformity.report.scores import (
-    LINKAGES,
-    cautions,
     cluster_tables,
-    findings,
     matrix_tables,
-    method_text,
     score_summary,
     score_tables,
+)
+from simlab.conformity.report.wording import (
+    LINKAGES,
+    PAPERS_WAY,
+    cautions,
+    findings,
+    method_text,
     trait_uses,
 )
 
 __all__ = [
     "FINE_EDGES",
     "LINKAGES",
-    "SMALL_BIAS",
+    "PAPERS_WAY",
     "Calibration",
     "cautions",
     "cluster_tables",

@@ -1,37 +1,32 @@
-"""Scores and clusters as named columns, and in words."""
+"""Scores and clusters as named columns."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from simlab.arrays import Floats, Integers
 from simlab.conformity.scoring.clusters import Clusters
-from simlab.conformity.scoring.missing import information
-from simlab.conformity.scoring.pairs import Pairs, shared_traits
-from simlab.conformity.scoring.sample import outlying_rows
-from simlab.conformity.scoring.scores import Scored, Scores
-from simlab.conformity.scoring.traits import Derived, Traits
-from simlab.errors import listed
+from simlab.conformity.scoring.pairs import Pairs
+from simlab.conformity.scoring.scores import Scored
 
 Columns: TypeAlias = dict[str, Any]
 
-LINKAGES = {"ward": "Ward's method", "average": "average linkage", "complete": "complete linkage"}
 MAX_RANKED = 1000
 MAX_DRIVER_ROWS = 200_000
+_MOST_EXPLAINED = 10
 
 
 def score_tables(
-    scored: Scored, ids: Sequence[str], names: Sequence[str], *, standard: int | None = None
+    scored: Scored, ids: Sequence[str], *, standard: int | None = None
 ) -> dict[str, Columns]:
     """`scores` or `pairs` in the input's order, the `ranking` of the nearest, and their `drivers`.
 
-    `ids` names the items and `names` the columns that were scored. Rank 1 is the nearest. The item
-    that is the `standard`, and one without values, have rank 0. Where values are missing, `traits`
-    counts those that each comparison rests on.
+    `ids` names the items. Rank 1 is the nearest. The item that is the `standard`, and one without
+    values, have rank 0. Where values are missing, `traits` counts those that were compared.
     """
     items = np.array(ids, dtype=object)
-    used = np.array([*(names[column] for column in scored.traits.kept), ""], dtype=object)
+    used = np.array([*scored.prepared.names, ""], dtype=object)
     stem, keys = "scores", {"id": items}
     if isinstance(scored, Pairs):
         stem, keys = "pairs", {"a": items[scored.ends[0]], "b": items[scored.ends[1]]}
@@ -44,27 +39,64 @@ def score_tables(
         "main_trait": used[np.where(share > 0, main, -1)],
         "main_share": share,
     }
-    if (seen := ~np.isnan(scored.prepared.items)).all():
-        counted = {}
-    elif isinstance(scored, Scores):
-        counted = {"traits": (seen & ~np.isnan(scored.standard)).sum(axis=1)}
-    else:
-        counted = {"traits": shared_traits(scored.prepared.items)}
-    entries |= counted
+    counted = {"traits": scored.trait_counts} if np.isnan(scored.prepared.items).any() else {}
+    plain = {
+        "plain_distance": scored.plain_distance,
+        "plain_rank": _ranks(scored.plain_distance, standard)[1],
+    }
+    entries |= counted | plain
 
     nearest, p = order[:MAX_RANKED], len(used) - 1
     estimates = () if scored.withheld else ("conformity", "low", "high")
-    shown = ("rank", *keys, *estimates, "distance", "main_trait", "main_share", *counted)
-    split = np.arange(len(ranks)) if len(ranks) * p <= MAX_DRIVER_ROWS else nearest
+    shown = ("rank", *keys, *estimates, "distance", *plain, "main_trait", "main_share", *counted)
+    split = np.arange(len(ranks))
+    if len(ranks) * p > MAX_DRIVER_ROWS:
+        split = nearest[: MAX_DRIVER_ROWS // p]
     parts, distance = scored.contributions(split), scored.distance[split, None]
+    differences = scored.differences(split)
     drivers = {key: values[split].repeat(p) for key, values in keys.items()} | {
         "trait": np.tile(used[:-1], len(split)),
-        "difference": scored.differences(split).ravel(),
+        "difference": differences.ravel(),
         "contribution": parts.ravel(),
         "share": (parts / np.where(distance > 0, distance, np.nan)).ravel(),
+        "difference_in_sd": (differences / scored.prepared.sample.sd).ravel(),
     }
     ranking = {name: entries[name][nearest] for name in shown}
-    return {"ranking": ranking, stem: entries, "drivers": drivers}
+    tables = {"ranking": ranking, stem: entries, "drivers": drivers}
+    if "id" in keys and len(surprising := _surprising(ranks, plain["plain_rank"])):
+        nearer = ranks < plain["plain_rank"]
+        tables["disagreements"] = {
+            name: entries[name][surprising] for name in (*keys, "rank", "plain_rank")
+        } | {"reason": [_reason(scored, entry, nearer[entry]) for entry in surprising]}
+    return tables
+
+
+def _surprising(ranks: Integers, plain: Integers) -> Integers:
+    """The entries in the top fifth by one distance and far from it by the other, worst first."""
+    best, worst, count = np.minimum(ranks, plain), np.maximum(ranks, plain), np.sum(ranks > 0)
+    apart = (worst >= 3 * best) & (worst - best >= max(5, min(count / 5, 50)))
+    found = np.flatnonzero(apart & (best > 0) & (best <= max(3, min(count / 5, 30))))
+    return found[np.argsort((best - worst)[found], kind="stable")[:_MOST_EXPLAINED]]
+
+
+def _reason(scored: Scored, entry: int, nearer: bool) -> str:
+    """Which correlation makes the entry nearer, or farther, than its differences suggest."""
+    sample = scored.prepared.sample
+    z = scored.differences(np.array([entry]))[0] / sample.sd
+    seen = np.flatnonzero(~np.isnan(z))
+    if len(seen) < 2:
+        return "It was compared on one trait alone."
+    z, names, sd = z[seen], [scored.prepared.names[j] for j in seen], sample.sd[seen]
+    r = sample.scatter[np.ix_(seen, seen)] / sample.dof / np.outer(sd, sd)
+    # What allowing for each one correlation adds to the plain distance of its two traits.
+    squares = z[:, None] ** 2 + z**2
+    added = (squares - 2 * r * np.outer(z, z)) / (1 - r**2).clip(1e-12) - squares
+    np.fill_diagonal(added, np.nan)
+    j, k = divmod(int(np.nanargmin(added) if nearer else np.nanargmax(added)), len(z))
+    facts = f"It differs by {z[j]:+.1f} SD in {names[j]} and {z[k]:+.1f} SD in {names[k]}"
+    if nearer:
+        return f"{facts}, in line with their correlation of {r[j, k]:.2f}, which counts for less."
+    return f"{facts}, against their correlation of {r[j, k]:.2f}, which counts for more."
 
 
 def score_summary(scored: Scored) -> dict[str, Any]:
@@ -76,13 +108,16 @@ def score_summary(scored: Scored) -> dict[str, Any]:
         "derived_traits": len(traits.derived),
         "singular": len(traits.kept) < traits.count,
         "withheld": bool(scored.withheld),
+        "by_distance": scored.by_distance,
     }
     if np.isfinite(scored.conformity).any():
         summary["median_conformity"] = float(np.nanmedian(scored.conformity))
         summary["mostly_unrelated"] = bool(np.mean(scored.high == 0) > 0.5)
-    if np.isfinite(scored.ceiling):
+    if np.isfinite(scored.ceiling) and not scored.withheld:
         summary["replicate_ceiling"] = scored.ceiling
-        summary["may_be_identical"] = int(np.sum((scored.high == 1) & (scored.distance > 0)))
+        summary["may_be_identical"] = int(np.sum((scored.high == 1) & (scored.distance > 1e-20)))
+    if groups := scored.prepared.groups:
+        summary["error_dof"] = int(groups.error_dof.min())
     return summary
 
 
@@ -119,138 +154,3 @@ def _ranks(dissimilarity: Floats, unranked: int | None) -> tuple[Integers, Integ
     ranks = np.zeros(len(dissimilarity), dtype=np.intp)
     ranks[order] = 1 + np.searchsorted(dissimilarity[order], dissimilarity[order])
     return order, ranks
-
-
-def trait_uses(traits: Traits, names: Sequence[str]) -> dict[str, str]:
-    """What became of each of the `names`, given the `traits` that screening kept."""
-    uses = dict.fromkeys(names, "trait") | {names[j]: "constant" for j in traits.constant}
-    return uses | {names[d.column]: f"derived from {_rule(d, names)}" for d in traits.derived}
-
-
-def findings(
-    ranking: Mapping[str, Any], uses: Mapping[str, str], summary: Mapping[str, Any], level: float
-) -> Iterator[str]:
-    """From the `ranking` of `score_tables`, each column's use and the summary."""
-    used = [name for name, use in uses.items() if use == "trait"]
-    yield f"Traits used ({len(used)}): {listed(used, 60)}."
-    if unused := [name for name, use in uses.items() if use != "trait"]:
-        yield f"Other columns: {listed(unused, 30)}."
-    if len(ranking["rank"]):
-        best = {name: values[0] for name, values in ranking.items()}
-        who = (
-            f"to the standard: {best['id']}"
-            if "id" in best
-            else f"pair: {best['a']} and {best['b']}"
-        )
-        value = f"distance {best['distance']:.3g}"
-        if "conformity" in best:
-            interval = f"{100 * level:g}% interval {best['low']:.2f} to {best['high']:.2f}"
-            value = f"conformity {best['conformity']:.2f} ({interval})"
-        yield f"Nearest {who}, with {value}."
-    if "clusters" in summary:
-        weak = ", which shows little structure" if summary["silhouette"] < 0.25 else ""
-        yield f"Clusters: {summary['clusters']} (silhouette {summary['silhouette']:.2f}{weak})."
-    if "replicate_ceiling" in summary:
-        yield (
-            "Replicate error alone puts identical groups at about "
-            f"{summary['replicate_ceiling']:.2f}, and the intervals allow for that. Those that "
-            f"reach 1, so that the groups may be identical: {summary['may_be_identical']}."
-        )
-
-
-def cautions(
-    scored: Scored,
-    ids: Sequence[str],
-    names: Sequence[str],
-    reference: Floats,
-    place: Callable[[int], str],
-) -> Iterator[str]:
-    """`place` says where a row of the `reference` stands in the user's file."""
-
-    def places(rows: Iterable[int]) -> str:
-        return listed(map(place, rows))
-
-    traits, items = scored.traits, scored.prepared.items
-    if scored.withheld:
-        yield (
-            "Conformity is withheld, and the ranks and clusters come from the distances. "
-            + scored.withheld
-        )
-    if traits.constant:
-        yield f"Left out as constant or empty: {listed(names[j] for j in traits.constant)}."
-    for derived in traits.derived:
-        broken = f" The rule fails in {places(derived.exceptions)}: check for errors."
-        yield (
-            f"'{names[derived.column]}' was left out as derived: it follows from "
-            f"{_rule(derived, names)}.{broken if derived.exceptions else ''}"
-        )
-    kept = reference if len(traits.kept) == len(names) else reference[:, traits.kept]
-    if len(outlying := outlying_rows(kept)):
-        yield (
-            f"Very far from all other rows: {places(outlying.tolist())}. If that is an error, "
-            "correct it, because it distorts the covariance behind every distance."
-        )
-    if isinstance(scored, Scores) and np.isnan(scored.standard).any():
-        lacking = (names[j] for j in traits.kept[np.isnan(scored.standard)])
-        yield f"The standard has no value for {listed(lacking)}, which the scores therefore ignore."
-    if empty := [ids[row] for row in np.flatnonzero(np.isnan(items).all(axis=1)).tolist()]:
-        yield f"Not scored, for want of any value: {listed(empty)}."
-    if peers := scored.prepared.peers:
-        p = len(traits.kept)
-        if peers.dof * information(peers.gaps) - p < (peers.dof - p) / 2:
-            yield (
-                "The gaps take over half of the information that the rows have to spare, so the "
-                "conformities may be too high and their intervals too narrow. Leave out the "
-                "traits with the most gaps."
-            )
-    elif not scored.withheld:
-        yield (
-            "The paper's way takes the standard for a random member of the population, and the "
-            "covariance for that of a separate sample. Otherwise it is biased and its intervals "
-            "cover too seldom. The default scoring needs neither."
-        )
-
-
-def method_text(scored: Scored, *, covariance: str, source: str, surface: bool) -> str:
-    """A paragraph for a paper. `source` names the sample behind the `covariance`."""
-    prepared = scored.prepared
-    text = (
-        f"{'Group means' if scored.labels else 'Rows'} were compared on {len(scored.traits.kept)} "
-        "traits by the squared Mahalanobis distance d, under the "
-        f"{'pooled within-group' if covariance == 'within' else 'total'} covariance of the "
-        f"{len(prepared.metric.rows):,} rows of {source}. "
-    )
-    if surface:
-        how = "was read from a surface fitted to simulated distances"
-    elif not prepared.peers:
-        how = "and its interval came from Hotelling's law for d"
-    elif isinstance(scored, Scores):
-        how = (
-            "was 1 - mean√d / mean√q, where q are the reference items' own distances to the "
-            "standard, each left out of the covariance in turn. Its interval is a t prediction "
-            "interval on the logarithms"
-        )
-    else:
-        how = (
-            "and its interval came from Hotelling's law, with each pair left out of the covariance"
-        )
-    if not scored.withheld:
-        text += f"Conformity (Zhang, Gu & Li 2016, doi:10.3724/SP.J.1006.2016.00141) {how}. "
-    if prepared.error_shares is not None:
-        text += "Intervals were widened for the replicate error in each group's mean. "
-    if prepared.metric.gaps.any() or np.isnan(prepared.items).any():
-        text += (
-            "With values missing, the covariance was estimated by EM and each distance used the "
-            "traits observed; this is a substitute for the paper's own formula. "
-        )
-    return text + "Distances were split among the traits after Garthwaite & Koch (2016)."
-
-
-def _rule(derived: Derived, names: Sequence[str]) -> str:
-    terms = []
-    for column, weight in sorted(derived.weights.items(), key=lambda item: item[1] < 0):
-        size = f"{abs(weight):.3g}"
-        terms.append(
-            f"{'-' if weight < 0 else '+'} {'' if size == '1' else size + '·'}{names[column]}"
-        )
-    return " ".join(terms).removeprefix("+ ")

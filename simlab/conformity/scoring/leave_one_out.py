@@ -39,17 +39,17 @@ _TINY = 1e-200
 
 
 def against_standard(
-    items: Floats, standard: Floats, peers: Sample, own: Integers, level: float
+    items: Floats, standard: Floats, sample: Sample, own: Integers, level: float
 ) -> Floats:
-    """(3, items): conformity and its bounds, not clipped. `own` is each item's row among peers."""
-    results = _by_pattern(items, standard, peers, own, level)
-    if peers.gaps.any():
+    """(3, items): conformity and its bounds, not clipped. `own` is each item's sample row."""
+    results = _by_pattern(items, standard, sample, own, level)
+    if sample.gaps.any():
         # An outlier shapes the filled cells so much that only a refit can leave it out.
-        leverage = squared_norms((peers.rows - peers.centre) @ peers.root) / peers.dof
+        leverage = squared_norms((sample.rows - sample.centre) @ sample.root) / sample.dof
         odds = leverage / np.maximum(1 - leverage, _TINY)
         outlying = np.flatnonzero(odds > max(3 * np.median(odds), 0.25))
         for row in np.intersect1d(outlying[np.argsort(-odds[outlying])[:_REFITTED]], own):
-            if others := peers.without(row):
+            if others := sample.without(row):
                 these = own == row
                 outside = np.full(these.sum(), -1)
                 results[:, these] = _by_pattern(items[these], standard, others, outside, level)
@@ -57,7 +57,7 @@ def against_standard(
 
 
 def _by_pattern(
-    items: Floats, standard: Floats, peers: Sample, own: Integers, level: float
+    items: Floats, standard: Floats, sample: Sample, own: Integers, level: float
 ) -> Floats:
     results = np.full((3, len(items)), np.nan)
     for members, seen in patterns(np.isnan(items) | np.isnan(standard)):
@@ -69,11 +69,11 @@ def _by_pattern(
         columns: Booleans | slice = slice(None)
         if not seen.all():
             columns = seen
-            if len(peers.rows) > _ROWS_PER_PATTERN:
-                spaced = np.linspace(0, len(peers.rows) - 1, _ROWS_PER_PATTERN).astype(np.intp)
+            if len(sample.rows) > _ROWS_PER_PATTERN:
+                spaced = np.linspace(0, len(sample.rows) - 1, _ROWS_PER_PATTERN).astype(np.intp)
                 chosen = np.union1d(spaced, places[places >= 0])
                 places = np.where(places >= 0, np.searchsorted(chosen, places), -1)
-        distances = _ReferenceDistances(peers, chosen, columns, standard[columns], level)
+        distances = _ReferenceDistances(sample, chosen, columns, standard[columns], level)
         inside = places >= 0
         if inside.any():
             results[:, members[inside]] = distances.of_members(places[inside])
@@ -90,18 +90,18 @@ class _ReferenceDistances:
 
     def __init__(
         self,
-        peers: Sample,
+        sample: Sample,
         chosen: Integers | slice,
         columns: Booleans | slice,
         standard: Floats,
         level: float,
     ) -> None:
-        rows, gaps = peers.rows[chosen][:, columns], peers.gaps[chosen][:, columns]
-        self.n, self.level, self.standard = len(peers.rows), level, standard
-        self.root = whitening(peers.scatter[columns][:, columns])
-        offset = (standard - peers.centre[columns]) @ self.root
+        rows, gaps = sample.rows[chosen][:, columns], sample.gaps[chosen][:, columns]
+        self.n, self.level, self.standard = len(sample.rows), level, standard
+        self.root = whitening(sample.scatter[columns][:, columns])
+        offset = (standard - sample.centre[columns]) @ self.root
         # Whitened, row i is zᵢ from the centre and aᵢ from the standard: keep |zᵢ|², |aᵢ|², aᵢ·zᵢ.
-        self.rows, self.centre = rows, peers.centre[columns]
+        self.rows, self.centre = rows, sample.centre[columns]
         self.leverage, self.plain, self.along = np.empty((3, len(rows)))
         for batch in batches(*rows.shape):
             a = (rows[batch] - standard) @ self.root
@@ -109,7 +109,7 @@ class _ReferenceDistances:
             self.leverage[batch], self.plain[batch] = squared_norms(z), squared_norms(a)
             self.along[batch] = np.einsum("ij,ij->i", a, z)
         self.information = information(gaps)
-        self.unseen, self.widening = unseen_distance(gaps, peers.dof)
+        self.unseen, self.widening = unseen_distance(gaps, sample.dof)
         self.weight = self._weight(self.leverage, self.n)
         self.q = self.plain + self.weight * self.along**2
         self.roots = np.sqrt(self.q + self.unseen)

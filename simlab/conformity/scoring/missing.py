@@ -85,15 +85,15 @@ def unseen_distance(gaps: Booleans, dof: int) -> tuple[Floats, float]:
 
 
 def patterns(gaps: Booleans) -> Iterator[tuple[Integers, Booleans]]:
-    """Each set of rows that share their gaps, and the traits that they have."""
+    """Each set of rows that share their gaps, and the columns that they have."""
     if not gaps.any():
         yield np.arange(len(gaps)), np.ones(gaps.shape[1], dtype=bool)
         return
-    packed = np.packbits(gaps, axis=1)
-    order = np.lexsort(packed.T)
-    changes = np.flatnonzero(np.diff(packed[order], axis=0).any(axis=1)) + 1
-    for members in np.split(order, changes):
-        yield members, ~gaps[members[0]]
+    alike: dict[bytes, list[int]] = {}
+    for row, packed in enumerate(np.packbits(gaps, axis=1)):
+        alike.setdefault(packed.tobytes(), []).append(row)
+    for members in alike.values():
+        yield np.array(members), ~gaps[members[0]]
 
 
 def _by_gap_count(gaps: Booleans) -> Iterator[tuple[Integers, Integers]]:

@@ -1,8 +1,9 @@
 """Score every pair of rows of one table.
 
-Two rows of a sample are both random members of its population, so the exact law applies once S
-is independent of them. Each pair is therefore left out of S, by two rank-one downdates that need
-only the pair's distance and each row's distance to the centre.
+Each pair is left out of S, by two rank-one downdates that need only the pair's distance and each
+row's distance to the centre. For normal traits the exact law then applies. Real traits are seldom
+normal, so the law only gives a first scale: the centre and both bounds are read from the
+reference's own pairs, each left out in the same way.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,16 +17,26 @@ from simlab.arrays import Floats, Integers
 from simlab.conformity.calibration.surface import Surface
 from simlab.conformity.law import DistanceLaw, tails
 from simlab.conformity.mahalanobis import squared_norms
+from simlab.conformity.scoring.groups import Blocks, Labels
 from simlab.conformity.scoring.missing import information, whiten_observed
-from simlab.conformity.scoring.prepare import Covariance, Labels, Prepared, prepare
-from simlab.conformity.scoring.replicates import allow_for_error
+from simlab.conformity.scoring.prepare import Covariance, Prepared, prepare
+from simlab.conformity.scoring.replicates import allow_for_error, falling_with
 from simlab.conformity.scoring.sample import Sample, left_out_weight
-from simlab.conformity.scoring.scores import Scored, from_distance_alone, observed_distances
+from simlab.conformity.scoring.scores import (
+    Scored,
+    from_distance_alone,
+    observed_distances,
+    scaled_root,
+)
 from simlab.errors import InputError
 from simlab.frames import Frame, frame
 
 MAX_ITEMS = 10_000
 _BATCH = 2**14
+# Rows of a separate reference whose pairs give the centre and the bounds.
+_REFERENCE_ROWS = 500
+# Gaps affect a pair and those that it is measured against alike, so more are harmless.
+_MOST_LOST = 0.35
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +48,11 @@ class Pairs(Scored):
         """The row, or group, numbers a and b of each pair."""
         a, b = np.triu_indices(len(self.prepared.items), 1)
         return a, b
+
+    @property
+    def trait_counts(self) -> Integers:
+        """How many traits each pair shares."""
+        return shared_traits(self.prepared.items)
 
     def to_frame(self) -> Frame:
         """Each pair's distance, conformity and interval, indexed by the labels of a and b."""
@@ -84,7 +100,8 @@ def pair_distances(x: ArrayLike, *, reference: ArrayLike | None = None) -> Float
     ndarray of shape (m(m - 1)/2,)
         In the order of SciPy's `pdist`.
     """
-    return _distances(_checked(prepare(x, reference, None, None, "total", None)))
+    prepared = _checked(prepare(x, reference, covariance="total"))
+    return _distances(prepared.items, prepared.sample)
 
 
 def score_pairs(
@@ -92,7 +109,9 @@ def score_pairs(
     *,
     reference: ArrayLike | None = None,
     groups: Labels | None = None,
+    blocks: Blocks | None = None,
     reference_groups: Labels | None = None,
+    reference_blocks: Blocks | None = None,
     covariance: Covariance | None = None,
     surface: Surface | None = None,
     level: float = 0.95,
@@ -108,11 +127,14 @@ def score_pairs(
         The sample that gives the covariance, and what counts as far. By default `x` itself. A row
         that is in the reference is left out of it for its own score.
     groups, reference_groups : sequence, optional
-        A label for each row of `x`, or of `reference`. The groups' means are then scored.
+        A label for each row of `x`, or of `reference`. The groups' means are then scored,
+        and the conformity allows for the error of their replicates.
+    blocks, reference_blocks : sequence, or mapping or data frame of sequences, optional
+        Each row's site, year or block. Their effects are removed from the groups' means.
     covariance : {"total", "within"}, optional
         Score in the paper's way, from the distance alone, under this covariance.
     surface : Surface, optional
-        Score in the paper's way, by this fitted surface.
+        Score in the paper's way, by this fitted surface, if it holds for this n and p.
     level : float
         The intervals' confidence level.
     names : sequence of p str, optional
@@ -133,32 +155,34 @@ def score_pairs(
     >>> from simlab import datasets
     >>> wine = datasets.load("wine").select_dtypes("float")
     >>> score_pairs(wine[:4], reference=wine).to_frame().shape
-    (6, 5)
+    (6, 6)
     """
     tails(level)
     covariance = covariance or ("total" if surface else None)
-    prepared = _checked(prepare(x, reference, groups, reference_groups, covariance, names))
-    distance = _distances(prepared)
-    if covariance:
+    prepared = _checked(
+        prepare(
+            x,
+            reference,
+            groups=groups,
+            blocks=blocks,
+            reference_groups=reference_groups,
+            reference_blocks=reference_blocks,
+            covariance=covariance,
+            names=names,
+        )
+    )
+    distance = _distances(prepared.items, prepared.sample)
+    prepared = prepared.checked(surface, None if covariance else _MOST_LOST)
+    if prepared.withheld:
+        estimates = np.full((3, len(distance)), np.nan)
+    elif covariance:
         counts = shared_traits(prepared.items)
         estimates = from_distance_alone(distance, counts, prepared, surface, level)
-    elif prepared.peers:
-        estimates = _left_out(prepared, prepared.peers, distance, level)
     else:
-        estimates = np.full((3, len(distance)), np.nan)
+        estimates = _against_other_pairs(prepared, distance, level)
     unclipped = estimates[0].copy()
     conformity, low, high = estimates.clip(0, 1, out=estimates)
-    return Pairs(
-        distance,
-        conformity,
-        low,
-        high,
-        unclipped,
-        prepared.traits,
-        prepared.labels,
-        prepared.withheld,
-        prepared,
-    )
+    return Pairs(distance, conformity, low, high, unclipped, prepared)
 
 
 def shared_traits(items: Floats) -> Integers:
@@ -188,69 +212,108 @@ def _batches(count: int) -> Iterator[tuple[slice, Integers, Integers]]:
         yield span, a, np.arange(span.start, span.stop) - offsets
 
 
-def _complete_distances(items: Floats, sample: Sample) -> Floats:
+def _distances(items: Floats, sample: Sample) -> Floats:
     from scipy.spatial.distance import pdist
 
-    distances: Floats = pdist((items - sample.centre) @ sample.root, "sqeuclidean")
-    return distances
-
-
-def _distances(prepared: Prepared) -> Floats:
-    items = prepared.items
     if not np.isnan(items).any():
-        return _complete_distances(items, prepared.metric)
-    parts = [
-        observed_distances(items[a] - items[b], prepared)[0] for _, a, b in _batches(len(items))
-    ]
+        return np.asarray(pdist((items - sample.centre) @ sample.root, "sqeuclidean"))
+    parts = [observed_distances(items[a] - items[b], sample)[0] for _, a, b in _batches(len(items))]
     return np.concatenate(parts)
 
 
-def _left_out(prepared: Prepared, peers: Sample, distance: Floats, level: float) -> Floats:
+def _law(sample: Sample, traits: int, removed: int) -> DistanceLaw:
+    """For a pair on so many `traits`, with `removed` of its two rows taken out of the sample."""
+    rows = round((sample.dof - removed) * information(sample.gaps)) + 1
+    return DistanceLaw(traits, max(rows, traits + 2))
+
+
+def _against_other_pairs(prepared: Prepared, distance: Floats, level: float) -> Floats:
     """(3, pairs): conformity and its bounds, not clipped."""
-    items, inside = prepared.items, prepared.own >= 0
-    n, p = peers.rows.shape
-    worth = information(peers.gaps)
+    items, sample = prepared.items, prepared.sample
+    n, p = sample.rows.shape
+    ratios = usual = _left_out(items, prepared.own, sample, distance)
+    members = items
+    if len(items) != n or (prepared.own < 0).any():
+        # Even steps through the rows' leverages keep the tails, whatever the rows' order.
+        order = np.argsort(squared_norms((sample.rows - sample.centre) @ sample.root))
+        count = min(n, _REFERENCE_ROWS)
+        own = order[(2 * np.arange(count) + 1) * n // (2 * count)]
+        members = np.where(sample.gaps[own], np.nan, sample.rows[own])
+        usual = _left_out(members, own, sample, _distances(members, sample))
+
+    def scatter(rows: Floats) -> Floats | float:
+        """How much more widely each pair's log ratio scatters than a complete pair's would."""
+        if not np.isnan(rows).any():
+            return 1.0
+        widths = [np.ptp(np.log(_law(sample, k, 2).quantile([0.1, 0.9]))) for k in range(1, p + 1)]
+        return np.asarray(np.append(np.nan, widths)[shared_traits(rows)] / widths[-1])
+
+    centre, *bounds = _centre_and_bounds(
+        usual ** (1 / scatter(members)), _law(sample, p, 2), n, level
+    )
+    estimates, power = np.empty((3, len(ratios))), scatter(items)
+    for row, scale in zip(estimates, (centre, *(bound**power for bound in bounds)), strict=True):
+        row[:] = 1 - ratios / scale
+    if not (error := prepared.error):
+        return estimates
+    for span, a, b in _batches(len(items)):
+        pooled, own = ((phi[a] + phi[b]) / 2 for phi in (error.pooled, error.own))
+        own *= error.along(items[a] - items[b])
+        estimates[:, span] = allow_for_error(estimates[:, span], pooled, own, level)
+    return falling_with(scaled_root(distance, shared_traits(items), prepared), estimates)
+
+
+def _centre_and_bounds(ratios: Floats, law: DistanceLaw, n: int, level: float) -> Floats:
+    """The mean and the two quantiles of an unrelated pair's ratio, from those of n rows' pairs.
+
+    One wild row is in 2/n of the pairs, and if every row has a twin, twins are 1/n of them. So each
+    tail is read no farther out than that, and carried on to the `level` in the shape of the `law`.
+    A few rows seldom show how long the upper tail is, hence the 3/n, which simulation chose.
+    """
+    low, high = tails(level)
+    inner = [max(low, min(2 / n, 0.25)), 0.5, min(high, 1 - min(2.5 / n, 0.25))]
+    ratios = ratios[ratios > 0]
+    read = np.log(np.quantile(ratios, inner, method="weibull"))
+    at_inner, at_level = np.log(law.quantile([inner, [low, 0.5, high]]))
+    stretch = (at_level - at_level[1])[::2] / (at_inner - at_inner[1])[::2] * [1, 1 + 3 / n]
+    bounds = np.exp(read[1] + stretch * (read[::2] - read[1]))
+    return np.append(np.minimum(ratios, bounds[1]).mean().clip(*bounds), bounds)
+
+
+def _left_out(items: Floats, own: Integers, sample: Sample, distance: Floats) -> Floats:
+    """Each pair's √d with its rows left out of S, over the exact law's mean of that."""
+    inside, (n, p), worth = own >= 0, sample.rows.shape, information(sample.gaps)
     has_gaps, all_inside = np.isnan(items).any(), inside.all()
-    centred, root = items - peers.centre, peers.root / np.sqrt(peers.dof)
-    if not has_gaps:
-        leverage = squared_norms(centred @ root)
-        if peers is not prepared.metric:
-            distance = _complete_distances(items, peers)
+    centred, root = items - sample.centre, sample.root / np.sqrt(sample.dof)
+    leverage = squared_norms(centred @ root)
 
     @cache
-    def scales(traits: int, removed: int) -> Floats:
-        """√(δ' W⁻¹ δ) at λ = 0: its mean and its two quantiles."""
-        dof = peers.dof - removed
-        law = DistanceLaw(traits, max(round(dof * worth) + 1, traits + 2))
-        squares = np.append(law.mean_root**2, law.quantile(tails(level)))
-        return np.asarray(np.sqrt(squares / dof))
+    def mean_root(traits: int, removed: int) -> float:
+        """Of δ' W⁻¹ δ."""
+        dof = sample.dof - removed
+        return _law(sample, traits, removed).mean_root / dof**0.5 if traits else np.nan
 
-    estimates = np.empty((3, len(distance)))
+    ratios = np.empty(len(distance))
     for span, a, b in _batches(len(items)):
         if has_gaps:
             gaps = np.isnan(centred[a] - centred[b])
             u, v = (whiten_observed(np.where(gaps, np.nan, centred[end]), root) for end in (a, b))
             apart, of_a, of_b = squared_norms(u - v), squared_norms(u), squared_norms(v)
         else:
-            apart, of_a, of_b = distance[span] / peers.dof, leverage[a], leverage[b]
+            apart, of_a, of_b = distance[span] / sample.dof, leverage[a], leverage[b]
         left_out = _without_both(apart, of_a, of_b, n, worth)
         if all_inside and not has_gaps:
-            scale = scales(p, 2)[:, None]
-        else:
-            removed = inside[a].astype(np.intp) + inside[b]
-            member, other = np.where(inside[a], (of_a, of_b), (of_b, of_a))
-            weight = left_out_weight(n / (n - 1), member, worth)
-            without_one = apart + weight * ((apart + member - other) / 2) ** 2
-            left_out = np.choose(removed, (apart, without_one, left_out))
-            traits = p - gaps.sum(axis=1) if has_gaps else p
-            kinds, kind = np.unique(3 * traits + removed, return_inverse=True)
-            table = [scales(*divmod(k, 3)) if k >= 3 else [np.nan] * 3 for k in kinds.tolist()]
-            scale = np.array(table)[kind].T
-        estimates[:, span] = 1 - np.sqrt(left_out) / scale
-        if (shares := prepared.error_shares) is not None:
-            share = (shares[a] + shares[b]) / 2
-            estimates[:, span] = allow_for_error(estimates[:, span], share, level)
-    return estimates
+            ratios[span] = np.sqrt(left_out) / mean_root(p, 2)
+            continue
+        removed = inside[a].astype(np.intp) + inside[b]
+        member, other = np.where(inside[a], (of_a, of_b), (of_b, of_a))
+        weight = left_out_weight(n / (n - 1), member, worth)
+        without_one = apart + weight * ((apart + member - other) / 2) ** 2
+        traits = p - gaps.sum(axis=1) if has_gaps else p
+        kinds, kind = np.unique(3 * traits + removed, return_inverse=True)
+        means = np.array([mean_root(*divmod(k, 3)) for k in kinds.tolist()])
+        ratios[span] = np.sqrt(np.choose(removed, (apart, without_one, left_out))) / means[kind]
+    return ratios
 
 
 def _without_both(apart: Floats, of_a: Floats, of_b: Floats, n: int, worth: float) -> Floats:

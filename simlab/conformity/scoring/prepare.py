@@ -1,22 +1,23 @@
 """From a user's arrays to what scoring needs: usable traits, group means and covariances."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from simlab.arrays import Booleans, Floats, Integers, as_floats
+from simlab.arrays import Floats, Integers, as_floats
+from simlab.conformity.calibration.surface import Surface
+from simlab.conformity.scoring.groups import Blocks, Groups, Labels, fit_groups
 from simlab.conformity.scoring.missing import information
-from simlab.conformity.scoring.replicates import error_shares
+from simlab.conformity.scoring.replicates import ReplicateError
 from simlab.conformity.scoring.sample import Sample
 from simlab.conformity.scoring.traits import Traits, screen_traits
-from simlab.errors import InputError, listed
+from simlab.errors import InputError, check_choice, listed
 from simlab.frames import row_labels
 
 Covariance: TypeAlias = Literal["total", "within"]
-Labels: TypeAlias = Sequence[Any] | NDArray[Any]
 
 # Two rows are left out of the covariance, and E√d needs two more than a full rank does.
 EXTRA_ROWS = 4
@@ -24,42 +25,55 @@ EXTRA_ROWS = 4
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """The items to score, and the samples that they are measured by."""
+    """The items to score, and the sample that they are measured by."""
 
     items: Floats
     """Rows or group means, on the kept traits."""
-    labels: list[Any] | None
-    """The groups in order of first appearance, if groups were given."""
     index: Any
     """The items' labels: the groups, a data frame's index, or else their numbers."""
+    names: list[str]
+    """Of the kept traits."""
     traits: Traits
-    metric: Sample
-    """Behind the reported distance."""
-    peers: Sample | None
-    """Behind the default conformity: a sample of things like the items, if there are enough."""
+    groups: Groups | None
+    """The items' groups, on the kept traits."""
+    rows: Floats
+    """The reference's rows on the kept traits, less their blocks' effects."""
+    sample: Sample
+    """Behind the distance, its parts, the conformity and the rank alike."""
     own: Integers
-    """Each item's row among the peers, or -1."""
+    """Each item's row in the sample, or -1."""
     withheld: str
-    """Why there are no peers."""
-    error_shares: Floats | None = None
-    """For groups with replicates, the error's share of the variance of each one's mean."""
+    """Why the sample can give no conformity."""
+    error: ReplicateError | None
+    """For groups with replicates."""
+
+    def checked(self, surface: Surface | None, most_lost: float | None) -> "Prepared":
+        """Withhold the conformity if the `surface` does not hold here, or gaps cost too much."""
+        if surface and (fault := surface.misfit(self.sample.effective_rows, len(self.names))):
+            return replace(self, withheld=f"{fault} The default scoring needs no surface.")
+        if most_lost and not self.withheld:
+            return replace(self, withheld=_too_many_gaps(self, most_lost))
+        return self
 
 
 def prepare(
     x: ArrayLike,
-    reference: ArrayLike | None,
-    groups: Labels | None,
-    reference_groups: Labels | None,
-    covariance: Covariance | None,
-    names: Sequence[str] | None,
+    reference: ArrayLike | None = None,
+    *,
+    groups: Labels | None = None,
+    blocks: Blocks | None = None,
+    reference_groups: Labels | None = None,
+    reference_blocks: Blocks | None = None,
+    covariance: Covariance | None = None,
+    names: Sequence[str] | None = None,
 ) -> Prepared:
-    """Check the input and prepare it. Only the default conformity (no `covariance`) needs peers."""
+    """Check the input of `score` or `score_pairs`, and choose the sample behind the covariance."""
     reference = in_order_of(x, reference, "reference")
     names = list(map(str, _trait_labels(x) if names is None else names))
     index: Any = row_labels(x) if np.ndim(x) == 2 else [getattr(x, "name", None) or 0]
-    x = np.atleast_2d(as_floats(x, "x", ndim=(1, 2), allow_nan=True))
+    x = rows = np.atleast_2d(as_floats(x, "x", ndim=(1, 2), allow_nan=True))
     if reference is None:
-        rows, reference_groups = x, groups
+        reference_groups, reference_blocks = groups, blocks
     else:
         rows = as_floats(reference, "reference", ndim=2, allow_nan=True)
     if x.shape[1] != rows.shape[1]:
@@ -68,50 +82,77 @@ def prepare(
         )
     if names and len(names) != x.shape[1]:
         raise InputError(f"There are {len(names)} names for {x.shape[1]} traits. They must match.")
-    if covariance not in (None, "total", "within"):
-        raise InputError(f"covariance is {covariance!r}. Give 'total', 'within' or None.")
+    if covariance is not None:
+        check_choice("covariance", covariance, Covariance)
     if len(rows) < 2 or not x.size:
         raise InputError(_too_few(len(rows), x.shape[1], "rows"))
+    names = names or [f"column {j}" for j in range(x.shape[1])]
 
-    traits = screen_traits(rows, names=names)
+    traits = usable_traits(rows, reference_groups, reference_blocks, names)
     if not traits.kept.size:
         raise InputError("No trait varies, so nothing tells the rows apart. Add one that does.")
-    names = [names[j] if names else f"column {j}" for j in traits.kept]
+    names = [names[j] for j in traits.kept]
     if len(names) < x.shape[1]:
         x, rows = x[:, traits.kept], rows[:, traits.kept]
-    items, labels, item_of_row = (x, None, None) if groups is None else group_means(x, groups)
-    index = labels or (range(len(x)) if index is None else index)
-    means, _, membership = (rows, None, None)
-    if reference_groups is not None:
-        means, _, membership = group_means(rows, reference_groups)
+    grouped = peers = _grouped(x, groups, blocks, names)
+    if reference is not None:
+        peers = _grouped(rows, reference_groups, reference_blocks, names)
+    items, rows = grouped.means if grouped else x, peers.rows if peers else rows
     if shortage := _shortage(rows, names, "rows"):
         raise InputError(shortage)
 
-    if covariance == "within":
-        if membership is None:
-            raise InputError("A within-group covariance needs replicates. Name their groups.")
-        metric = _within(rows, means, membership, names)
-    else:
-        metric = Sample.of(rows[_observed(rows)])
-    if covariance:
-        return Prepared(items, labels, index, traits, metric, None, np.full(len(items), -1), "")
-
-    seen = _observed(means)
-    withheld = ""
-    if membership is not None:
-        withheld = _shortage(means, names, "groups") or _singular(
-            means, names, "between the groups' means"
+    members, withheld = _observed(peers.means if peers else rows), ""
+    if peers and not covariance:
+        withheld = _shortage(members, names, "groups") or _singular(
+            members, names, "between the groups' means"
         )
-    peers = None if withheld else metric if membership is None else Sample.of(means[seen])
-    if isinstance(seen, slice) and np.array_equal(items, means, equal_nan=bool(metric.gaps.any())):
-        own = np.arange(len(items))
+    own, error = np.full(len(items), -1), None
+    if covariance == "within":
+        sample = _within(peers, names)
+    elif covariance or withheld:
+        sample = Sample.of(_observed(rows))
     else:
-        own = _find_rows(items, means[seen])
-    shares = None
-    if peers and item_of_row is not None:
-        squares = peers.unbiased_distances(x - items[item_of_row], own[item_of_row])
-        shares = error_shares(squares, ~np.isnan(x), item_of_row)
-    return Prepared(items, labels, index, traits, metric, peers, own, withheld, shares)
+        sample = Sample.of(members)
+        own = _find_rows(items, members)
+        error = ReplicateError.of(grouped, sample, own) if grouped else None
+    index = grouped.labels if grouped else range(len(x)) if index is None else index
+    return Prepared(items, index, names, traits, grouped, rows, sample, own, withheld, error)
+
+
+def usable_traits(
+    rows: Floats, groups: Labels | None, blocks: Blocks | None, names: Sequence[str]
+) -> Traits:
+    """Find the traits that vary in a way of their own, within blocks too.
+
+    Parameters
+    ----------
+    rows : ndarray of shape (n, p)
+    groups, blocks
+        As in `score`, or None.
+    names : sequence of p str
+
+    Returns
+    -------
+    Traits
+        The columns kept, those that are constant, and the rule behind each derived one.
+    """
+    # Rounding shows only in the raw values, and a property of the blocks only in adjusted ones.
+    raw = screen_traits(rows, names=names)
+    if groups is None or blocks is None or not len(blocks):
+        return raw
+    derived = [found.column for found in raw.derived]
+    rest = np.where(np.isin(np.arange(len(names)), raw.kept), rows, np.nan)
+    adjusted = screen_traits(fit_groups(rest, groups, blocks, names).rows, names=names)
+    constant = tuple(column for column in adjusted.constant if column not in derived)
+    return Traits(adjusted.kept, constant, raw.derived + adjusted.derived)
+
+
+def _grouped(
+    rows: Floats, groups: Labels | None, blocks: Blocks | None, names: Sequence[str]
+) -> Groups | None:
+    if groups is None and blocks is not None and len(blocks):
+        raise InputError("Blocks can only be told from the items if groups are named too.")
+    return None if groups is None else fit_groups(rows, groups, blocks, names)
 
 
 def in_order_of(x: Any, other: Any, name: str) -> Any:
@@ -129,39 +170,10 @@ def _trait_labels(values: Any) -> list[str]:
     return labels if all(isinstance(label, str) for label in labels) else []
 
 
-def group_means(rows: Floats, groups: Labels) -> tuple[Floats, list[Any], Integers]:
-    """Average the replicates of each group, skipping NaN.
-
-    Parameters
-    ----------
-    rows : ndarray of shape (n, p)
-    groups : sequence of n labels
-
-    Returns
-    -------
-    means : ndarray of shape (groups, p)
-    labels : list
-        The groups, in order of first appearance.
-    membership : ndarray of shape (n,)
-        Each row's place among the labels.
-    """
-    if len(groups) != len(rows):
-        raise InputError(f"There are {len(groups)} group labels for {len(rows)} rows.")
-    numbers: dict[Any, int] = {}
-    membership = np.array([numbers.setdefault(label, len(numbers)) for label in groups], np.intp)
-    seen = ~np.isnan(rows)
-    sums = [np.bincount(membership, column) for column in np.where(seen, rows, 0).T]
-    counts = [np.bincount(membership, column) for column in seen.T]
-    with np.errstate(invalid="ignore"):
-        return np.column_stack(sums) / np.column_stack(counts), list(numbers), membership
-
-
-def _observed(rows: Floats) -> Booleans | slice:
-    """An index for the rows that hold a value. A slice, where all do, saves a copy."""
-    unsure = np.isnan(rows[:, 0])
-    if not np.isnan(rows[unsure]).all(axis=1).any():
-        return slice(None)
-    return np.asarray(~np.isnan(rows).all(axis=1))
+def _observed(rows: Floats) -> Floats:
+    """The rows that hold a value, without a copy if all do."""
+    empty = np.isnan(rows).all(axis=1)
+    return rows[~empty] if empty.any() else rows
 
 
 def _too_few(count: int, p: int, things: str) -> str:
@@ -181,20 +193,30 @@ def _shortage(rows: Floats, names: Sequence[str], things: str) -> str:
         return ""
     if (count := int(seen.any(axis=1).sum())) < needed:
         return _too_few(count, len(names), things)
-    worth = round(count * information(~seen[seen.any(axis=1)]))
     counts = seen.sum(axis=0)
     if counts.min() < needed - 1:
         return (
             f"'{names[counts.argmin()]}' has a value in only {counts.min()} {things}, and "
             f"{len(names)} traits need {needed - 1}. Leave it out, or fill in its values."
         )
-    if worth < needed:
-        return (
-            f"With their gaps, the {count} {things} are worth about {worth} complete ones, and "
-            f"{len(names)} traits need {needed}. Leave out traits, starting with "
-            f"'{names[counts.argmin()]}', which has the most gaps."
-        )
     return ""
+
+
+def _too_many_gaps(prepared: Prepared, most: float) -> str:
+    """Why there can be no conformity, if gaps raise the traits per row by more than `most`.
+
+    Filled cells fit the covariance too well where few rows are to spare.
+    """
+    sample = prepared.sample
+    n, p = sample.rows.shape
+    worth = sample.dof * information(sample.gaps)
+    if p / worth - p / sample.dof <= most:
+        return ""
+    return (
+        f"With their gaps, the {n} items are worth about {worth + 1:.0f} complete ones, which is "
+        f"too few for {p} traits. Leave out traits, starting with "
+        f"'{prepared.names[sample.gaps.sum(axis=0).argmax()]}', which has the most gaps."
+    )
 
 
 def _singular(rows: Floats, names: Sequence[str], where: str) -> str:
@@ -204,11 +226,12 @@ def _singular(rows: Floats, names: Sequence[str], where: str) -> str:
     return ""
 
 
-def _within(rows: Floats, means: Floats, membership: Integers, names: Sequence[str]) -> Sample:
-    residuals = rows - means[membership]
-    # The mean of equal values can differ from them in the last bit.
-    residuals[abs(residuals) <= 1e-13 * abs(rows)] = 0
-    dofs = (~np.isnan(rows)).sum(axis=0) - (~np.isnan(means)).sum(axis=0)
+def _within(groups: Groups | None, names: Sequence[str]) -> Sample:
+    if groups is None:
+        raise InputError("A within-group covariance needs replicates. Name their groups.")
+    residuals, dofs = groups.residuals, groups.error_dof
+    # The mean of equal values can differ from them in the last bits.
+    residuals[abs(residuals) <= 1e-13 * abs(groups.rows)] = 0
     if dofs.min() < len(names) + 1:
         raise InputError(
             f"The replicates leave {dofs.min()} degrees of freedom within groups, and "
@@ -216,12 +239,15 @@ def _within(rows: Floats, means: Floats, membership: Integers, names: Sequence[s
         )
     if singular := _singular(residuals, names, "within groups"):
         raise InputError(singular)
-    residuals = residuals[_observed(residuals)]
-    return Sample.of(residuals, len(residuals) - len(means[_observed(means)]))
+    residuals = _observed(residuals)
+    taken = len(_observed(groups.means)) + int(groups.block_dof.max())
+    return Sample.of(residuals, len(residuals) - taken)
 
 
 def _find_rows(items: Floats, rows: Floats) -> Integers:
     """Where each item stands among the rows, or -1."""
+    if items is rows or np.array_equal(items, rows):
+        return np.arange(len(items))
 
     def keys(values: Floats) -> list[bytes]:
         # Equal values must have equal bits, which -0.0 and the kinds of NaN do not.

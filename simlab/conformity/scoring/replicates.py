@@ -1,39 +1,81 @@
-"""Let an interval allow for the error in a group's mean.
+"""Allow for the error in a group's mean.
 
 Mixing shrinks a variety's distance to the standard by s = 1 - λ, but the error of its replicates
-stays whole. So even identical varieties are observed some way apart, and near λ = 1 an interval for
-the observed means lies below the truth. φ, the error's share of the variance of the groups' means,
-says how far.
+stays whole. So even identical varieties are observed some way apart. With φ the error's share of
+the variance of the groups' means, the observed s² is (1 - φ)s² + φ on average, which is solved
+for s.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from simlab.arrays import Booleans, Floats, Integers
+from simlab.arrays import Floats, Integers
 from simlab.conformity.law import tails
+from simlab.conformity.mahalanobis import squared_norms
+from simlab.conformity.scoring.groups import Groups
+from simlab.conformity.scoring.missing import whiten_observed
+from simlab.conformity.scoring.sample import Sample
 
 _TINY = 1e-30
 # Short of the whole tail, because φ is itself estimated. Chosen by simulation.
 _UPPER_TAIL = 0.8
+# Beyond this φ the groups hardly differ, and dividing by 1 - φ would only magnify noise.
+MOSTLY_ERROR = 0.75
 
 
-def error_shares(distances: Floats, seen: Booleans, membership: Integers) -> Floats | None:
-    """Each group's φ, from its rows' squared `distances` to its mean on the traits `seen`.
+@dataclass(frozen=True, eq=False)
+class ReplicateError:
+    """How large the error of each group's mean is, and in which directions it lies."""
 
-    A group without replicates gets the pooled scatter. None if no group has any.
-    """
-    counts = np.column_stack([np.bincount(membership, column) for column in seen.T])
-    dof = (counts - 1).clip(0).sum(axis=1)
-    if not dof.any():
-        return None
-    squares = np.bincount(membership, distances)
-    variance = np.where(dof > 0, squares / dof.clip(1), squares.sum() / dof.sum())
-    return np.asarray(variance / np.bincount(membership))
+    pooled: Floats
+    """Each group's φ, by the scatter within all groups."""
+    own: Floats
+    """Each group's φ, by its own scatter."""
+    shape: Floats
+    """The error's whitened (p, p) covariance, scaled to a mean variance of 1."""
+    root: Floats
+    """The whitening."""
+
+    @classmethod
+    def of(cls, groups: Groups, sample: Sample, places: Integers) -> "ReplicateError | None":
+        """None without replicates. `places` are the groups' rows in the `sample`, or -1."""
+        if groups.error_dof.sum() <= 0:
+            return None
+        residuals, membership = groups.residuals, groups.membership
+        traits = (~np.isnan(groups.means)).sum(axis=1)
+        spare = np.bincount(membership, (~np.isnan(residuals)).sum(axis=1)) - traits
+        dof = spare * groups.error_dof.sum() / spare.sum()
+        squares = sample.unbiased_distances(residuals, places[membership])
+        own = np.bincount(membership, squares) / np.where(dof > 0, dof, np.inf)
+        # One mistyped row must not pass for error in every group. Chance stays under this limit.
+        usual = np.minimum(own, np.median(own[dof > 0]) * (3 + 30 / dof.clip(1)))
+        pooled = np.average(usual, weights=dof)
+        weights = np.sqrt(usual / own.clip(_TINY))[membership, None]
+        whitened = whiten_observed(residuals, sample.root) * weights
+        products = whitened.T @ whitened
+        shape = products / max(products.diagonal().mean(), _TINY)
+        of_mean = np.nansum(groups.variances, axis=1) / traits.clip(1)
+        return cls(pooled * of_mean, np.where(dof > 0, own, pooled) * of_mean, shape, sample.root)
+
+    def along(self, differences: Floats) -> Floats:
+        """The error's variance along each difference, over its mean variance.
+
+        A difference in a well-measured trait cannot be put down to the error of the others. Values
+        above 1 are cut, since a difference that is all error picks the noisy directions itself.
+        """
+        u = whiten_observed(differences, self.root)
+        ratios = np.einsum("ij,ij->i", u @ self.shape, u) / squared_norms(u).clip(_TINY)
+        return np.asarray(ratios.clip(max=1))
 
 
 def allow_for_error(
-    estimates: Floats, share: Floats, level: float, offset: Floats | float = 0.0
+    estimates: Floats, pooled: Floats, own: Floats, level: float, offset: Floats | float = 0.0
 ) -> Floats:
-    """Widen the bounds in (3, m) `estimates`, given φ for each as `share`. This is approximate.
+    """Correct (3, m) `estimates`, given two values of φ for each. This is approximate.
+
+    The conformity takes the `pooled` φ, so that scattering widely earns a group no better score.
+    The bounds take each comparison's `own`.
 
     `offset` is R² / (R² + p) for a standard that lies R from the centre. The whitened difference
     is normal, with a mean of length sR and a variance of s² + φ on each trait. The moments of its
@@ -42,7 +84,10 @@ def allow_for_error(
     from scipy.special import ndtri
 
     observed, farthest, nearest = (1 - estimates).clip(_TINY)
-    share = share.clip(_TINY, 0.99)
+    pooled = (1 - offset) * pooled.clip(max=MOSTLY_ERROR)
+    conformity = 1 - np.sqrt((observed**2 - pooled).clip(0) / (1 - pooled))
+
+    share = own.clip(_TINY, 0.99)
     added = (1 - offset) * share
     mixed = (observed**2 - added).clip(0)
     variance = (mixed + share) * (2 * offset * mixed + (1 - offset) * (mixed + share))
@@ -53,4 +98,19 @@ def allow_for_error(
     bounds = np.array([farthest, observed * (nearest / observed) ** shrink])
     wider = (observed + stretch * (bounds - observed)).clip(0)
     low, high = 1 - np.sqrt((wider**2 - added).clip(0) / (1 - added))
-    return np.array([estimates[0], np.minimum(estimates[1], low), np.maximum(estimates[2], high)])
+    return np.array([conformity, np.minimum(low, estimates[1]), np.maximum(high, estimates[2])])
+
+
+def falling_with(distance: Floats, estimates: Floats) -> Floats:
+    """Smooth the conformities in (3, m) `estimates`, so that a nearer group never scores lower.
+
+    Leaving groups out, and unequal replication, would otherwise swap neighbours. Each value becomes
+    the midpoint of the two falling curves that enclose them all.
+    """
+    conformity, low, high = estimates
+    order = np.argsort(distance)[: np.isfinite(distance).sum()]
+    below = np.minimum.accumulate(conformity[order])
+    above = np.maximum.accumulate(conformity[order[::-1]])[::-1]
+    # The slight slope keeps the order where the curve is flat.
+    conformity[order] = (below + above) / 2 - 1e-9 * distance[order]
+    return np.array([conformity, np.minimum(low, conformity), np.maximum(high, conformity)])

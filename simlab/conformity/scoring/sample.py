@@ -8,7 +8,7 @@ import numpy as np
 from simlab.arrays import Booleans, Floats, Integers
 from simlab.conformity.law import DistanceLaw
 from simlab.conformity.mahalanobis import batches, scatter, squared_norms, whitening
-from simlab.conformity.scoring.missing import complete, whiten_observed
+from simlab.conformity.scoring.missing import complete, information, whiten_observed
 from simlab.conformity.scoring.traits import screen_traits
 
 # The chance that a normal table has such a row. Real traits have longer tails, hence so small.
@@ -42,6 +42,15 @@ class Sample:
     def centre(self) -> Floats:
         centre: Floats = np.ones(len(self.rows)) @ self.rows / len(self.rows)
         return centre
+
+    @cached_property
+    def sd(self) -> Floats:
+        return np.sqrt(np.diag(self.scatter) / self.dof)
+
+    @property
+    def effective_rows(self) -> int:
+        """How many complete rows would give as precise a covariance."""
+        return round(self.dof * information(self.gaps)) + 1
 
     @cached_property
     def root(self) -> Floats:

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,18 @@ from simlab.arrays import Floats, Integers, as_floats
 from simlab.conformity.calibration.surface import Surface
 from simlab.conformity.law import DistanceLaw, by_trait_count, tails
 from simlab.conformity.mahalanobis import batches, squared_norms
+from simlab.conformity.scoring.groups import Blocks, Labels
 from simlab.conformity.scoring.leave_one_out import against_standard
-from simlab.conformity.scoring.missing import information, whiten_observed
-from simlab.conformity.scoring.prepare import Covariance, Labels, Prepared, in_order_of, prepare
-from simlab.conformity.scoring.replicates import allow_for_error
+from simlab.conformity.scoring.missing import whiten_observed
+from simlab.conformity.scoring.prepare import Covariance, Prepared, in_order_of, prepare
+from simlab.conformity.scoring.replicates import allow_for_error, falling_with
 from simlab.conformity.scoring.sample import Sample
 from simlab.conformity.scoring.traits import Traits
 from simlab.errors import InputError
 from simlab.frames import Frame, Tabular, frame
+
+# Against a standard, gaps lift the conformity by about 0.3 times what they add to p/n.
+_MOST_LOST = 0.15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,21 +32,50 @@ class Scored(Tabular):
     """What both kinds of score hold. An entry is NaN where no trait was observed."""
 
     distance: Floats
-    """The paper's: the squared Mahalanobis distance under the whole reference's covariance."""
+    """The squared Mahalanobis distance, under the covariance of the reference's items."""
     conformity: Floats
     low: Floats
     high: Floats
     unclipped: Floats
     """The conformity before it is clipped to [0, 1]. Rank and cluster on this."""
-    traits: Traits
-    labels: list[Any] | None
-    """The groups in order of first appearance, if groups were given."""
-    withheld: str
-    """If not empty, why there are distances but no conformities."""
     prepared: Prepared
 
+    @property
+    def traits(self) -> Traits:
+        """Which columns were used, and why the others were not."""
+        return self.prepared.traits
+
+    @property
+    def labels(self) -> list[Any] | None:
+        """The groups in order of first appearance, if groups were given."""
+        return self.prepared.groups.labels if self.prepared.groups else None
+
+    @property
+    def withheld(self) -> str:
+        """If not empty, why there are distances but no conformities."""
+        return self.prepared.withheld
+
+    @property
+    def means(self) -> Frame:
+        """The items' values on the kept traits: for groups, their means less blocks' effects."""
+        items = self.prepared.items
+        return frame(dict(zip(self.prepared.names, items.T, strict=True)), self.prepared.index)
+
+    @cached_property
+    def plain_distance(self) -> Floats:
+        """The sum of squared differences in SDs, which takes no account of correlation.
+
+        Where traits are missing, it is scaled up to the full number.
+        """
+        distances, p = np.empty(np.size(self.distance)), len(self.traits.kept)
+        for batch in batches(len(distances), p):
+            differences = self.differences(batch) / self.prepared.sample.sd
+            seen = np.sum(~np.isnan(differences), axis=1)
+            distances[batch] = np.nansum(differences**2, axis=1) * p / np.where(seen, seen, np.nan)
+        return distances
+
     def _columns(self) -> dict[str, Floats]:
-        names = "distance", "conformity", "low", "high", "unclipped"
+        names = "distance", "conformity", "low", "high", "unclipped", "plain_distance"
         return {name: np.atleast_1d(getattr(self, name)) for name in names}
 
     def _heading(self) -> str:
@@ -49,15 +83,27 @@ class Scored(Tabular):
         return f"Conformity on {len(self.traits.kept)} traits{withheld}"
 
     @property
+    def by_distance(self) -> bool:
+        """Whether ranks and clusters follow the distance: with replicates, or if withheld."""
+        return bool(self.withheld or self.prepared.error)
+
+    @property
     def dissimilarity(self) -> Floats:
-        """1 - `unclipped`, or √`distance` where the conformity is withheld."""
-        return np.sqrt(self.distance) if self.withheld else 1 - self.unclipped
+        """What ranks and clusters use: 1 - `unclipped`, or √`distance` if `by_distance`."""
+        if self.by_distance:
+            return scaled_root(self.distance, self.trait_counts, self.prepared)
+        return 1 - self.unclipped
+
+    @property
+    @abstractmethod
+    def trait_counts(self) -> Integers:
+        """How many traits each entry rests on."""
 
     @property
     def ceiling(self) -> float:
-        """What two identical groups typically score, for their replicates' error: 1 - √φ."""
-        shares = self.prepared.error_shares
-        return np.nan if shares is None else max(0.0, 1 - float(np.sqrt(np.median(shares))))
+        """What identical groups would score if their replicates' error were not allowed for."""
+        error = self.prepared.error
+        return max(0.0, 1 - float(np.sqrt(np.median(error.pooled)))) if error else np.nan
 
     @abstractmethod
     def differences(self, entries: Integers | slice = slice(None)) -> Floats:
@@ -81,7 +127,7 @@ class Scored(Tabular):
             Which to give. By default, all.
         """
         differences = self.differences(entries)
-        parts = whiten_observed(differences, self.prepared.metric.root) ** 2
+        parts = whiten_observed(differences, self.prepared.sample.root) ** 2
         gaps = np.isnan(differences)
         if not gaps.any():
             return parts
@@ -95,6 +141,11 @@ class Scores(Scored):
     """One entry for each row, or group, that was scored against the standard."""
 
     standard: Floats
+
+    @property
+    def trait_counts(self) -> Integers:
+        """How many traits each item shares with the standard."""
+        return np.asarray(np.sum(~np.isnan(self.prepared.items) & ~np.isnan(self.standard), axis=1))
 
     def to_frame(self) -> Frame:
         """Each item's distance, conformity and interval, under the input's index or groups."""
@@ -117,7 +168,9 @@ def score(
     *,
     reference: ArrayLike | None = None,
     groups: Labels | None = None,
+    blocks: Blocks | None = None,
     reference_groups: Labels | None = None,
+    reference_blocks: Blocks | None = None,
     covariance: Covariance | None = None,
     surface: Surface | None = None,
     level: float = 0.95,
@@ -135,11 +188,14 @@ def score(
         The sample that gives the covariance, and what counts as far. By default `x` itself. A row
         that is in the reference is left out of it for its own score.
     groups, reference_groups : sequence, optional
-        A label for each row of `x`, or of `reference`. The groups' means are then scored.
+        A label for each row of `x`, or of `reference`. The groups' means are then scored,
+        and the conformity allows for the error of their replicates.
+    blocks, reference_blocks : sequence, or mapping or data frame of sequences, optional
+        Each row's site, year or block. Their effects are removed from the groups' means.
     covariance : {"total", "within"}, optional
         Score in the paper's way, from the distance alone, under this covariance.
     surface : Surface, optional
-        Score in the paper's way, by this fitted surface.
+        Score in the paper's way, by this fitted surface, if it holds for this n and p.
     level : float
         The intervals' confidence level.
     names : sequence of p str, optional
@@ -168,7 +224,16 @@ def score(
     if standard.ndim == 2 and len(standard) > 1:
         raise InputError(f"target has {len(standard)} rows, and a standard is one. Give one row.")
     covariance = covariance or ("total" if surface else None)
-    prepared = prepare(x, reference, groups, reference_groups, covariance, names)
+    prepared = prepare(
+        x,
+        reference,
+        groups=groups,
+        blocks=blocks,
+        reference_groups=reference_groups,
+        reference_blocks=reference_blocks,
+        covariance=covariance,
+        names=names,
+    )
     if standard.size != prepared.traits.count:
         raise InputError(
             f"target has {standard.size} traits and x has {prepared.traits.count}. They must match."
@@ -179,48 +244,48 @@ def score(
 
     distance, counts = np.empty(len(items)), np.empty(len(items), dtype=np.intp)
     for batch in batches(*items.shape):
-        distance[batch], counts[batch] = observed_distances(items[batch] - standard, prepared)
-    if covariance:
+        distance[batch], counts[batch] = observed_distances(
+            items[batch] - standard, prepared.sample
+        )
+    prepared = prepared.checked(surface, None if covariance else _MOST_LOST)
+    if prepared.withheld:
+        estimates = np.full((3, len(distance)), np.nan)
+    elif covariance:
         estimates = from_distance_alone(distance, counts, prepared, surface, level)
-    elif prepared.peers:
-        estimates = against_standard(items, standard, prepared.peers, prepared.own, level)
-        if (shares := prepared.error_shares) is not None:
-            # A standard that is one of the groups has an error of its own.
-            shares = shares + shares[distance == 0].max(initial=0)
-            offsets = _offset_shares(standard, prepared.peers, prepared.own)
-            estimates = allow_for_error(estimates, shares, level, offsets)
     else:
-        estimates = np.full((3, len(items)), np.nan)
+        estimates = against_standard(items, standard, prepared.sample, prepared.own, level)
+        if error := prepared.error:
+            # A standard that is one of the groups has an error of its own.
+            itself = distance < 1e-20
+            pooled, own = (phi + phi[itself].max(initial=0) for phi in (error.pooled, error.own))
+            own *= error.along(items - standard)
+            offsets = _offset_shares(standard, prepared.sample, prepared.own)
+            estimates = allow_for_error(estimates, pooled, own, level, offsets)
+            estimates = falling_with(scaled_root(distance, counts, prepared), estimates)
     if groups is None and np.ndim(x) == 1:
         distance, estimates = distance[0], estimates[:, 0]
     conformity, low, high = estimates.clip(0, 1)
-    return Scores(
-        distance,
-        conformity,
-        low,
-        high,
-        estimates[0],
-        prepared.traits,
-        prepared.labels,
-        prepared.withheld,
-        prepared,
-        standard,
-    )
+    return Scores(distance, conformity, low, high, estimates[0], prepared, standard)
 
 
-def _offset_shares(standard: Floats, peers: Sample, own: Integers) -> Floats:
-    """R² / (R² + p), where R is the standard's distance from the peers, less each item itself."""
-    n, p = len(peers.rows), np.isfinite(standard).sum()
-    shift = (peers.rows[own] - peers.centre) * (own >= 0)[:, None] / (n - 1)
-    squared = (peers.unbiased_distances(standard - peers.centre + shift, own) - p / n).clip(0)
+def scaled_root(distance: Floats, counts: Integers, prepared: Prepared) -> Floats:
+    """√`distance`, scaled up where it rests on fewer than all the traits."""
+    return np.sqrt(distance * len(prepared.names) / np.maximum(counts, 1))
+
+
+def _offset_shares(standard: Floats, sample: Sample, own: Integers) -> Floats:
+    """R² / (R² + p), where R is the standard's distance from the sample, less each item itself."""
+    n, p = len(sample.rows), np.isfinite(standard).sum()
+    shift = (sample.rows[own] - sample.centre) * (own >= 0)[:, None] / (n - 1)
+    squared = (sample.unbiased_distances(standard - sample.centre + shift, own) - p / n).clip(0)
     return np.asarray(squared / (squared + p))
 
 
-def observed_distances(differences: Floats, prepared: Prepared) -> tuple[Floats, Integers]:
+def observed_distances(differences: Floats, sample: Sample) -> tuple[Floats, Integers]:
     """The paper's distance over the traits observed, and how many those are."""
     gaps = np.isnan(differences)
     counts = gaps.shape[1] - (gaps.sum(axis=1) if gaps.any() else np.zeros(len(gaps), np.intp))
-    distances = squared_norms(whiten_observed(differences, prepared.metric.root))
+    distances = squared_norms(whiten_observed(differences, sample.root))
     return np.where(counts > 0, distances, np.nan), counts
 
 
@@ -228,12 +293,14 @@ def from_distance_alone(
     distance: Floats, counts: Integers, prepared: Prepared, surface: Surface | None, level: float
 ) -> Floats:
     """(3, m): the paper's way. Without a surface, the exact law stands in for it."""
+    n = prepared.sample.effective_rows
     if surface:
-        return by_surface(surface, distance, counts, level)
-    worth = round(prepared.metric.dof * information(prepared.metric.gaps))
+        # Gaps can leave a comparison with fewer traits than the surface holds for.
+        holds = [not p or not surface.misfit(n, p) for p in range(len(prepared.names) + 1)]
+        return by_surface(surface, distance, counts * np.array(holds)[counts], level)
 
     def by_law(d: Floats, p: int) -> tuple[Floats, ...]:
-        law = DistanceLaw(p, max(worth + 1, p + 2))
+        law = DistanceLaw(p, max(n, p + 2))
         return law.conformity(d), *law.interval(d, level)
 
     return by_trait_count(distance, counts, by_law)

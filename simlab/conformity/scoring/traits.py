@@ -1,12 +1,13 @@
 """Find the constant and derived traits, which make a covariance singular."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
-from simlab.arrays import Booleans, Floats, Integers, Readable
+from simlab.arrays import Floats, Integers, Readable
 from simlab.conformity.mahalanobis import scatter
 
 # What is left of a trait after regression on others, as a share of its SD. Below the first limit
@@ -18,6 +19,9 @@ _SPARE_ROWS = 4
 # A few mistyped rows hide a derivation, so it is also sought without one row in twenty.
 _TRIMMED = 20
 _ROWS_INSPECTED = 2000
+# Where few rows are complete, a rule is sought among this many sources.
+_LIKELIEST = 20
+_TINY = 1e-150
 # A trait with fewer steps between its values is a grade or a flag, and no rounded measurement.
 _FEWEST_STEPS = 4
 # The numbers cannot tell a = b + c from c = a - b, but a name often can.
@@ -70,49 +74,92 @@ def screen_traits(rows: Floats, *, names: Sequence[str] | None = None) -> Traits
     """
     low, high = np.fmin.reduce(rows), np.fmax.reduce(rows)
     varies = high - low > 1e-13 * np.maximum(abs(low), abs(high))
-    candidates = np.flatnonzero(varies)
-    constant = tuple(np.flatnonzero(~varies).tolist())
-    seen = ~np.isnan(rows)
-    has_gaps = not seen.all()
-    complete = rows[seen[:, varies].all(axis=1)] if has_gaps else rows
-    if all(_plainly_independent(part, varies) for part in (complete, _core(complete, varies))):
-        return Traits(candidates, constant, ())
-
-    # With the gaps filled by means, the products are only a guide to which traits to try.
-    means = rows.sum(axis=0, where=seen) / np.maximum(seen.sum(axis=0), 1)
-    products = scatter(np.where(seen, rows, means))
-    order: list[int] = candidates.tolist()
+    order: list[int] = np.flatnonzero(varies).tolist()
     if names:
         order.sort(key=lambda column: bool(_NAMED_AS_DERIVED.search(names[column])))
-    kept, derived = order[:1], []
-    for column in order[1:]:
-        sources, table, among = kept, rows, products
-        if has_gaps:
-            sources = _likeliest_sources(products, kept, column, seen)
-            table = rows[seen[:, [*sources, column]].all(axis=1)]
-            among = scatter(table)
-        found = _derivation(table, among, sources, column)
-        if not found and (core := _core(table, [*sources, column])) is not table:
-            found, table = _derivation(core, scatter(core), sources, column), core
-        if found:
-            derived.append(found if table is rows else _with_exceptions(found, rows, table))
+    gaps = np.isnan(rows)
+    complete = rows[~gaps[:, varies].any(axis=1)] if gaps.any() else rows
+    if complete is rows or len(complete) >= max(len(rows) / 2, len(order) + 2 * _SPARE_ROWS):
+        derived = list(_derived(complete, order, rows))
+    else:
+        derived = list(_derived_despite_gaps(rows, order))
+    kept = np.setdiff1d(np.flatnonzero(varies), [found.column for found in derived])
+    return Traits(kept, tuple(np.flatnonzero(~varies).tolist()), tuple(derived))
+
+
+class _Regressions:
+    """Regressions of one column on a growing list of sources, each in O(p²).
+
+    `inverse` is the inverse of the Cholesky factor of the sources' correlations.
+    """
+
+    def __init__(self, rows: Floats) -> None:
+        products = scatter(rows)
+        self.rows, self.size = rows, np.sqrt(np.diag(products)).clip(_TINY)
+        self.correlations = products / self.size / self.size[:, None]
+        self.inverse = np.zeros_like(products)
+        self.sources: list[int] = []
+
+    def fit(self, column: int) -> tuple[Floats, float]:
+        """The standardised coefficients, and the column's unexplained share of variance."""
+        inverse = self.inverse[: len(self.sources), : len(self.sources)]
+        explained = inverse @ self.correlations[column, self.sources]
+        return explained @ inverse, max(1 - float(explained @ explained), 1e-13)
+
+    def add(self, column: int) -> None:
+        (coefficients, unexplained), k = self.fit(column), len(self.sources)
+        self.inverse[k, : k + 1] = np.append(-coefficients, 1) / np.sqrt(unexplained)
+        self.sources.append(column)
+
+    def most_telling(self, column: int) -> list[int]:
+        """The sources, by the size of their t statistics."""
+        errors = np.linalg.norm(self.inverse[: len(self.sources), : len(self.sources)], axis=0)
+        return [self.sources[j] for j in np.argsort(-abs(self.fit(column)[0]) / errors)]
+
+
+def _derived(complete: Floats, order: list[int], rows: Floats) -> Iterator[Derived]:
+    """Try each column on those kept before it, in the `complete` rows and in their core."""
+    tables = [_Regressions(table) for table in (complete, *_core(complete, order))]
+    step = cache(lambda column: _resolution(complete[:, column]))
+    for column in order:
+        for table in tables:
+            if found := _derivation(table, column, step):
+                yield found if table.rows is rows else _with_exceptions(found, rows, table.rows)
+                break
         else:
-            kept.append(column)
-    return Traits(np.array(sorted(kept), dtype=np.intp), constant, tuple(derived))
+            for table in tables:
+                table.add(column)
 
 
-def _core(rows: Floats, columns: Booleans | list[int]) -> Floats:
-    """A sample of the rows without those of most leverage; `rows` itself if none can be spared."""
-    sample = rows[:: max(1, len(rows) // _ROWS_INSPECTED)]
-    chosen = sample[:, columns]
+def _derived_despite_gaps(rows: Floats, order: list[int]) -> Iterator[Derived]:
+    """Where few rows are complete, try each column on its likeliest sources alone."""
+    seen = ~np.isnan(rows)
+    guide = _Regressions(np.where(seen, rows, np.nansum(rows, axis=0) / seen.sum(axis=0).clip(1)))
+    for column in order:
+        likeliest = guide.most_telling(column)[:_LIKELIEST]
+        left = np.logical_and.accumulate(seen[:, [column, *likeliest]], axis=1).sum(axis=0)
+        count = np.sum(left[1:] - np.arange(2, len(left) + 1) >= _SPARE_ROWS)
+        tried = [*likeliest[:count], column]
+        part = rows[:, tried]
+        rules = _derived(part[seen[:, tried].all(axis=1)], [*range(count + 1)], part)
+        if count and (found := next((rule for rule in rules if rule.column == count), None)):
+            weights = {tried[source]: weight for source, weight in found.weights.items()}
+            yield Derived(column, dict(sorted(weights.items())), found.exceptions)
+        else:
+            guide.add(column)
+
+
+def _core(rows: Floats, columns: list[int]) -> list[Floats]:
+    """A sample of the rows without those of most leverage, if any can be spared."""
+    sample = rows[:: max(1, len(rows) // max(_ROWS_INSPECTED, 2 * len(columns)))]
     count = len(sample) - max(2, len(sample) // _TRIMMED)
-    if count < chosen.shape[1] + 2 * _SPARE_ROWS:
-        return rows
-    centred = chosen - chosen.mean(axis=0)
-    centred /= np.maximum(np.linalg.norm(centred, axis=0), np.finfo(float).tiny)
-    inverse = np.linalg.inv(centred.T @ centred + _EXACT**2 * np.eye(chosen.shape[1]))
+    if count < len(columns) + 2 * _SPARE_ROWS:
+        return []
+    centred = sample[:, columns] - sample[:, columns].mean(axis=0)
+    centred /= np.linalg.norm(centred, axis=0).clip(_TINY)
+    inverse = np.linalg.inv(centred.T @ centred + _EXACT**2 * np.eye(len(columns)))
     leverage = np.einsum("ij,ij->i", centred @ inverse, centred)
-    return sample[np.argsort(leverage)[:count]]
+    return [sample[np.argsort(leverage)[:count]]]
 
 
 def _with_exceptions(found: Derived, rows: Floats, core: Floats) -> Derived:
@@ -123,59 +170,32 @@ def _with_exceptions(found: Derived, rows: Floats, core: Floats) -> Derived:
     return replace(found, exceptions=tuple(np.flatnonzero(broken).tolist()))
 
 
-def _plainly_independent(rows: Floats, columns: Booleans) -> bool:
-    """The smallest eigenvalue of the correlations bounds every trait's unexplained share."""
-    products = scatter(rows)[columns][:, columns]
-    size = np.maximum(np.sqrt(np.diag(products)), np.finfo(float).tiny)
-    return bool((np.linalg.eigvalsh(products / size / size[:, None]) > _ROUNDED**2).all())
-
-
-def _regress(products: Floats, sources: list[int], column: int) -> tuple[Floats, float]:
-    """Standardised coefficients of a column on others, and its unexplained share of variance."""
-    chosen = products[np.ix_([*sources, column], [*sources, column])]
-    size = np.sqrt(np.diag(chosen))
-    correlations = chosen / size / size[:, None]
-    among = correlations[:-1, :-1] + 1e-13 * np.eye(len(sources))
-    coefficients: Floats = np.linalg.solve(among, correlations[:-1, -1]).astype(float)
-    return coefficients, max(0.0, 1 - float(coefficients @ correlations[:-1, -1]))
-
-
-def _likeliest_sources(products: Floats, kept: list[int], column: int, seen: Booleans) -> list[int]:
-    """As many traits as leave enough complete rows to test on, the most telling first."""
-    coefficients, _ = _regress(products, kept, column)
-    order = np.array(kept)[np.argsort(-abs(coefficients), kind="stable")]
-    complete = np.logical_and.accumulate(seen[:, [column, *order]], axis=1).sum(axis=0)[1:]
-    enough = complete - np.arange(2, len(order) + 2) >= _SPARE_ROWS
-    return sorted(order[enough].tolist())
-
-
-def _derivation(rows: Floats, products: Floats, sources: list[int], column: int) -> Derived | None:
-    size = np.sqrt(np.diag(products))
-    sources = [source for source in sources if size[source] > 0]
-    spare = len(rows) - 1 - len(sources)
-    if not sources or spare < 1 or size[column] == 0:
+def _derivation(table: _Regressions, column: int, step: Callable[[int], float]) -> Derived | None:
+    """The rule behind a column, if its sources leave no more of it than rounding would."""
+    dof, size = len(table.rows) - 1, table.size
+    spare = dof - len(table.sources)
+    if spare < 1:
         return None
-    coefficients, unexplained = _regress(products, sources, column)
+    coefficients, unexplained = table.fit(column)
     # Both of these are in SDs of the column.
-    remainder = np.sqrt(unexplained * (len(rows) - 1) / spare)
+    remainder = np.sqrt(unexplained * dof / spare)
     if remainder > _EXACT:
         if remainder > _ROUNDED or spare < _SPARE_ROWS:
             return None
-        involved = [*sources, column]
-        steps = np.array([_resolution(rows[:, trait]) for trait in involved])
-        steps *= np.sqrt(len(rows) - 1) / size[involved]
+        involved = [*table.sources, column]
+        steps = np.array([step(trait) for trait in involved]) * np.sqrt(dof) / size[involved]
         rounding = np.linalg.norm(steps * np.append(coefficients, 1)) / np.sqrt(12)
         if remainder > (1 + 3 / np.sqrt(2 * spare)) * rounding:
             return None
 
-    # Name only the sources whose removal would leave visibly more than the remainder.
-    needed = list(sources)
-    for source in np.array(sources)[np.argsort(abs(coefficients))].tolist():
-        rest = [other for other in needed if other != source]
-        if rest and np.sqrt(_regress(products, rest, column)[1]) <= 2 * max(remainder, _EXACT):
-            needed = rest
-    weights = _regress(products, needed, column)[0] * size[column] / size[needed]
-    return Derived(column, dict(zip(needed, weights.tolist(), strict=True)))
+    # Name only as many sources as it takes to leave little more than the remainder.
+    telling = table.most_telling(column)
+    among = table.correlations[np.ix_(telling, telling)] + 1e-11 * np.eye(len(telling))
+    with_column = table.correlations[column, telling]
+    left = 1 - np.cumsum(np.linalg.solve(np.linalg.cholesky(among), with_column) ** 2)
+    k = 1 + np.sum(left[:-1] > (2 * max(remainder, _EXACT)) ** 2)
+    weights = np.linalg.solve(among[:k, :k], with_column[:k]) * size[column] / size[telling[:k]]
+    return Derived(column, dict(sorted(zip(telling[:k], weights.tolist(), strict=True))))
 
 
 def _resolution(values: Floats) -> float:

@@ -12,6 +12,7 @@ import pandas as pd
 from simlab.arrays import Floats
 from simlab.errors import InputError
 from simlab.tables.read.names import folded
+from simlab.tables.shapes.blocks import read_blocks
 from simlab.tables.table import Table
 
 __all__ = ["TraitTable", "read_reference", "read_target", "read_traits"]
@@ -27,6 +28,8 @@ class TraitTable:
     values: Floats
     """(rows, names). NaN is a missing value."""
     groups: list[str] | None
+    blocks: dict[str, list[str]]
+    """The labels in each column whose effects are to be removed."""
     warnings: list[str]
 
     @cached_property
@@ -61,7 +64,12 @@ class TraitTable:
 
 
 def read_traits(
-    table: Table, *, group: str | None, traits: Sequence[str], exclude: Sequence[str]
+    table: Table,
+    *,
+    group: str | None,
+    traits: Sequence[str],
+    exclude: Sequence[str],
+    block: Sequence[str] = (),
 ) -> TraitTable:
     """Take the items and their traits from a table.
 
@@ -75,6 +83,8 @@ def read_traits(
         The columns to use. If empty, all columns of numbers but codes and flags.
     exclude : sequence of str
         Columns to leave out.
+    block : sequence of str
+        As `named` in `read_blocks`.
 
     Returns
     -------
@@ -83,8 +93,8 @@ def read_traits(
     groups = table.groups(group) if group else None
     taken = [table.find(name) for name in (group, *exclude) if name]
     names = [name for name in dict.fromkeys(map(table.find, traits)) if name not in taken]
-    warnings = []
-    for name in [] if traits else table.variables([*taken, table.id_column()]):
+    blocks, warnings = read_blocks(table, groups, named=block, taken=[*taken, *names])
+    for name in [] if traits else table.variables([*taken, *blocks, table.id_column()]):
         if doubt := _doubt(table.numbers(name, allow_missing=True), groups):
             warnings.append(
                 f"'{name}' {doubt}, so it was left out. If it is a trait, list the traits with "
@@ -96,7 +106,8 @@ def read_traits(
         raise InputError(
             f"{table.path} has no column of numbers to score. Name some with --traits."
         )
-    data = TraitTable(table, names, table.matrix(names, allow_missing=True), groups, warnings)
+    values = table.matrix(names, allow_missing=True)
+    data = TraitTable(table, names, values, groups, blocks, warnings)
     if not groups and data.ids != data.labels:
         column = table.id_column()
         warnings.append(
@@ -106,7 +117,9 @@ def read_traits(
     return data
 
 
-def read_reference(table: Table, names: list[str], *, group: str | None) -> TraitTable:
+def read_reference(
+    table: Table, names: list[str], *, group: str | None, block: Sequence[str] = ()
+) -> TraitTable:
     """Take a further sample of the same traits from a table.
 
     Parameters
@@ -117,19 +130,26 @@ def read_reference(table: Table, names: list[str], *, group: str | None) -> Trai
         The traits, all of which it must have.
     group : str or None
         The column that ties replicates together, if the table has it.
+    block : sequence of str
+        As `named` in `read_blocks`, if the table has them.
 
     Returns
     -------
     TraitTable
     """
     values = _every_trait(table, names)
-    if not group or folded(group) in map(folded, table.columns):
-        return TraitTable(table, names, values, table.groups(group) if group else None, [])
+    if not group:
+        return TraitTable(table, names, values, None, {}, [])
+    if folded(group) in (present := {"none", *map(folded, table.columns)}):
+        groups, taken = table.groups(group), list(map(table.find, [group, *names]))
+        named = [name for name in block if folded(name) in present]
+        found = read_blocks(table, groups, named=named, taken=taken)
+        return TraitTable(table, names, values, groups, *found)
     warning = (
         f"The reference has no column '{group}', so each of its rows was taken to be like one "
         "group's mean."
     )
-    return TraitTable(table, names, values, None, [warning])
+    return TraitTable(table, names, values, None, {}, [warning])
 
 
 def read_target(table: Table, names: list[str]) -> Floats:

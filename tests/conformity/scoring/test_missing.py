@@ -70,3 +70,17 @@ def test_a_trait_with_too_few_values_is_named():
     x[4:, 2] = np.nan
     with pytest.raises(InputError, match="'ash' has a value in only 4 rows"):
         score(x, x[0], names=["fat", "water", "ash", "protein"])
+
+
+def test_many_gaps_leave_pairs_unbiased_and_withhold_conformity_to_a_standard():
+    rng, found = np.random.default_rng(5), []
+    for _ in range(40):
+        x = Population(20, correlation=0.5).draw(rng, 40)
+        x[:3] = (x[:3] + x[3:6]) / 2
+        x[rng.random(x.shape) < 0.2] = np.nan
+        pairs = score_pairs(x)
+        found += pairs.square(pairs.conformity, 1)[range(3), range(3, 6)].tolist()
+    assert np.nanmean(found) == pytest.approx(0.5, abs=0.05)
+    scores = score(x, np.zeros(20))
+    assert "too few for 20 traits" in scores.withheld
+    assert np.isnan(scores.conformity).all() and np.isfinite(scores.dissimilarity).all()

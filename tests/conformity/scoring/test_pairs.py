@@ -14,11 +14,11 @@ def table(n, p, seed=0):
     return Population(p, correlation=0.6, spread=50).draw(np.random.default_rng(seed), n) + 100
 
 
-def textbook_low_and_high(a, b, others):
+def textbook_ratio(a, b, others):
+    """√d under the others' covariance, over its mean by Hotelling's law."""
     n, p = others.shape
     d = (a - b) @ np.linalg.solve(np.cov(others.T), a - b)
-    q = stats.f.ppf([0.025, 0.975], p, n - p) * 2 * (n - 1) * p / (n - p)
-    return np.clip(1 - np.sqrt(d / q), 0, 1)
+    return np.sqrt(d) / stats.f(p, n - p, scale=2 * (n - 1) * p / (n - p)).expect(np.sqrt)
 
 
 def test_distances_are_the_squares_of_scipys_even_for_near_twins():
@@ -35,18 +35,47 @@ def test_whichever_of_the_pair_is_in_the_reference_is_left_out_of_it(shared):
     reference = np.vstack([x[shared], table(12, 3, seed=1)])
     pairs = score_pairs(x[:7], reference=reference)
     expected = [
-        textbook_low_and_high(a, b, np.array([r for r in reference if r[0] not in (a[0], b[0])]))
+        textbook_ratio(a, b, np.array([r for r in reference if r[0] not in (a[0], b[0])]))
         for a, b in combinations(x[:7], 2)
     ]
-    np.testing.assert_allclose(np.column_stack([pairs.low, pairs.high]), expected, atol=1e-10)
+    scales = (1 - pairs.unclipped) / expected
+    np.testing.assert_allclose(scales, scales[0], rtol=1e-6)
+    assert scales[0] == pytest.approx(1, abs=0.3)
 
 
 def test_batches_keep_every_pair_in_its_place():
     x = table(260, 3)
     x[259] = x[200] + 0.1
     pairs = score_pairs(x)
-    expected = textbook_low_and_high(x[200], x[259], np.delete(x, [200, 259], axis=0))
-    assert pairs.square(pairs.low, 1)[259, 200] == pytest.approx(expected[0])
+    expected = textbook_ratio(x[200], x[259], np.delete(x, [200, 259], axis=0))
+    assert 1 - pairs.square(pairs.unclipped, 1)[259, 200] == pytest.approx(expected, rel=0.02)
+
+
+SHAPES = {
+    "normal": lambda z, rng: z,
+    "lognormal, σ = 0.5": lambda z, rng: np.exp(z / 2),
+    "lognormal, σ = 1": lambda z, rng: np.exp(z),
+    "multivariate t, 4": lambda z, rng: z / np.sqrt(rng.chisquare(4, (len(z), 1))),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("n", "p"), [(33, 5), (60, 15)])
+def test_intervals_cover_whatever_the_traits_distribution(shape, n, p):
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(500):
+        x = SHAPES[shape](Population(p, correlation=0.5).draw(rng, n), rng)
+        x[0] = 0.3 * x[0] + 0.7 * x[1]
+        pairs = score_pairs(x)
+        covered.append(pairs.low[0] <= 0.7 <= pairs.high[0])
+    assert 0.92 <= np.mean(covered) <= 0.98
+
+
+def test_a_new_pair_is_measured_against_the_references_pairs_in_any_order():
+    reference, x = np.exp(table(700, 3) / 50), np.exp(table(4, 3, seed=1) / 50)
+    forwards, backwards = (score_pairs(x, reference=rows) for rows in (reference, reference[::-1]))
+    np.testing.assert_allclose(forwards.high, backwards.high)
+    np.testing.assert_allclose(score_pairs(x[:2], reference=reference).high, forwards.high[0])
 
 
 @pytest.mark.parametrize("missing", [0, 0.1])

@@ -21,17 +21,42 @@ def test_intervals_hold_a_lambda_that_replicate_error_hides(case):
     assert np.mean([trial["default coverage"] for trial in trials]) == pytest.approx(0.95, abs=0.03)
 
 
-@pytest.mark.parametrize("error", [0, 0.2, 5])
-def test_groups_score_as_their_means_do_and_only_error_widens_the_interval(error):
-    rows = replicated(error)
-    means = rows.reshape(11, 3, 5).mean(axis=1)
-    for grouped, plain in [
-        (score_pairs(rows, groups=GROUPS), score_pairs(means)),
-        (score(rows, np.ones(5), groups=GROUPS), score(means, np.ones(5))),
-    ]:
-        np.testing.assert_allclose(grouped.unclipped, plain.unclipped, atol=1e-10)
-        gain = np.append(grouped.high - plain.high, plain.low - grouped.low)
-        assert gain.min() > -1e-10 and (gain.max() > 1e-6) == (error > 0)
+@pytest.mark.parametrize("against", ["pair", "centre", "check"])
+@pytest.mark.parametrize("lam", [0.6, 0.9])
+def test_the_conformity_is_that_of_the_varieties_and_not_of_their_noisy_means(against, lam):
+    rng, groups, found = np.random.default_rng(1), np.arange(25).repeat(3), []
+    for _ in range(200):
+        means = rng.normal(size=(25, 5))
+        means[0] = (1 - lam) * means[0] + lam * means[1] * (against != "centre")
+        rows = means[groups] + 0.5 * rng.normal(size=(75, 5))
+        standard = rows[3:6].mean(axis=0) * (against == "check")
+        pair = against == "pair"
+        scored = score_pairs(rows, groups=groups) if pair else score(rows, standard, groups=groups)
+        found.append(scored.conformity[0])
+    assert np.mean(found) == pytest.approx(lam, abs=0.06)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_nearer_group_never_scores_lower_however_uneven_the_replicates(seed):
+    kept = np.random.default_rng(seed).random(33) < 0.8
+    rows, groups = replicated(0.4, seed)[kept], GROUPS[kept]
+    for scored in score_pairs(rows, groups=groups), score(rows, np.ones(5), groups=groups):
+        assert (np.diff(scored.unclipped[np.argsort(scored.distance)]) < 0).all()
+        assert ((scored.low <= scored.conformity) & (scored.conformity <= scored.high)).all()
+
+
+def test_error_in_some_traits_does_not_excuse_a_difference_in_a_precise_one():
+    rng, groups = np.random.default_rng(3), np.arange(200).repeat(3)
+    means = rng.normal(size=(200, 4))
+    means[1] = means[0] + [1, 0, 0, 0]
+    rows = means[groups] + [0.02, 1, 1, 1] * rng.normal(size=(600, 4))
+    rows[3:6, 1:] = rows[:3, 1:]
+    assert score_pairs(rows, groups=groups).high[0] < 0.9
+
+
+def test_groups_that_differ_by_error_alone_may_nearly_all_be_identical():
+    pairs = score_pairs(np.random.default_rng(4).normal(size=(90, 4)), groups=np.arange(90) // 3)
+    assert np.mean(pairs.high == 1) > 0.9 and pairs.ceiling < 0.15
 
 
 def test_units_and_the_order_of_replicates_change_no_interval():
@@ -42,10 +67,11 @@ def test_units_and_the_order_of_replicates_change_no_interval():
     np.testing.assert_allclose([before.low, before.high], [after.low, after.high], atol=1e-7)
 
 
-def test_the_ceiling_is_what_twin_varieties_score_and_their_intervals_reach_one():
+def test_the_ceiling_is_what_twins_means_score_and_the_twins_intervals_reach_one():
     rng = np.random.default_rng(2)
     rows = rng.normal(size=(150, 6)).repeat(8, axis=0) + 0.5 * rng.normal(size=(1200, 6))
     pairs = score_pairs(rows, groups=np.repeat(np.arange(300), 4))
     twins = pairs.ends[0] // 2 == pairs.ends[1] // 2
-    assert pairs.ceiling == pytest.approx(pairs.conformity[twins].mean(), abs=0.02)
+    of_means = score_pairs(pairs.means).conformity[twins].mean()
+    assert pairs.ceiling == pytest.approx(of_means, abs=0.02)
     assert np.mean(pairs.high[twins] == 1) > 0.88 > 0.05 > np.mean(pairs.high[~twins] == 1)

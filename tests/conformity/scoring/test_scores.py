@@ -5,7 +5,7 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 from simlab.conformity import Population, Surface, cluster, score, score_pairs
-from simlab.conformity.scoring import group_means, leave_one_out
+from simlab.conformity.scoring import leave_one_out
 from simlab.errors import InputError
 
 
@@ -106,13 +106,20 @@ def test_one_wild_row_does_not_stretch_the_reference(fault):
     assert np.median(scores.unclipped) == pytest.approx(np.median(clean), abs=0.1)
 
 
-def test_groups_are_scored_by_their_means_and_measured_by_the_total_covariance():
+def test_groups_have_one_covariance_for_the_distance_its_parts_and_the_rank():
     x, groups = table(45, 3), np.tile(np.arange(15), 3)
     means = x.reshape(3, 15, 3).mean(axis=0)
-    np.testing.assert_allclose(group_means(x, groups)[0], means)
-    scores = score(x, means[2] + 1, groups=groups)
-    np.testing.assert_allclose(scores.unclipped, score(means, means[2] + 1).unclipped, atol=1e-12)
-    np.testing.assert_allclose(scores.distance, score(means, means[2] + 1, reference=x).distance)
+    scores, plain = score(x, means[2] + 1, groups=groups), score(means, means[2] + 1)
+    np.testing.assert_allclose(scores.means, means)
+    np.testing.assert_allclose(scores.distance, plain.distance)
+    np.testing.assert_allclose(scores.contributions(), plain.contributions())
+    np.testing.assert_allclose(scores.dissimilarity**2, scores.distance)
+
+
+def test_the_plain_distance_is_scipys_standardised_one():
+    x = table(30, 4)
+    peer = cdist(x, x[:1], "seuclidean", V=x.var(axis=0, ddof=1))[:, 0]
+    np.testing.assert_allclose(score(x, x[0]).plain_distance, peer**2)
 
 
 def test_too_few_groups_keep_their_distances_but_get_no_conformity():
@@ -127,10 +134,23 @@ def test_the_papers_way_uses_the_pooled_within_group_covariance_and_the_surface(
     pooled = np.mean([np.cov(part.T) for part in x.reshape(11, 3, 4)], axis=0)
     means = x.reshape(11, 3, 4).mean(axis=1)
     d = cdist(means, x[:1], "mahalanobis", VI=np.linalg.inv(pooled))[:, 0] ** 2
-    surface = Surface("1 - a*sqrt(d/p)", {"a": 0.7}, (3, 30))
+    surface = Surface("1 - a*sqrt(d/p)", {"a": 0.67}, (3, 30), n=23)
     scores = score(x, x[0], groups=groups, covariance="within", surface=surface)
     np.testing.assert_allclose(scores.distance, d, rtol=1e-10)
-    np.testing.assert_allclose(scores.unclipped, 1 - 0.7 * np.sqrt(d / 4))
+    np.testing.assert_allclose(scores.unclipped, 1 - 0.67 * np.sqrt(d / 4))
+
+
+@pytest.mark.parametrize(
+    ("n", "p", "fault"),
+    [(200, 20, ""), (170, 10, ""), (33, 20, "true 0.5 as 0.2"), (200, 31, "3 to 30 traits")],
+)
+def test_a_surface_gives_no_number_for_an_n_or_p_that_it_does_not_hold_for(n, p, fault):
+    released = """{"formula": "1 - a*d^b*p^(-c)", "parameters": {"a": 0.727, "b": 0.491, "c": 0.52},
+        "p_range": [3, 30], "n": 200, "standard": "drawn"}"""
+    x, surface = table(n, p), Surface.from_json(released)
+    for scored in score(x, x[0], surface=surface), score_pairs(x, surface=surface):
+        assert fault in scored.withheld and np.isfinite(scored.dissimilarity).all()
+        assert np.isnan([scored.conformity, scored.low, scored.high]).all() == bool(fault)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from simlab.conformity import Population, score, score_pairs
-from simlab.conformity.scoring import screen_traits
+from simlab.conformity.scoring.traits import screen_traits
 
 
 def with_derived(n, digits, seed=0):

@@ -1,0 +1,47 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from simlab.errors import InputError
+from simlab.tables import read_table
+from simlab.tables.shapes.blocks import read_blocks
+
+VARIETY, SITE, REP = np.indices((12, 3, 2)).reshape(3, -1)
+PLACES = np.array(["Ayr", "Ely", "Rye"])[SITE]
+
+
+@pytest.fixture
+def blocks(tmp_path):
+    def read(named=(), **columns):
+        rows = pd.DataFrame({"variety": [f"V{k}" for k in VARIETY], "fat": np.sqrt(range(72))})
+        rows.assign(**columns).to_csv(tmp_path / "trial.csv", index=False)
+        table = read_table(tmp_path / "trial.csv")
+        found, warnings = read_blocks(
+            table, table.groups("variety"), named=named, taken=["variety"]
+        )
+        return list(found), " ".join(warnings)
+
+    return read
+
+
+def test_columns_that_cross_the_groups_are_blocks_under_any_name(blocks):
+    assert blocks(Ort=PLACES, rep=REP + 1, year=2020 + SITE) == (["Ort", "rep", "year"], "")
+
+
+def test_families_with_a_slip_plot_names_and_notes_are_not(blocks):
+    family = np.where((VARIETY < 6) | (np.arange(72) == 70), "early", "late")
+    plots = [f"P{k}" for k in range(72)]
+    notes = np.where(np.arange(72) % 7, "", "lodged")
+    assert blocks(family=family, stake=plots, notes=notes) == ([], "")
+
+
+def test_a_plots_place_in_its_block_is_mentioned_and_left(blocks):
+    found, said = blocks(Ort=PLACES, rep=REP + 1, plot=(VARIETY + SITE + 3 * REP) % 12 + 1)
+    assert found == ["Ort", "rep"] and "'plot' would cut the blocks" in said
+
+
+def test_a_blank_site_is_an_error_and_names_override(blocks):
+    with pytest.raises(InputError, match="line 7, column 'site' is empty"):
+        blocks(site=np.where(np.arange(72) == 5, "", PLACES))
+    assert blocks(["REP"], site=PLACES, rep=REP)[0] == ["rep"]
+    assert blocks(["None"], site=PLACES)[0] == []
