@@ -124,7 +124,11 @@ def timed_share(job, problems, solve, seeds):
 
 
 def accuracy(problems):
-    fits = [(p, fit(p.formula, p.data, rng=seed)) for p in problems for seed in range(SEEDS)]
+    fits = [
+        (p, fit(p.formula, p.data, errors="ordinary", rng=seed))
+        for p in problems
+        for seed in range(SEEDS)
+    ]
     yield share("NIST, no starts or bounds: solved", [f.rss <= p.goal for p, f in fits], 0.99)
     solved = [(p.name, *p.digits(f)) for p, f in fits if f.rss <= p.goal]
     parameters = min(digits for _, digits, _ in solved)

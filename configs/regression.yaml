@@ -51,12 +51,28 @@ claims:
     published: "0.993"
     result: highest_r1
     input: reconstructed
-  - claim: All four curves are adequate
+  - claim: Least squares lowers the line's error m
     source: Smolyanov, chapter 10
-    published: r₁ > 0.95
-    holds: all_adequate
-    result: lowest_r1
+    published: "5%"
+    result: {table: gains, column: m_reduction, where: {model: line, than_model: line}}
     input: reconstructed
+    note: >-
+      The lecture's own 0.82 and 0.87 give 5.7%. The reconstructed table misses each by under 0.01,
+      in opposite directions, which widens the gap.
+  - claim: The parabola's sum of squares is smaller than the line's
+    source: Smolyanov, Tables 10.4 and 10.5
+    published: More than threefold
+    holds: rss_over_threefold
+    result: lowest_rss_ratio
+    input: reconstructed
+    note: Ours is the lower of two ratios, by least squares and through chosen points.
+  - claim: The parabola's error m is smaller than the line's
+    source: Smolyanov, chapter 10
+    published: Almost twofold
+    holds: m_almost_halved
+    result: lowest_m_ratio
+    input: reconstructed
+    note: Ours is the lower of the two ratios. We read "almost twofold" as from 1.5 to 2.
   - claim: The residuals' signs show no wrong curve
     source: Smolyanov, Tables 10.4 and 10.5
     published: Not all of one sign, nor one run of each

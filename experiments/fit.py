@@ -2,17 +2,17 @@
 
 Give a --formula such as "height ~ 1.3 + a*(1-exp(-b*diameter))^c": names that are not columns of
 FILE are the parameters. Or name a --model, with --response and --predictor. Repeat either option to
-compare several models by AICc.
+compare several models by AICc. --group fits a curve for each treatment, and --derive ED50 gives the
+dose of half the effect.
 """
 
-from collections.abc import Iterator, Mapping
-from typing import Literal, Self
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Self
 
 import pandas as pd
 from pydantic import Field, field_validator, model_validator
 
 from simlab import fitting
-from simlab.arrays import Floats
 from simlab.engine import Context, DataFile, Output, Result, TableInput
 from simlab.errors import InputError, suggest
 from simlab.figures import Plot
@@ -29,6 +29,15 @@ class Parameters(TableInput):
     response: str | None = Field(None, description="The column that a named model predicts.")
     predictor: str | None = Field(None, description="The column that it predicts from.")
     degree: int = Field(2, ge=1, le=10, description="The degree of the model `polynomial`.")
+    group: str | None = Field(
+        None, description="A column of labels: fit a curve for each, and test whether they differ."
+    )
+    shared: list[str] = Field([], description="A parameter that all the groups have in common.")
+    derive: list[str] = Field(
+        [],
+        description="NAME=expression in the parameters, or a point on the curve: ED50, x_at(2.5), "
+        "y_at(30). Each gets an interval, and ratios between groups.",
+    )
     weights: str | None = Field(
         None, description="A column or an expression such as 1/sd^2, proportional to 1/variance."
     )
@@ -38,8 +47,10 @@ class Parameters(TableInput):
     parameters: list[str] = Field(
         [], description="A parameter's name. If any is given, all other names must be columns."
     )
-    errors: Literal["ordinary", "sandwich"] = Field(
-        "ordinary", description="Standard errors; sandwich ones allow the variance to change."
+    errors: fitting.Errors = Field(
+        "auto",
+        description="auto: errors follow scatter that clearly changes with the mean. reweighted: "
+        "the estimates do too. ordinary: constant scatter. sandwich: HC1 errors.",
     )
     level: float = Field(0.95, ge=0.5, lt=1, description="The level of intervals and bands.")
     method: fitting.Method = Field(
@@ -53,6 +64,16 @@ class Parameters(TableInput):
         "exactly through them.",
     )
     predict: DataFile | None = Field(None, description="A table of new rows to predict.")
+
+    @field_validator("derive", mode="before")
+    @classmethod
+    def _named_quantities(cls, given: Any) -> Any:
+        return [f"{k}={v}" for k, v in given.items()] if isinstance(given, dict) else given
+
+    @field_validator("shared")
+    @classmethod
+    def _one_name_each(cls, given: list[str]) -> list[str]:
+        return [name for text in given for name in text.replace(",", " ").split()]
 
     @field_validator("bounds")
     @classmethod
@@ -69,6 +90,8 @@ class Parameters(TableInput):
             raise ValueError("A named model needs its columns: give --response and --predictor.")
         if not self.model and (self.response or self.predictor):
             raise ValueError("--response and --predictor go with --model. A formula names its own.")
+        if self.through and self.group:
+            raise ValueError("--through draws one curve, so it cannot go with --group.")
         return self
 
 
@@ -80,13 +103,15 @@ def _range(text: str) -> tuple[float, float]:
         raise ValueError(f"'{text}' must be LOW:HIGH, as in 0:10. Either may be left out") from None
 
 
-class Numbers(Mapping[str, Floats]):
+class Numbers(Mapping[str, Any]):
     """A table's columns, converted only when a formula asks for them."""
 
-    def __init__(self, table: Table) -> None:
-        self.table = table
+    def __init__(self, table: Table, text: Iterable[str]) -> None:
+        self.table, self.text = table, set(text)
 
-    def __getitem__(self, name: str) -> Floats:
+    def __getitem__(self, name: str) -> Any:
+        if name in self.text:
+            return self.table.groups(name)
         return self.table.numbers(name, allow_missing=True)
 
     def __iter__(self) -> Iterator[str]:
@@ -99,12 +124,21 @@ class Numbers(Mapping[str, Floats]):
 def run(parameters: Parameters, context: Context) -> Output:
     table = context.read(parameters)
     new_rows = context.read(parameters, parameters.predict) if parameters.predict else None
-    data, ids = Numbers(table), table.ids(parameters.id)
+    with context.progress("fitting"):
+        return _fit(parameters, table, new_rows, context)
+
+
+def _fit(parameters: Parameters, table: Table, new_rows: Table | None, context: Context) -> Output:
+    group = table.find(parameters.group) if parameters.group else None
+    text = [*_text_columns(parameters, table), *filter(None, [group])]
+    data, ids = Numbers(table, text), table.ids(parameters.id)
     chosen = [_chosen_rows(text, ids) for text in parameters.through]
     ranking = fitting.compare(
         _formulas(parameters, table),
         data,
         rng=context.rng("search"),
+        group=group,
+        shared=parameters.shared,
         weights=parameters.weights,
         bounds={name: _range(text) for name, text in parameters.bounds.items()},
         fixed=parameters.fixed,
@@ -122,18 +156,29 @@ def run(parameters: Parameters, context: Context) -> Output:
         for curve in _through(text, rows, ranking, data, context)
     ]
     tables = report.fit_tables(ranking, ids, through)
+    warnings = list(report.fit_warnings(ranking, ids))
+    if parameters.derive:
+        derived = best.derive(*parameters.derive)
+        tables["derived"] = derived.columns()
+        warnings += derived.warnings
     if new_rows:
-        tables["predictions"] = report.prediction_table(best, Numbers(new_rows), new_rows.ids())
+        new = Numbers(new_rows, text)
+        tables["predictions"] = report.prediction_table(best, new, new_rows.ids())
     return Output(
         tables={stem: pd.DataFrame(columns) for stem, columns in tables.items()},
-        summary=report.fit_summary(ranking, tables["models"]),
-        findings=list(report.fit_findings(ranking, tables["models"])),
-        warnings=list(report.fit_warnings(ranking, ids)),
+        summary=report.fit_summary(ranking, tables),
+        findings=list(report.fit_findings(ranking, tables)),
+        warnings=warnings,
         captions=report.fit_captions(best, tables),
-        methods=report.fit_methods(
-            best, method=parameters.method, weights=parameters.weights, errors=parameters.errors
-        ),
+        methods=report.fit_methods(best, method=parameters.method, weights=parameters.weights),
     )
+
+
+def _text_columns(parameters: Parameters, table: Table) -> list[str]:
+    written = [*parameters.formula]
+    if parameters.weights and parameters.weights not in table.columns:
+        written.append(parameters.weights)
+    return [name for text in written for name in Formula(text, columns=table.columns).text_columns]
 
 
 def _formulas(parameters: Parameters, table: Table) -> dict[str, str | Formula]:
@@ -189,22 +234,22 @@ def figures(result: Result) -> Iterator[Plot]:
     level = f"{100 * result.config['level']:g}%"
     doubt = "" if result.summary["ok"] else " This fit has warnings."
     subject = result.summary["model"]
-    if len(predictors) == 1:
-        weighted = " of median weight" if result.config["weights"] else ""
-        yield Plot(
-            "curve",
-            f"Least-squares fit of {subject}, with pointwise {level} bands for the curve and for "
-            f"a new observation{weighted}.{doubt}",
-            f"{module}:curve",
-            rows,
-            tables["curve"],
-            response=response,
-            level=level,
+    # Folders of the first release do not say which predictor the curves run along.
+    along = result.summary.get("along", predictors[0] if len(predictors) == 1 else "")
+    if along:
+        along = along if along in predictors else f"{along}_"
+        grid = tables["curve"]
+        bands = "the curves" if "curve" in grid else "the curve and for a new observation"
+        axis = {"along": along, "response": response, "doses": subject == "log-logistic"}
+        caption = (
+            f"Least-squares fit of {subject}, with pointwise {level} bands for {bands}.{doubt}"
         )
-        if len(tables["curve"].groupby(["model", "method"])) > 1:
+        plot = "curves" if "curve" in grid else "curve"
+        yield Plot("curve", caption, f"{module}:{plot}", rows, grid, level=level, **axis)
+        if len(grid.groupby(["model", "method"])) > 1:
             caption = "The fitted curves, lowest AICc first; at most six are shown."
-            yield Plot("models", caption, f"{module}:rival_curves", rows, tables["curve"], response)
-    elif len(predictors) == 2:
+            yield Plot("models", caption, f"{module}:rival_curves", rows, grid, **axis)
+    elif "curve" in tables:
         for name in ("surface", "contours"):
             caption = f"The fitted {name} of {subject}, with the data as points.{doubt}"
             yield Plot(name, caption, f"{module}:{name}", rows, tables["curve"], response)
@@ -212,9 +257,8 @@ def figures(result: Result) -> Iterator[Plot]:
         caption = f"Observed against fitted values of {subject}.{doubt}"
         yield Plot("fitted", caption, f"{module}:observed_and_fitted", rows, response)
     if rows["scaled_residual"].notna().any():
-        caption = "Residuals in units of their standard error m, and their normal quantile plot."
-        along = predictors[0] if len(predictors) == 1 else "fitted"
-        yield Plot("residuals", caption, f"{module}:residuals", rows, along)
+        caption = "Residuals over their own standard deviations, and their normal quantile plot."
+        yield Plot("residuals", caption, f"{module}:residuals", rows, along or "fitted")
     if "search" in tables:
         caption = "The lowest residual sum of squares found, after each phase of the search."
         yield Plot("search", caption, f"{module}:search_progress", tables["search"])

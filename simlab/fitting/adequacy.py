@@ -41,7 +41,8 @@ class Adequacy(Readable):
 def adequacy(fitted: Fit, curve: Fit | None = None) -> Adequacy:
     """The lecture's measures of how well a curve follows the data.
 
-    Signs are taken in order of the predictor or, where there are several, of the fitted values.
+    Signs are taken curve by curve, in order of the predictor or, where there are several, of
+    the fitted values.
 
     Parameters
     ----------
@@ -68,9 +69,11 @@ def adequacy(fitted: Fit, curve: Fit | None = None) -> Adequacy:
     predicted = curve.predict(fitted.columns) if curve else fitted.fitted
     if not np.isfinite(predicted).all():
         raise InputError("The curve has no value at some of the rows. Choose other points.")
-    along = fitted.columns[fitted.predictors[0]] if len(fitted.columns) == 1 else predicted
+    along = fitted.columns[fitted.layout.along] if fitted.layout.along else predicted
     # Ties are shuffled, or replicates that were typed in order of size would look like runs.
-    order = np.lexsort([np.random.default_rng(0).random(fitted.n), along])
+    order = np.lexsort(
+        [np.random.default_rng(0).random(fitted.n), along, fitted.layout.curve_of_row]
+    )
     y, w = fitted.observed[order], fitted.weights[order]
     residuals, coefficients = y - predicted[order], fitted.n - fitted.dof
     sse, total = w @ residuals**2, w @ (y - np.average(y, weights=w)) ** 2
@@ -134,7 +137,9 @@ def fit_through(formula: str | Formula, data: Any, rows: Sequence[int], **option
     length = len(data[split_names(formula, columns)[0][0]])
     if len(set(rows)) < len(rows) or not all(0 <= row < length for row in rows):
         raise InputError(f"The chosen rows must all differ, and lie between 0 and {length - 1}.")
-    curve = fit(formula, data, weights=np.isin(np.arange(length), rows) * 1.0, **options)
+    curve = fit(
+        formula, data, weights=np.isin(np.arange(length), rows) * 1.0, exact=True, **options
+    )
     needed = len(curve.parameters) - len(curve.fixed)
     if curve.n != needed:
         raise InputError(

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from simlab.arrays import Seed, as_floats
-from simlab.errors import InputError, suggest
+from simlab.arrays import Seed
+from simlab.errors import InputError, check_choice, suggest
 from simlab.fitting.fit import fit
 from simlab.fitting.formula.expression import evaluate, gradient
 from simlab.fitting.formula.names import split_names
 from simlab.fitting.formula.parser import Formula, as_formula
+from simlab.fitting.labels import levels_of, read_column
 from simlab.fitting.result import Fit
 from simlab.fitting.rows import UnfittableError, column_names, require_equal_lengths, weight_formula
 from simlab.frames import Frame, Tabular, frame, row_labels
@@ -64,8 +65,8 @@ def compare(
     formulas : list or dict of str or Formula
         A dict's keys name the models. All must have the same response column.
     data, rng, parameters, **options
-        As in `fit`. A parameter's bound, start or fixed value applies in every formula that has
-        that parameter.
+        As in `fit`. A parameter's bound, start, fixed value or sharing applies in every formula
+        that has that parameter.
 
     Returns
     -------
@@ -87,11 +88,13 @@ def compare(
         formulas = {getattr(formula, "text", str(formula)): formula for formula in formulas}
     parsed = {}
     for key, source in formulas.items():
-        written = as_formula(source, available, parameters).names
-        parsed[key] = as_formula(source, available, [k for k in parameters or () if k in written])
+        names = as_formula(source, available, parameters).names
+        parsed[key] = as_formula(source, available, [k for k in parameters or () if k in names])
     if len({frozenset(formula.response_names) for formula in parsed.values()}) != 1:
         raise InputError("To be compared, the formulas must all have the same response column.")
-    vouched = {label for option in _BY_PARAMETER for label in options.get(option) or ()}
+    shared = options.pop("shared", ())
+    shared = [shared] if isinstance(shared, str) else shared
+    vouched = {label for option in _BY_PARAMETER for label in options.get(option) or ()} | {*shared}
     needed: dict[str, None] = {}
     own: dict[str, tuple[str, ...]] = {}
     for key, formula in parsed.items():
@@ -101,13 +104,21 @@ def compare(
     for label in sorted({*vouched, *(parameters or ())} - set(known)):
         raise InputError(f"No formula has a parameter '{label}'. {suggest(label, known)}")
 
+    written = list(parsed.values())
     if isinstance(weights := options.get("weights"), str):
-        needed |= dict.fromkeys(weight_formula(weights, available).names)
-    columns = {label: as_floats(data[label], label, ndim=1, allow_nan=True) for label in needed}
+        written.append(weight_formula(weights, available))
+        needed |= dict.fromkeys(written[-1].names)
+    text = [label for formula in written for label in formula.text_columns]
+    if (group := options.get("group")) is not None:
+        check_choice("group", group, available)
+        text.append(group)
+    levels = {label: levels_of(data[label]) for label in text}
+    columns = {label: read_column(data[label], label, levels) for label in [*needed, *text]}
     require_equal_lengths(columns)
     incomplete = np.isnan(list(columns.values())).any(axis=0)
     if len(parsed) > 1:
         columns = {label: np.where(incomplete, np.nan, x) for label, x in columns.items()}
+    columns |= {label: data[label] for label in text}
 
     fits, unfitted, seed = {}, {}, np.random.default_rng(rng).integers(2**63)
     for key, formula in parsed.items():
@@ -115,6 +126,7 @@ def compare(
             option: {k: v for k, v in (options.get(option) or {}).items() if k in own[key]}
             for option in _BY_PARAMETER
         }
+        shares["shared"] = [label for label in shared if label in own[key]]
         try:
             # Every model gets the same stream, so that adding one changes no other.
             fits[key] = fit(

@@ -7,19 +7,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Booleans, Floats, Seed
+from simlab.arrays import Floats, Seed
 from simlab.errors import InputError, check_choice
-from simlab.fitting import inference
-from simlab.fitting.formula.black_box import BlackBoxModel
+from simlab.fitting.formula.model import TreeModel
 from simlab.fitting.formula.parser import Formula
+from simlab.fitting.inference import Errors, corrected_aic, uncertainty
+from simlab.fitting.labels import labelled, with_codes
 from simlab.fitting.optimize.search import Method
+from simlab.fitting.problem import Problem, in_group
 from simlab.fitting.projection import Sample
 from simlab.fitting.request import Limits, Request, read_request
 from simlab.fitting.result import Fit
-from simlab.fitting.rows import Locate, column_names, index_place, usable_rows
+from simlab.fitting.rows import Locate, Rows, column_names, index_place, too_few_rows, usable_rows
 from simlab.fitting.solver.diagnosis import diagnose
-from simlab.fitting.solver.solve import Solved, solve
+from simlab.fitting.solver.solve import Solved
+from simlab.fitting.variance import Variance, constant_variance, power_variance
 from simlab.frames import Labels, row_labels
+
+REWEIGHTINGS = 60
 
 
 def fit(
@@ -27,15 +32,18 @@ def fit(
     data: Any,
     *,
     rng: Seed = None,
+    group: str | None = None,
+    shared: Sequence[str] = (),
     weights: ArrayLike | str | None = None,
     bounds: Limits | None = None,
     fixed: Mapping[str, float] | None = None,
     start: Mapping[str, float] | None = None,
     parameters: Sequence[str] | None = None,
     response: str | None = None,
-    errors: inference.Errors = "ordinary",
+    errors: Errors = "auto",
     level: float = 0.95,
     method: Method = "auto",
+    exact: bool = False,
     locate: Locate = index_place,
 ) -> Fit:
     """Fit a curve or surface by least squares, with no starting values.
@@ -49,6 +57,10 @@ def fit(
         Columns of shape (n,). Rows with a NaN are dropped and counted.
     rng : int, Generator or None
         The source of the search's starts. None draws fresh entropy.
+    group : str, optional
+        A column of labels. Each group gets its own parameters, named as in "b[control]".
+    shared : list of str
+        The parameters that all groups have in common.
     weights : array of shape (n,) or str, optional
         Proportional to 1/variance: an array, a column's name, or an expression such as "1/sd^2".
     bounds : dict, optional
@@ -61,13 +73,17 @@ def fit(
         The parameters' names. All other names must then be columns.
     response : str, optional
         The column that a function is fitted to; "y" by default.
-    errors : {"ordinary", "sandwich"}
-        The kind of standard errors. Sandwich ones (HC1) allow the variance to change.
+    errors : {"auto", "reweighted", "ordinary", "sandwich"}
+        "auto" keeps the least-squares estimates. Where the residuals clearly show that the variance
+        is a power of the mean, the errors and bands follow it. "reweighted" estimates that power
+        and weights the fit by it. "ordinary" assumes a constant variance. "sandwich" is HC1.
     level : float
         The level of intervals and bands.
     method : {"auto", "contraction-expansion", "plain"}
         The search: descents from many starts; those with the published lattice cycles in every
         round; or the cycles alone.
+    exact : bool
+        Allow as many parameters as rows, for a curve that passes through every point.
     locate : callable, optional
         Turns a row number and a column's name into the place that an error message names.
 
@@ -91,7 +107,7 @@ def fit(
     a             9.950      0.092
     b             0.496      0.009
     """
-    check_choice("errors", errors, inference.Errors)
+    check_choice("errors", errors, Errors)
     check_choice("method", method, Method)
     if not 0 < level < 1:
         raise InputError(f"level is {level}. It must lie between 0 and 1, as 0.95 does.")
@@ -105,85 +121,138 @@ def fit(
             bounds=bounds or {},
             fixed=fixed or {},
             start=start or {},
+            group=group,
+            shared=[shared] if isinstance(shared, str) else shared,
         )
-        sample, used, dropped = usable_rows(data, request, weights, locate)
-        model, columns = request.model, sample.columns
-        if isinstance(model, BlackBoxModel):
-            model, columns = model.read_on(columns)
-        solved = solve(
-            model,
-            replace(sample, columns=columns),
-            bounds=request.bounds,
-            start=request.start,
-            method=method,
-            rng=np.random.default_rng(rng),
-        )
-        return _describe(request, sample, solved, used, dropped, errors, level, row_labels(data))
+        rows = usable_rows(data, request, weights, locate)
+        problem, rng = _problem(request, rows, method), np.random.default_rng(rng)
+        sample = rows.sample
+        if not exact and np.ptp(sample.y) == 0 and len(sample.y) > 1:
+            raise InputError(
+                f"The response {request.response_text} is constant: it is {sample.y[0]:g} in all "
+                f"{len(sample.y)} usable rows, so there is no curve to fit."
+            )
+        solved = problem.solve(sample, rng)
+        if not exact and not solved.solution.dof:
+            raise too_few_rows(len(solved.model.parameters), len(sample.y))
+        # The size of a logarithm depends on the unit, so a power of it would mean nothing.
+        is_logged = any(node.op == "log" for node in request.response.walk())
+        if errors == "reweighted" and is_logged:
+            raise InputError("A logarithm cannot be reweighted by its mean. Use one or the other.")
+        if errors == "reweighted":
+            solved, variance = _reweight(problem, sample, solved, rng)
+        elif errors == "ordinary" or is_logged:
+            variance = constant_variance(solved.solution)
+        else:
+            variance = power_variance(solved.solution, sample.y, if_clear=True)
+        return _describe(request, rows, problem, solved, variance, errors, level, row_labels(data))
+
+
+def _problem(request: Request, rows: Rows, method: Method) -> Problem:
+    model = request.model
+    if model.tree:
+        model = TreeModel(with_codes(model.tree, rows.levels), model.parameters)
+    groups = tuple(rows.levels[request.group]) if request.group else ("",)
+    return Problem(
+        model, request.bounds, request.start, method, request.group, groups, request.shared
+    )
+
+
+def _reweight(
+    problem: Problem, sample: Sample, solved: Solved, rng: np.random.Generator
+) -> tuple[Solved, Variance]:
+    """Estimate the variance and refit with it, in turn, until the weights stand still."""
+    solution, assumed = solved.solution, np.ones(len(sample.y))
+    variance = power_variance(solution, sample.y, if_clear=False)
+    for count in range(REWEIGHTINGS):
+        wanted = variance.relative(solution.predicted)
+        if np.allclose(wanted, assumed, rtol=1e-6, atol=0):
+            break
+        # Later on the power is held and the steps are halved, or the weights might swing for ever.
+        assumed = wanted if count < 10 else np.sqrt(assumed * wanted)
+        weighted = replace(sample, root_weights=sample.weigh(assumed**-0.5))
+        if count == 0:
+            solved = problem.solve(weighted, rng)
+            solution = solved.solution
+        else:
+            solution = problem.refine(weighted, problem.table(solution))
+            solved = replace(solved, model=problem.joint, sample=weighted, solution=solution)
+        if count < 10:
+            variance = power_variance(solution, sample.y, if_clear=False, assumed=assumed)
+    return solved, replace(variance, scale=constant_variance(solution).scale)
 
 
 def _describe(
     request: Request,
-    sample: Sample,
+    rows: Rows,
+    problem: Problem,
     solved: Solved,
-    used: Booleans,
-    dropped: int,
-    errors: inference.Errors,
+    variance: Variance,
+    errors: Errors,
     level: float,
     index: Labels,
 ) -> Fit:
-    solution, search = solved.solution, solved.search
-    names, free = request.names, request.model.parameters
-    rows, rank = len(sample.y), solution.root_inverse.shape[1]
-    dof = rows - rank
+    solution, y = solved.solution, rows.sample.y
     warnings, unreliable = diagnose(solved)
+    errors_of = uncertainty(solution, variance, errors)
+    roles = [(label, group) for label in request.names for group in problem.groups_of(label)]
+    names, free = [in_group(*role) for role in roles], solved.model.parameters
     estimates = dict(zip(free, solution.values, strict=True)) | request.fixed
     values = np.array([estimates[label] for label in names])
-    root = inference.covariance_root(solution, dof, errors)
-    places = [names.index(label) for label in free]
-    full_root = np.zeros((len(names), rank))
-    full_root[places] = np.where(unreliable[:, None], np.nan, root)
-    std_errors = np.full(len(names), np.nan)
-    std_errors[places] = np.hypot.reduce(full_root[places], axis=1, initial=0 if rank else np.nan)
-    reach = inference.t_quantile(level, dof) * std_errors
-    weights = sample.weigh(sample.weigh(np.ones(rows)))
-    total = weights @ (sample.y - np.average(sample.y, weights=weights)) ** 2
-    likelihood = inference.log_likelihood(solution.rss, rows, sample.root_weights)
+    is_free = np.array([label not in request.fixed for label in names])
+    directions = np.zeros((len(names), solution.root_inverse.shape[1]))
+    directions[is_free] = np.where(unreliable[:, None], np.nan, solution.root_inverse)
+    spread = errors_of.of(directions)
+    known = is_free.copy()
+    known[is_free] = ~unreliable
+    spread = spread._replace(std_error=np.where(known, spread.std_error, np.nan))
+    reach, root = spread.reach(level), directions @ errors_of.root
+    weights = solved.sample.weigh(solved.sample.weigh(np.ones(len(y))))
+    total = weights @ (y - np.average(y, weights=weights)) ** 2
+    count = len(y) - solution.dof + (errors == "reweighted") * (1 + (variance.floor > 0))
 
     def by_name(array: Floats) -> dict[str, float]:
         return dict(zip(names, array.tolist(), strict=True))
 
     return Fit(
         parameters=by_name(values),
-        std_errors=by_name(std_errors),
+        std_errors=by_name(spread.std_error),
         rss=solution.rss,
-        r_squared=float(1 - solution.rss / total) if np.ptp(sample.y) else np.nan,
-        n=rows,
-        dropped=dropped,
+        r_squared=float(1 - solution.rss / total),
+        n=len(y),
+        dropped=rows.dropped,
         warnings=warnings,
         formula=request.formula,
         response=request.response_text,
-        predictors=request.predictors,
+        predictors=tuple(rows.sample.columns),
         fixed=tuple(request.fixed),
-        t=by_name(values / std_errors),
-        p_values=by_name(inference.two_sided_p(values / std_errors, dof)),
+        group=request.group,
+        t=by_name(values / spread.std_error),
+        p_values=by_name(spread.p_value(values)),
         low=by_name(values - reach),
         high=by_name(values + reach),
         level=level,
-        covariance=full_root @ full_root.T,
-        dof=dof,
-        rmse=float(np.sqrt(solution.rss / dof)) if dof else np.nan,
-        aicc=inference.corrected_aic(likelihood, rows, rank),
-        used=used,
-        index=np.flatnonzero(used) if index is None else index[used],
-        columns=dict(sample.columns),
+        errors=errors,
+        variance=variance,
+        covariance=root @ root.T,
+        dof=solution.dof,
+        rmse=float(np.sqrt(constant_variance(solution).scale)),
+        aicc=corrected_aic(solution.rss, weights, count),
+        used=rows.used,
+        index=np.flatnonzero(rows.used) if index is None else index[rows.used],
+        columns=labelled(rows.sample.columns, rows.levels),
         weights=weights,
-        observed=sample.y,
+        observed=y,
         fitted=solution.predicted,
-        residuals=sample.y - solution.predicted,
-        restarts=len(search.values) if search else 0,
-        agreed=search.agreed if search else 0,
-        evaluations=search.objective.evaluations if search else 1,
-        trace=tuple(search.trace) if search else (),
-        _model=request.model,
-        _covariance_root=root,
+        residuals=y - solution.predicted,
+        restarts=sum(len(search.values) for search in solved.searches),
+        agreed=sum(search.agreed for search in solved.searches),
+        evaluations=sum(search.objective.evaluations for search in solved.searches) or 1,
+        trace=tuple(solved.search.trace) if solved.search else (),
+        _roles=roles,
+        _rows=rows,
+        _problem=problem,
+        _solution=solution,
+        _unreliable=unreliable & ~solution.held,
+        _uncertainty=errors_of,
     )

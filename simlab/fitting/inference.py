@@ -1,47 +1,84 @@
-"""Standard errors, intervals and bands, from the model's linearisation at the solution."""
+"""Standard errors and intervals, from the model's linearisation at the solution.
 
-import math
-from typing import Literal, TypeAlias
+A quantity is known here by its `directions`: its gradient times the solution's `root_inverse`.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from simlab.arrays import Floats
 from simlab.fitting.solver.polish import Solution
+from simlab.fitting.variance import Variance
 
-Errors: TypeAlias = Literal["ordinary", "sandwich"]
-
-
-def covariance_root(solution: Solution, dof: int, errors: Errors) -> Floats:
-    """R such that RR' is the covariance. Bands keep their digits when they are built from R."""
-    root, rows = solution.root_inverse, len(solution.residuals)
-    if dof < 1:
-        return np.full_like(root, np.nan)
-    if errors == "ordinary":
-        return math.sqrt(solution.rss / dof) * root
-    # White's estimator with the n / (n - K) correction, known as HC1.
-    scores = (solution.jacobian @ root) * solution.residuals[:, None]
-    return np.asarray(math.sqrt(rows / dof) * root @ np.transpose(np.linalg.qr(scores, mode="r")))
+Errors: TypeAlias = Literal["auto", "reweighted", "ordinary", "sandwich"]
 
 
-def t_quantile(level: float, dof: int) -> float:
-    from scipy.special import stdtrit
+class Spread(NamedTuple):
+    """Standard errors, and the degrees of freedom of each."""
 
-    return float(stdtrit(dof, 0.5 + level / 2))
+    std_error: Floats
+    dof: Floats
+
+    def reach(self, level: float) -> Floats:
+        """Half the width of the interval."""
+        from scipy.special import stdtrit
+
+        return np.asarray(stdtrit(self.dof, 0.5 + level / 2) * self.std_error)
+
+    def p_value(self, difference: Floats) -> Floats:
+        from scipy.special import stdtr
+
+        return np.asarray(2 * stdtr(self.dof, -np.abs(difference / self.std_error)))
 
 
-def two_sided_p(t: Floats, dof: int) -> Floats:
-    from scipy.special import stdtr
+@dataclass(frozen=True, eq=False)
+class Uncertainty:
+    root: Floats
+    """Directions times this have the standard error as their length."""
+    tilt: Floats
+    """A quadratic form in the same terms: the leverage of the rows that an error comes from."""
+    dof: int
 
-    return np.asarray(2 * stdtr(dof, -np.abs(t)))
+    def of(self, directions: Floats, scatter: Any = 0.0, leverage: Any = 0.0) -> Spread:
+        """The errors of quantities; with `scatter`, of new rows that have that deviation too."""
+        parts = directions @ self.root
+        error = np.hypot(np.hypot.reduce(parts, axis=-1, initial=0), scatter)
+        unit = np.where(error > 0, error, 1)
+        shares = parts / unit[..., None]
+        # Satterthwaite: an error that rests on the largest or smallest rows is itself less sure.
+        leverage = np.vecdot(shares @ self.tilt, shares) + leverage * (scatter / unit) ** 2
+        return Spread(error, self.dof / (1 + self.dof * leverage**2))
 
 
-def log_likelihood(rss: float, rows: int, root_weights: Floats | None) -> float:
-    """For normal errors whose variance is inversely proportional to the weights."""
-    weighting = 0.0 if root_weights is None else np.log(root_weights).sum()
-    return float(weighting - rows / 2 * (np.log(2 * np.pi * rss / rows) + 1))
+def uncertainty(solution: Solution, variance: Variance, errors: Errors) -> Uncertainty:
+    rows, rank = solution.basis.shape
+    flat = np.zeros((rank, rank))
+    if errors == "sandwich" and solution.dof:
+        # White's estimator with the n / (n - K) correction, known as HC1.
+        scores = solution.basis * solution.residuals[:, None] * np.sqrt(rows / solution.dof)
+        return Uncertainty(np.transpose(np.linalg.qr(scores, mode="r")), flat, solution.dof)
+    if np.isinf(variance.information):
+        return Uncertainty(np.sqrt(variance.scale) * np.eye(rank), flat, solution.dof)
+    relative = np.ones(rows) if errors == "reweighted" else variance.relative(solution.predicted)
+    sources, root = np.linalg.qr(solution.basis * np.sqrt(variance.scale * relative)[:, None])
+    tilt = sources.T * variance.leverage(solution.predicted) @ sources
+    return Uncertainty(root.T, tilt, solution.dof)
 
 
-def corrected_aic(likelihood: float, rows: int, parameters: int) -> float:
-    """AICc. The error variance counts as a parameter, as it does in R."""
-    count = parameters + 1
-    return -2 * likelihood + 2 * count * rows / (rows - count - 1) if rows > count + 1 else np.nan
+def f_test(gain: float, gained_dof: int, rss: float, dof: int) -> tuple[float, float]:
+    """F and its p value, for a model that takes `gain` off a simpler one's sum of squares."""
+    from scipy.special import fdtrc
+
+    if gained_dof < 1 or dof < 1 or not rss > 0:
+        return np.nan, np.nan
+    f = max(gain, 0) / gained_dof / (rss / dof)
+    return f, float(fdtrc(gained_dof, dof, f))
+
+
+def corrected_aic(rss: float, weights: Floats, parameters: int) -> float:
+    """AICc for normal errors. Their variance counts as a further parameter, as it does in R."""
+    rows, count = len(weights), parameters + 1
+    deviance = rows * (np.log(2 * np.pi * rss / rows) + 1) - np.log(weights).sum()
+    return float(deviance + 2 * count * rows / (rows - count - 1)) if rows > count + 1 else np.nan

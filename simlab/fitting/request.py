@@ -12,7 +12,7 @@ import numpy as np
 from simlab.arrays import as_floats
 from simlab.errors import InputError, suggest
 from simlab.fitting.formula.black_box import BlackBoxModel
-from simlab.fitting.formula.expression import Node, name, number, substitute
+from simlab.fitting.formula.expression import Node, name
 from simlab.fitting.formula.model import Model, TreeModel
 from simlab.fitting.formula.names import split_names
 from simlab.fitting.formula.parser import Formula, as_formula
@@ -34,6 +34,8 @@ class Request:
     fixed: dict[str, float]
     bounds: Bounds
     start: dict[str, float]
+    group: str | None
+    shared: frozenset[str]
 
     @property
     def response_text(self) -> str:
@@ -51,6 +53,8 @@ def read_request(
     bounds: Limits,
     fixed: Mapping[str, float],
     start: Mapping[str, float],
+    group: str | None,
+    shared: Sequence[str],
 ) -> Request:
     formula = None
     defaults: dict[str, float] = {}
@@ -67,7 +71,7 @@ def read_request(
         if response is not None:
             raise InputError("`response` goes with a function. A formula names it left of the ~.")
         formula = as_formula(source, columns, parameters)
-        predictors, names = split_names(formula, columns, {*bounds, *fixed, *start})
+        predictors, names = split_names(formula, columns, {*bounds, *fixed, *start, *shared})
         assert formula.left
         left = formula.left
 
@@ -82,15 +86,35 @@ def read_request(
     limits = {label: limits[label] for label in free if label in limits}
     start = {label: value for label, value in defaults.items() if label not in limits} | start
 
+    for label in shared:
+        _require_parameter("shared", label, names)
+    if group is not None:
+        numeric = {*left.names, *predictors} - {*(formula.text_columns if formula else ())}
+        _check_group(group, columns, numeric, set(free) - set(shared))
+    elif shared:
+        raise InputError(
+            "`shared` names parameters that groups have in common. Give a `group` too."
+        )
+
     model: Model
     if formula:
-        model = TreeModel(substitute(formula.right, {k: number(fixed[k]) for k in fixed}), free)
+        model = TreeModel(formula.right, names).holding(fixed)
     else:
         assert callable(source)
         function = partial(source, **fixed)
         traced = trace(function, [*predictors, *free], {})
         model = TreeModel(traced[0], free) if traced else BlackBoxModel(function, free)
-    return Request(formula, left, predictors, names, model, fixed, limits, start)
+    common = frozenset(shared) & set(free)
+    return Request(formula, left, predictors, names, model, fixed, limits, start, group, common)
+
+
+def _check_group(group: str, columns: Sequence[str], numeric: set[str], own: set[str]) -> None:
+    if group not in columns:
+        raise InputError(f"group: '{group}' is not a column. {suggest(str(group), columns)}")
+    if group in numeric:
+        raise InputError(f"group: '{group}' is also a variable of the model. It cannot be both.")
+    if not own:
+        raise InputError("Every parameter is shared or fixed, so the groups have one curve.")
 
 
 def _read_signature(

@@ -1,67 +1,28 @@
 """A fitted model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Booleans, Floats, as_floats
+from simlab.arrays import Booleans, Floats
 from simlab.errors import InputError
-from simlab.fitting.formula.expression import evaluate, gradient
-from simlab.fitting.formula.model import Model, linearised
+from simlab.fitting.bands import Bands, response_column, untransform
+from simlab.fitting.derived import Curves, Derived, Linear, derive
+from simlab.fitting.formula.expression import evaluate
 from simlab.fitting.formula.parser import Formula
-from simlab.fitting.inference import t_quantile
+from simlab.fitting.group_tests import GroupTests, group_tests
+from simlab.fitting.inference import Errors, Uncertainty, f_test
+from simlab.fitting.labels import labelled, read_column, with_codes
+from simlab.fitting.layout import Layout
 from simlab.fitting.optimize.search import Step
-from simlab.fitting.starts.roles import paths_to, solve_for
-from simlab.frames import Frame, Labels, Tabular, frame, row_labels
-
-MESH = 41
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Bands(Tabular):
-    """Pointwise intervals for the curve (`low`, `high`) and for one new observation."""
-
-    fitted: Floats
-    low: Floats
-    high: Floats
-    prediction_low: Floats
-    prediction_high: Floats
-    index: Labels = None
-
-    def columns(self) -> dict[str, Floats]:
-        names = ("fitted", "low", "high", "prediction_low", "prediction_high")
-        return {label: getattr(self, label) for label in names}
-
-    def to_frame(self) -> Frame:
-        """A row for each row of the data, under its label."""
-        return frame({k: np.ravel(values) for k, values in self.columns().items()}, self.index)
-
-    def untransformed(self, formula: Formula, data: Any) -> "Bands | None":
-        """The bands of y from those of, say, log(y). The curve is then y's median, not its mean.
-
-        None unless the left side transforms one column once; it may use `data`'s columns too. A
-        value that the transform cannot reach, such as a negative root, is NaN.
-        """
-        left = formula.left
-        unknown = [label for label in formula.response_names if label not in formula.names]
-        if not left or not left.args or len(unknown) != 1:
-            return None
-        path, *others = paths_to(left, unknown[0])
-        if others:
-            return None
-        known = {label: np.asarray(data[label]) for label in left.names - {*unknown}}
-        scaled = np.array(list(self.columns().values()))
-        with np.errstate(all="ignore"):
-            y = solve_for(path, scaled, known, set())
-            error = np.abs(evaluate(left, known | {unknown[0]: y}) - scaled)
-            y = np.where(error <= 1e-8 * np.abs(scaled).max(axis=0), y, np.nan)
-            slope = evaluate(gradient(left, {*unknown})[unknown[0]], known | {unknown[0]: y[0]})
-        # A falling transform turns each interval round. One across a pole, as of 1/y, has no end.
-        y = np.where(slope < 0, y[[0, 2, 1, 4, 3]], y)
-        y[1::2][y[1::2] > y[0]] = y[2::2][y[2::2] < y[0]] = np.nan
-        return Bands(y[0], y[1], y[2], y[3], y[4], self.index)
+from simlab.fitting.problem import Problem
+from simlab.fitting.rows import Rows, column_names
+from simlab.fitting.solver.polish import Solution
+from simlab.fitting.variance import Variance
+from simlab.frames import Frame, Tabular, frame, row_labels
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -84,12 +45,17 @@ class Fit(Tabular):
     response: str
     """What was fitted, as the formula writes it."""
     predictors: tuple[str, ...]
+    """The columns that a prediction needs, the group's among them."""
     fixed: tuple[str, ...]
+    group: str | None
     t: dict[str, float]
     p_values: dict[str, float]
     low: dict[str, float]
     high: dict[str, float]
     level: float
+    errors: Errors
+    variance: Variance
+    """Its `power` is that of the mean which the variance follows: 0 for constant scatter."""
     covariance: Floats
     dof: int
     rmse: float
@@ -99,7 +65,7 @@ class Fit(Tabular):
     """Which rows of the data were fitted. The arrays that follow hold those rows only."""
     index: Any
     """Their labels in a data frame, or else their numbers."""
-    columns: dict[str, Floats]
+    columns: dict[str, Any]
     weights: Floats
     observed: Floats
     fitted: Floats
@@ -108,8 +74,13 @@ class Fit(Tabular):
     agreed: int
     evaluations: int
     trace: tuple[Step, ...]
-    _model: Model
-    _covariance_root: Floats
+    _roles: list[tuple[str, str]]
+    """Each parameter's name in the formula, and its group."""
+    _rows: Rows
+    _problem: Problem
+    _solution: Solution
+    _unreliable: Booleans
+    _uncertainty: Uncertainty
 
     @property
     def ok(self) -> bool:
@@ -118,8 +89,9 @@ class Fit(Tabular):
 
     @property
     def scaled_residuals(self) -> Floats:
-        """Weighted residuals in units of `rmse`."""
-        return self.residuals * np.sqrt(self.weights) / (self.rmse or np.nan)
+        """Each residual in units of its own row's standard deviation."""
+        variance = (self.variance.scale or np.nan) * self.variance.relative(self.fitted)
+        return self._rows.sample.weigh(self.residuals) / np.sqrt(variance)
 
     @property
     def normal_quantiles(self) -> Floats:
@@ -129,19 +101,14 @@ class Fit(Tabular):
         ranks = self.scaled_residuals.argsort().argsort() + 1
         return np.asarray(ndtri((ranks - 3 / 8) / (self.n + 1 / 4)))
 
-    def grid(self) -> dict[str, Floats]:
-        """Columns that span the data, to draw a curve or, for two predictors, a square mesh."""
-        axes = [np.unique(column) for column in self.columns.values()]
-        if len(axes) > 2:
-            raise InputError(f"A grid needs one or two predictors, not {len(axes)}.")
-        if len(axes) == 2:
-            axes = list(np.meshgrid(*(np.linspace(x[0], x[-1], MESH) for x in axes)))
-        else:
-            # Extra points where the data are dense show a narrow peak, or doses on a log scale.
-            (x,) = axes
-            dense = np.quantile(x, np.linspace(0, 1, min(8 * len(x), 2000)))
-            axes = [np.union1d(np.linspace(x[0], x[-1], 200), dense)]
-        return dict(zip(self.predictors, map(np.ravel, axes), strict=True))
+    @cached_property
+    def layout(self) -> Layout:
+        """How the predictors make curves or a surface."""
+        return Layout(self._rows.sample.columns, self._rows.levels)
+
+    def grid(self) -> dict[str, Any]:
+        """Columns that span the data, to draw each curve or, for a surface, a square mesh."""
+        return labelled(self.layout.grid()[0], self._rows.levels)
 
     def predict(self, data: Any) -> Floats:
         """The model at the columns of `data`, which broadcast against each other.
@@ -157,8 +124,8 @@ class Fit(Tabular):
         """
         columns, shape = self._columns(data)
         with np.errstate(all="ignore"):
-            predicted = self._model.predict(columns, self._free_values())
-        return np.broadcast_to(predicted, np.prod(shape, dtype=int)).reshape(shape).copy()
+            predicted = self._solution.curve.predict(columns)
+        return np.where(_has_gap(columns), np.nan, predicted).reshape(shape)
 
     def bands(self, data: Any, *, weights: ArrayLike | None = None) -> Bands:
         """Pointwise intervals for the curve and for a new observation, by the delta method.
@@ -168,63 +135,198 @@ class Fit(Tabular):
         data : data frame or dict
             A column for each predictor.
         weights : array, optional
-            The new rows' weights. By default, the median weight.
+            The new rows' weights. By default they come from the fit's weight expression, with the
+            prediction in place of the response. If `data` lacks its columns, they are interpolated
+            between the weights of the fitted rows.
 
         Returns
         -------
         Bands
         """
-        weights = np.median(self.weights) if weights is None else weights
         columns, shape = self._columns(data)
         with np.errstate(all="ignore"):
-            linearise = linearised(self._model, columns, int(np.prod(shape)))
-            fitted, jacobian = linearise(self._free_values())
-            error = np.linalg.norm(jacobian @ self._covariance_root, axis=1).reshape(shape)
-            new_error = np.hypot(error, self.rmse / np.sqrt(np.asarray(weights, dtype=np.float64)))
-        fitted, t = fitted.reshape(shape), t_quantile(self.level, self.dof)
-        return Bands(
-            fitted,
-            fitted - t * error,
-            fitted + t * error,
-            fitted - t * new_error,
-            fitted + t * new_error,
-            row_labels(data),
-        )
+            fitted, directions = self._solution.curve.linearise(columns)
+            fitted = np.where(_has_gap(columns), np.nan, fitted)
+            if weights is None:
+                weights = self._weights_of(data, columns, fitted, shape)
+            variance = self.variance.scale * self.variance.relative(fitted)
+            scatter = np.sqrt(variance / np.broadcast_to(weights, shape).ravel())
+            curve = self._uncertainty.of(directions).reach(self.level)
+            new = self._uncertainty.of(directions, scatter, self.variance.leverage(fitted))
+            row = new.reach(self.level)
+        ends = (fitted, fitted - curve, fitted + curve, fitted - row, fitted + row)
+        return Bands(*(end.reshape(shape) for end in ends), index=row_labels(data))  # type: ignore[misc]
 
-    def _free_values(self) -> Floats:
-        return np.array([self.parameters[label] for label in self._model.parameters])
+    def derive(self, *quantities: str) -> Derived:
+        """Functions of the parameters, with intervals; for groups, each one's and their ratios.
+
+        Parameters
+        ----------
+        *quantities : str
+            Each is "NAME=expression", or an expression alone. It may use the parameters, earlier
+            names, one group's value as in b[control], and points on the curve: ED50 or ED(50) for
+            the x at which it has made 50% of its change, x_at(y) and y_at(x).
+
+        Returns
+        -------
+        Derived
+
+        Examples
+        --------
+        >>> from simlab.fitting import fit
+        >>> data = {"x": [0, 1, 2, 3, 4, 5], "y": [9.9, 6.2, 3.6, 2.3, 1.3, 0.8]}
+        >>> result = fit("y ~ a*exp(-b*x)", data, rng=1)
+        >>> result.derive("half_life=log(2)/b", "ED50").to_frame()["estimate"].round(3).tolist()
+        [1.397, 1.397]
+        """
+        if not quantities:
+            raise InputError('derive: name a quantity, such as "half_life=log(2)/k" or "ED50".')
+        with np.errstate(all="ignore"):
+            return derive(quantities, self._curves(), self._uncertainty, self.level)
+
+    def group_tests(self) -> GroupTests:
+        """F tests of whether the groups differ, in all and in each parameter.
+
+        Each compares two fits, one with the parameter shared and one without. Where the variance
+        follows the mean, both are weighted by it.
+
+        Returns
+        -------
+        GroupTests
+        """
+        if not self.group:
+            raise InputError("This fit has no groups to test. Fit it with `group`.")
+        sample = self._rows.sample
+        roots = sample.weigh(self.variance.relative(self.fitted) ** -0.5)
+        with np.errstate(all="ignore"):
+            return group_tests(self._problem, replace(sample, root_weights=roots), self._solution)
+
+    def lack_of_fit(self) -> float:
+        """The p value of the F test of the curve against the means of replicate rows; else NaN."""
+        sample = self._rows.sample
+        cells = np.unique([*sample.columns.values()], axis=1, return_inverse=True)[1].ravel()
+        pure_dof = self.n - cells.max() - 1
+        if not 0 < pure_dof < self.dof or not np.isfinite(self._solution.basis).all():
+            return np.nan
+        roots = sample.weigh(self.variance.relative(self.fitted) ** -0.5)
+        means = np.bincount(cells, roots**2 * sample.y) / np.bincount(cells, roots**2)
+        pure = float(np.sum((roots * (sample.y - means[cells])) ** 2))
+        # What the curve would leave if it were fitted with these weights.
+        basis = self._solution.basis * (roots / np.sqrt(self.weights))[:, None]
+        left = roots * self.residuals - basis @ np.linalg.lstsq(basis, roots * self.residuals)[0]
+        return f_test(left @ left - pure, self.dof - pure_dof, pure, pure_dof)[1]
+
+    def _curves(self) -> Curves:
+        layout, solution = self.layout, self._solution
+        rows = layout.first_rows
+        codes = {label: self._rows.sample.columns[label][rows] for label in layout.factors}
+        directions = np.where(self._unreliable[:, None], np.nan, solution.root_inverse)
+        groups = codes[self.group].astype(int) if self.group else np.zeros(len(rows), dtype=int)
+        places = self._problem.places[groups].T
+        parameters = {
+            label: Linear(solution.values[own], directions[own])
+            for label, own in zip(self._problem.model.parameters, places, strict=True)
+        } | {
+            label: Linear(np.full(len(rows), self.parameters[label]), 0 * solution.basis[rows])
+            for label in self.fixed
+        }
+
+        def at(x: Floats) -> dict[str, Floats]:
+            columns = codes | {str(layout.along): x}
+            return {k: np.broadcast_to(column, x.shape).ravel() for k, column in columns.items()}
+
+        def predict(x: Floats) -> Floats:
+            columns = at(x)
+            return self._untransform(solution.curve.predict(columns), columns)[0].reshape(x.shape)
+
+        def linearise(x: Floats) -> Linear:
+            scaled, moves = solution.curve.linearise(at(x))
+            y, slope = self._untransform(np.where(np.isnan(x), np.nan, scaled), at(x))
+            # A curve that is fitted on a log scale may level off at zero, where nothing moves.
+            return Linear(y, np.where(np.isnan(y[:, None]), np.nan, moves / slope[:, None]))
+
+        x = np.unique(self.columns[layout.along]) if layout.along else np.empty(0)
+        return Curves(layout.labels, parameters, layout.along, x, predict, linearise)
+
+    def _untransform(self, scaled: Floats, columns: dict[str, Floats]) -> tuple[Floats, Floats]:
+        if self.formula and self.formula.left and (column := response_column(self.formula)):
+            return untransform(self.formula.left, column, scaled, columns)
+        return scaled, np.ones(len(scaled))
+
+    def _weights_of(
+        self, data: Any, columns: dict[str, Floats], fitted: Floats, shape: tuple[int, ...]
+    ) -> Floats:
+        rows = self._rows
+        if rows.sample.root_weights is None:
+            return np.ones(shape)
+        variances = rows.sample.root_weights**-2
+        weights = 1 / self.layout.interpolate(variances, self.fitted, columns, fitted)
+        response = response_column(self.formula) if self.formula else self.response
+        known = columns | {str(response): self._untransform(fitted, columns)[0]}
+        if rows.weighting and rows.weighting.names <= {*known, *column_names(data)}:
+            for label in rows.weighting.names - {*known}:
+                column = read_column(data[label], label, rows.levels, (0, 1, 2))
+                known[label] = np.broadcast_to(column, shape).ravel()
+            own = evaluate(with_codes(rows.weighting, rows.levels), known)
+            weights = np.where(own > 0, own, weights)
+        return weights.reshape(shape)
 
     def _columns(self, data: Any) -> tuple[dict[str, Floats], tuple[int, ...]]:
         for label in self.predictors:
             if label not in data:
                 raise InputError(f"A prediction needs the column '{label}'.")
-        arrays = [
-            as_floats(data[label], label, ndim=(0, 1, 2), allow_nan=True)
-            for label in self.predictors
-        ]
-        arrays = list(np.broadcast_arrays(*arrays))
+        levels = self._rows.levels
+        arrays = np.broadcast_arrays(
+            *(read_column(data[label], label, levels, (0, 1, 2)) for label in self.predictors)
+        )
         return dict(zip(self.predictors, map(np.ravel, arrays), strict=True)), arrays[0].shape
 
     def to_frame(self) -> Frame:
-        """A row for each parameter: estimate, std_error, t, p_value, low and high."""
-        return frame(self.estimates()).set_index("parameter")
+        """A row for each parameter, and group: estimate, std_error, t, p_value, low and high."""
+        return frame(self.estimates()).set_index(["parameter", "group"][: 1 + bool(self.group)])
 
     def estimates(self) -> dict[str, Any]:
         """The columns of `to_frame`."""
         names = ("estimate", "std_error", "t", "p_value", "low", "high")
         dicts = (self.parameters, self.std_errors, self.t, self.p_values, self.low, self.high)
         columns = {label: list(d.values()) for label, d in zip(names, dicts, strict=True)}
-        return {"parameter": list(self.parameters)} | columns
+        parameters, groups = map(list, zip(*self._roles, strict=True))
+        return {"parameter": parameters} | ({"group": groups} if self.group else {}) | columns
 
     def residual_frame(self) -> Frame:
         """The rows that were fitted, under their labels, with fitted values and residuals."""
         own = {"observed": self.observed, "fitted": self.fitted, "residual": self.residuals}
         return frame(self.columns | own, self.index)
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader should know, though nothing is wrong with the fit."""
+        notes = []
+        law = self.variance.law
+        if self.errors == "reweighted":
+            notes.append(f"The fit is reweighted for a variance proportional to {law}.")
+        elif self.variance.power:
+            what = "Standard errors and both bands" if self.errors == "auto" else "Prediction bands"
+            notes.append(
+                f"The scatter {'grows' if self.variance.power > 0 else 'shrinks'} with the mean. "
+                f"{what} follow a variance proportional to {law}. The estimates are those of "
+                "least squares; errors set to 'reweighted' would give more precise ones."
+            )
+        if not self.restarts and (loss := self._solution.cancellation) > 1e6:
+            notes.append(
+                f"The terms cancel in their first {np.log10(loss):.0f} digits, so rounded "
+                "estimates will not give this curve. Use its predictions, or centre the "
+                "predictor."
+            )
+        return tuple(notes)
+
     def _heading(self) -> str:
         lines = [self.formula.text] if self.formula else []
-        lines.append(
-            f"RSS {self.rss:.6g}, R² {self.r_squared:.5f}, AICc {self.aicc:.2f}; "
-            f"{self.n} rows used, {self.dropped} dropped."
-        )
-        return "\n".join([*lines, *(f"Warning: {warning}" for warning in self.warnings)])
+        measures = {"R² {:.5f}": self.r_squared, "AICc {:.2f}": self.aicc}
+        shown = "".join(f", {form.format(x)}" for form, x in measures.items() if np.isfinite(x))
+        lines.append(f"RSS {self.rss:.6g}{shown}; {self.n} rows used, {self.dropped} dropped.")
+        return "\n".join([*lines, *self.notes, *(f"Warning: {text}" for text in self.warnings)])
+
+
+def _has_gap(columns: dict[str, Floats]) -> Booleans:
+    return np.asarray(np.isnan(list(columns.values())).any(axis=0))

@@ -1,19 +1,22 @@
 """The rows that a fit will use, checked."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Booleans, as_floats
+from simlab.arrays import Booleans
 from simlab.errors import InputError, listed, suggest
 from simlab.fitting.formula.expression import Node, evaluate, name
 from simlab.fitting.formula.model import Columns
 from simlab.fitting.formula.parser import Formula, quote
+from simlab.fitting.labels import Levels, levels_of, read_column, with_codes
 from simlab.fitting.projection import Sample
 from simlab.fitting.request import Request
 
+GIVEN_WEIGHTS = "(weights)"
 Locate = Callable[[int, str], str]
 """A row number and a column's name -> that cell's place, for messages."""
 
@@ -51,38 +54,49 @@ def weight_formula(text: str, columns: Sequence[str]) -> Formula:
     return formula
 
 
+@dataclass(frozen=True, eq=False)
+class Rows:
+    sample: Sample
+    used: Booleans
+    dropped: int
+    """How many were left out for a missing value."""
+    levels: Levels
+    weighting: Node | None
+    """The weights in terms of columns, if they were given so."""
+
+
 def usable_rows(
     data: Any, request: Request, weights: ArrayLike | str | None, locate: Locate
-) -> tuple[Sample, Booleans, int]:
-    """The sample, which rows it holds, and how many were dropped for a missing value."""
-    response, predictors = request.response, request.predictors
+) -> Rows:
+    response = request.response
+    predictors = [*request.predictors, *filter(None, [request.group])]
     given = {label: data[label] for label in (*response.ordered_names(), *predictors)}
+    text = {request.group, *(request.formula.text_columns if request.formula else ())}
     weighting = None
     if isinstance(weights, str):
-        weighting = weight_formula(weights, column_names(data)).right
-        given |= {label: data[label] for label in weighting.ordered_names()}
+        formula = weight_formula(weights, column_names(data))
+        weighting = formula.right
+        text.update(formula.text_columns)
+        given |= {label: data[label] for label in formula.names}
     elif weights is not None:
-        weighting, given["(weights)"] = name("(weights)"), weights
-    columns = {key: as_floats(given[key], key, ndim=1, allow_nan=True) for key in given}
+        given[GIVEN_WEIGHTS] = weights
+    levels = {label: levels_of(given[label]) for label in given if label in text}
+    columns = {label: read_column(given[label], label, levels) for label in given}
     require_equal_lengths(columns)
     used = complete = np.asarray(~np.isnan(list(columns.values())).any(axis=0))
     root_weights = None
-    if weighting:
-        roots = np.sqrt(evaluate(weighting, columns))
-        _require_finite(
-            roots, weighting, used, columns, locate, "makes a weight negative or infinite"
-        )
+    if weights is not None:
+        tree = with_codes(weighting or name(GIVEN_WEIGHTS), levels)
+        roots = np.sqrt(evaluate(tree, columns))
+        _require_finite(roots, tree, used, columns, locate, "makes a weight negative or infinite")
         used = complete & (roots > 0)
         root_weights = roots[used]
     rows, dropped, needed = int(used.sum()), int(np.sum(~complete)), len(request.model.parameters)
     if rows < needed:
         gappy = listed(f"'{key}'" for key, column in columns.items() if np.isnan(column).any())
         lost = f" ({dropped} more have a missing value, in {gappy})" if dropped else ""
-        raise UnfittableError(
-            f"The model has {needed} parameters but only {rows} usable rows{lost}. It needs at "
-            f"least {needed}: add rows, fix a parameter or use a simpler formula."
-        )
-    y = evaluate(response, columns)
+        raise too_few_rows(needed, rows, lost)
+    y = evaluate(with_codes(response, levels), columns)
     _require_finite(
         y, response, used, columns, locate, "is outside the domain of the response's transform"
     )
@@ -91,17 +105,28 @@ def usable_rows(
             f"The response reaches {largest:g}, which cannot be squared safely. Change its unit so "
             "that it lies between 1e-120 and 1e120."
         )
-    for part in _data_parts(request.model.tree, set(predictors)):
+    for part in _data_parts(request.model.tree, set(predictors) - text):
         # An infinity may do no harm, as in exp(b*log(0)), but a NaN spoils every trial.
         values = np.where(np.isnan(evaluate(part, columns)), np.nan, 0)
         _require_finite(values, part, used, columns, locate, "is outside the formula's domain")
-    sample = Sample({label: columns[label][used] for label in predictors}, y[used], root_weights)
-    return sample, used, dropped
+    kept = {label: columns[label][used] for label in predictors}
+    for label in levels.keys() & kept:
+        present, codes = np.unique(kept[label], return_inverse=True)
+        levels[label] = tuple(levels[label][int(code)] for code in present)
+        kept[label] = codes.astype(np.float64)
+    return Rows(Sample(kept, y[used], root_weights), used, dropped, levels, weighting)
+
+
+def too_few_rows(parameters: int, rows: int, lost: str = "") -> UnfittableError:
+    return UnfittableError(
+        f"The model has {parameters} parameters but only {rows} usable rows{lost}. It needs more "
+        "rows than parameters: add rows, fix a parameter or use a simpler formula."
+    )
 
 
 def _data_parts(node: Node | None, predictors: set[str]) -> Iterator[Node]:
     """The largest parts of the formula that hold no parameter, outside any `where`."""
-    if node and node.args and node.names <= predictors:
+    if node and node.args and node.names and node.names <= predictors:
         yield node
     elif node and node.op != "where":
         for arg in node.args:

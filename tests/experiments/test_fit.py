@@ -124,6 +124,7 @@ def test_the_lecture_agrees_with_polyfit():
         assert models.loc[key, "r1"] == pytest.approx(np.sqrt(1 - sse / (9 * y.var())))
     assert result.label == "Model-reconstructed data"
     assert result.claims["verdict"].value_counts().to_dict() == {
-        "consistent": 9,
+        "consistent": 10,
+        "differs": 1,
         "not checkable": 1,
     }

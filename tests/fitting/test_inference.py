@@ -36,7 +36,13 @@ def test_weights_agree_with_curve_fit(decay, weights):
         lambda x, a, b: a * np.exp(-b * x), x, y, [3, 0.3], sigma=sd, ftol=1e-14
     )
     data = decay | {"sd": sd, "w": x**2}
-    result = fit("y ~ a*exp(-b*x)", data, weights=x**2 if weights == "array" else weights, rng=0)
+    result = fit(
+        "y ~ a*exp(-b*x)",
+        data,
+        weights=x**2 if weights == "array" else weights,
+        errors="ordinary",
+        rng=0,
+    )
     assert list(result.parameters.values()) == pytest.approx(values, rel=1e-6)
     assert result.covariance == pytest.approx(covariance, rel=1e-5)
     likelihood = stats.norm.logpdf(y, result.fitted, sd * np.sqrt(result.rss / 25)).sum()

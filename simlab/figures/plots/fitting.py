@@ -1,6 +1,7 @@
 """Figures of a fitted model: its curve or surface, its residuals and the search behind it.
 
-`rows` is a fit's residuals table and `grid` its curve table. Their predictors come first.
+`rows` is a fit's residuals table and `grid` its curve table. Their predictors come first, and
+where there are several curves, the column `curve` names them.
 """
 
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from simlab.figures.canvas import (
     colour,
@@ -19,12 +22,14 @@ from simlab.figures.canvas import (
     line_style,
     marker,
     new_figure,
+    number,
     scaled,
     tint,
 )
 from simlab.figures.text.measure import power_of_ten
 
 MOST_CURVES = 6
+MOST_BANDS, MOST_NAMED = 4, 12
 MANY_POINTS = 200
 PHASES = {
     "start": "New starts",
@@ -34,11 +39,13 @@ PHASES = {
 }
 
 
-def curve(rows: pd.DataFrame, grid: pd.DataFrame, *, response: str, level: str) -> Figure:
+def curve(
+    rows: pd.DataFrame, grid: pd.DataFrame, *, along: str, response: str, doses: bool, level: str
+) -> Figure:
     figure, (axes,) = new_figure()
-    _, best = next(iter(grid.groupby(["model", "method"], sort=False)))
-    x = best.iloc[:, 0]
-    _data(axes, rows, response)
+    best = _models(grid)[0][1]
+    x = best[along]
+    _data(axes, rows, along)
     axes.plot(x, best["fitted"], color=colour(0), label="Fitted curve", zorder=3)
     bands = (("", "confidence", 0.45, 0.6), ("prediction_", "prediction", 0.15, 0.5))
     for prefix, kind, strength, layer in bands:
@@ -56,28 +63,66 @@ def curve(rows: pd.DataFrame, grid: pd.DataFrame, *, response: str, level: str) 
         # The points hide the band, so its edges are drawn over them.
         edges = best[["prediction_low", "prediction_high"]]
         axes.plot(x, edges, color=tint(colour(0), 0.5), linewidth=scaled(0.7), zorder=3)
-    _stay_near(axes, rows["observed"])
+    _frame(axes, rows, along, response, doses)
     legend(figure)
     return figure
 
 
-def rival_curves(rows: pd.DataFrame, grid: pd.DataFrame, response: str) -> Figure:
+def curves(
+    rows: pd.DataFrame, grid: pd.DataFrame, *, along: str, response: str, doses: bool, level: str
+) -> Figure:
     figure, (axes,) = new_figure()
-    _data(axes, rows, response)
-    groups = list(grid.groupby(["model", "method"], sort=False))[:MOST_CURVES]
+    lines = _each_curve(_models(grid)[0][1])
+    keys: list[Any] = []
+    for index, (name, line) in enumerate(lines):
+        own, hue = rows[rows["curve"] == name], colour(index)
+        points = {"color": hue, "marker": marker(index), "markerfacecolor": "none"}
+        stroke = {"color": hue, "linestyle": line_style(index)}
+        axes.plot(own[along], own["observed"], **dots(len(rows)) | points, zorder=2)
+        axes.plot(line[along], line["fitted"], **stroke, zorder=3)
+        keys.append(Line2D([], [], **points | stroke, label=str(name)))
+        if len(lines) <= MOST_BANDS:
+            band = (line[along], line["low"], line["high"])
+            axes.fill_between(*band, color=tint(hue, 0.2), linewidth=0, zorder=0.5)
+            # A later band hides an earlier one, so the edges are drawn over all of them.
+            edge = {"color": tint(hue, 0.4), "linewidth": scaled(0.4), "zorder": 0.6}
+            axes.plot(line[along], line[["low", "high"]], **edge)
+    if len(lines) <= MOST_BANDS:
+        keys.append(Patch(color=ink(0.15), label=f"{level} confidence band"))
+    _frame(axes, rows, along, response, doses)
+    if len(lines) <= MOST_NAMED:
+        legend(figure, keys)
+    return figure
+
+
+def rival_curves(
+    rows: pd.DataFrame, grid: pd.DataFrame, *, along: str, response: str, doses: bool
+) -> Figure:
+    figure, (axes,) = new_figure()
+    _data(axes, rows, along)
     two_ways = grid["method"].nunique() > 1
-    for index, ((model, method), line) in enumerate(groups):
-        axes.plot(
-            line.iloc[:, 0],
-            line["fitted"],
-            color=colour(index),
-            linestyle=line_style(index),
-            label=f"{model}, {method}" if two_ways else model,
-            zorder=3,
-        )
-    _stay_near(axes, rows["observed"])
+    for index, ((model, method), points) in enumerate(_models(grid)[:MOST_CURVES]):
+        for _, line in _each_curve(points):
+            axes.plot(
+                line[along],
+                line["fitted"],
+                color=colour(index),
+                linestyle=line_style(index),
+                label=f"{model}, {method}" if two_ways else model,
+                zorder=3,
+            )
+    _frame(axes, rows, along, response, doses)
     legend(figure)
     return figure
+
+
+def _models(grid: pd.DataFrame) -> list[Any]:
+    return list(grid.groupby(["model", "method"], sort=False))
+
+
+def _each_curve(table: pd.DataFrame) -> list[Any]:
+    """In one order for both tables, so that a curve and its residuals look alike."""
+    return list(table.groupby("curve")) if "curve" in table else [("", table)]
 
 
 def surface(rows: pd.DataFrame, grid: pd.DataFrame, response: str) -> Figure:
@@ -131,10 +176,16 @@ def observed_and_fitted(rows: pd.DataFrame, response: str) -> Figure:
 def residuals(rows: pd.DataFrame, along: str) -> Figure:
     figure, (spread, normal) = new_figure(1, 2)
     spread.axhline(0, **guide())
-    spread.plot(rows[along], rows["scaled_residual"], **_dots(len(rows)))
+    for index, (name, own) in enumerate(parts := _each_curve(rows)):
+        look = _dots(len(rows))
+        if len(parts) > 1:
+            look |= {"color": colour(index), "marker": marker(index), "markerfacecolor": "none"}
+        spread.plot(own[along], own["scaled_residual"], label=str(name), **look)
+        normal.plot(own["normal_quantile"], own["scaled_residual"], **look)
+    if 1 < len(parts) <= MOST_NAMED:
+        legend(figure)
     spread.set(xlabel="Fitted value" if along == "fitted" else along, ylabel="Scaled residual")
     _choose_scale(spread, rows[along])
-    normal.plot(rows["normal_quantile"], rows["scaled_residual"], **_dots(len(rows)))
     _diagonal(normal, rows["normal_quantile"])
     normal.set(xlabel="Normal quantile", ylabel="Scaled residual")
     return figure
@@ -162,17 +213,18 @@ def _dots(count: int) -> dict[str, Any]:
     return dots(count) | {"marker": "o", "color": ink(0.9 if count <= MANY_POINTS else 0.55)}
 
 
-def _data(axes: Any, rows: pd.DataFrame, response: str) -> None:
-    x = rows.iloc[:, 1]
-    axes.plot(
-        x,
-        rows["observed"],
-        label="Data",
-        zorder=4 if len(rows) <= MANY_POINTS else 2,
-        **_dots(len(rows)),
-    )
-    axes.set(xlabel=x.name, ylabel=response)
-    _choose_scale(axes, x)
+def _data(axes: Any, rows: pd.DataFrame, along: str) -> None:
+    layer = 4 if len(rows) <= MANY_POINTS else 2
+    axes.plot(rows[along], rows["observed"], label="Data", zorder=layer, **_dots(len(rows)))
+
+
+def _frame(axes: Any, rows: pd.DataFrame, along: str, response: str, doses: bool) -> None:
+    axes.set(xlabel=along, ylabel=response)
+    _choose_scale(axes, rows[along], doses)
+    # A pole or a huge band must not flatten the data.
+    (low, high), y = axes.get_ylim(), rows["observed"]
+    if span := y.max() - y.min():
+        axes.set_ylim(max(low, y.min() - span), min(high, y.max() + span))
 
 
 def _diagonal(axes: Any, x: pd.Series) -> None:
@@ -180,21 +232,32 @@ def _diagonal(axes: Any, x: pd.Series) -> None:
     axes.plot(ends, ends, **guide())
 
 
-def _choose_scale(axes: Any, x: pd.Series) -> None:
-    """A log axis for values spread over decades, as doses are. A zero dose keeps a place."""
+def _choose_scale(axes: Any, x: pd.Series, doses: bool = False) -> None:
+    """A log axis for values that step by factors, as doses do. Zero gets a place beyond a break."""
     positive = np.unique(x[x > 0])
-    if x.min() < 0 or len(positive) < 4 or np.median(positive) > positive[-1] / 12:
+    if x.min() < 0 or len(positive) < 3 or positive[-1] < 8 * positive[0]:
+        return
+    # The middle value lies nearer to the middle of the axis on the scale that suits the design.
+    ends, middle = positive[[0, -1]], np.median(positive)
+    linear, log = (np.interp(scale(middle), scale(ends), [-1, 1]) for scale in (np.array, np.log))
+    if not doses and (linear > -0.4 or abs(log) > 0.6 * abs(linear)):
         return
     if x.min() > 0:
         axes.set_xscale("log")
+        ticks = []
     else:
-        threshold = 10 ** np.floor(np.log10(positive[0]))
-        axes.set_xscale("symlog", linthresh=threshold, linscale=0.8)
-        axes.set_xlim(-0.3 * threshold, 1.5 * positive[-1])
-
-
-def _stay_near(axes: Any, y: pd.Series) -> None:
-    """Keep a pole or a huge band from flattening the data."""
-    (low, high), span = axes.get_ylim(), y.max() - y.min()
-    if span:
-        axes.set_ylim(max(low, y.min() - span), min(high, y.max() + span))
+        edge, decades = positive[0] / 2, np.log10(ends[1] / ends[0])
+        axes.set_xscale("symlog", linthresh=edge, linscale=0.13 * decades)
+        axes.set_xlim(-0.35 * edge, ends[1] * 10 ** (0.05 * decades))
+        slash = {"marker": [(-1, -2), (1, 2)], "color": ink(), "markeredgewidth": scaled(0.6)}
+        place = {"transform": axes.get_xaxis_transform(), "clip_on": False, "linestyle": "none"}
+        axes.plot([0.55 * edge, 0.7 * edge], [0, 0], markersize=scaled(6), **slash, **place)
+        ticks = [0.0]
+    low, high = ends[0] / 1.5, axes.get_xlim()[1]
+    powers = 10 ** np.arange(np.floor(np.log10(low)), np.log10(high))
+    every = [tick for tick in np.outer(powers, np.arange(1, 10)).ravel() if low < tick < high]
+    steps = [1, 2, 5] if high < 300 * low else [1]
+    named = [tick for tick in np.outer(powers, steps).ravel() if low < tick < high]
+    ticks += named[:: 1 + len(named) // 9]
+    axes.set_xticks(ticks, [number(tick) for tick in ticks])
+    axes.set_xticks(every, [""] * len(every), minor=True)

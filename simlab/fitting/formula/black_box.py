@@ -1,6 +1,8 @@
 """A Python function that can only be called: its linearity and derivatives are found by probing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -57,16 +59,36 @@ class BlackBoxModel:
         rows = np.broadcast(*arguments.values())
         return [self.function(**dict(zip(arguments, row, strict=True))) for row in rows]
 
-    def read_on(self, columns: Columns) -> tuple[Model, Columns]:
+    def holding(self, values: Mapping[str, float]) -> "BlackBoxModel":
+        free = [label for label in self.parameters if label not in values]
+        return BlackBoxModel(partial(self.function, **values), free)
+
+    def by_group(self, column: str, names: Sequence[Sequence[str]]) -> "BlackBoxModel":
+        every = list(dict.fromkeys(chain(*zip(*names, strict=True))))
+        return BlackBoxModel(partial(self._each_group, column, names, every), every)
+
+    def _each_group(
+        self, column: str, names: Sequence[Sequence[str]], every: list[str], /, **arguments: Any
+    ) -> Floats:
+        """A call for each group, since the function may need a curve's rows together."""
+        codes, values = arguments.pop(column), {label: arguments.pop(label) for label in every}
+        predicted = np.full(len(codes), np.nan)
+        for code, own in enumerate(names):
+            if (rows := codes == code).any():
+                columns = {label: x[rows] for label, x in arguments.items()}
+                predicted[rows] = self.predict(columns, np.array([values[k] for k in own]))
+        return predicted
+
+    def read_on(self, columns: Columns) -> tuple[Model, Columns] | None:
         """A model with a tree that equals this one on these rows, and the columns that it needs.
 
         That is possible where only the data meet more than arithmetic, as in np.asarray(x) or
-        x.max(). Otherwise it is this model and these columns.
+        x.max().
         """
         traced = trace(self.function, self.parameters, columns)
         if traced and traced[0].names >= set(self.parameters):
             return TreeModel(traced[0], self.parameters), traced[1]
-        return self, columns
+        return None
 
     def linear_parameters(self, columns: Columns) -> tuple[str, ...]:
         # Fixed probes: the answer is a fact about the function, and must not depend on the seed.

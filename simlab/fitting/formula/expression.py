@@ -31,6 +31,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "^": np.power,
     "<": _indicator(np.less),
     "<=": _indicator(np.less_equal),
+    "==": _indicator(np.equal),
     "neg": np.negative,
     "square": np.square,
     "min": np.minimum,
@@ -59,7 +60,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 
 
 class Node:
-    """An operation on other nodes, or a leaf: a "number" or a "name". Equal trees are equal."""
+    """An operation on other nodes, or a "number", "name" or "label". Equal trees are equal."""
 
     __slots__ = ("_hash", "args", "label", "names", "op")
 
@@ -240,7 +241,7 @@ def _chain(node: Node, side: int, outer: Node) -> Node:
             return apply("where", u, outer, ZERO)
         case "where", 2:
             return apply("where", u, ZERO, outer)
-        case ("<" | "<=" | "sign" | "where", _):
+        case ("<" | "<=" | "==" | "sign" | "where", _):
             return ZERO
     return outer * _SLOPES[node.op](u, node)
 

@@ -1,12 +1,24 @@
 """A model on its data, split as  offset(θ) + Σ βⱼ·basisⱼ(θ)  for variable projection."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Protocol
 
 import numpy as np
 
 from simlab.arrays import Floats
-from simlab.fitting.formula.expression import ZERO, Node, evaluate, gradient, is_linear, substitute
+from simlab.fitting.formula.expression import (
+    ZERO,
+    Node,
+    apply,
+    evaluate,
+    gradient,
+    is_linear,
+    name,
+    number,
+    substitute,
+)
 from simlab.fitting.formula.program import Program
 
 Columns = Mapping[str, Floats]
@@ -27,6 +39,12 @@ class Model(Protocol):
     def predict(self, columns: Columns, values: Floats) -> Any:
         """The model at one set of parameter values."""
 
+    def holding(self, values: Mapping[str, float]) -> "Model":
+        """The model with these parameters as constants."""
+
+    def by_group(self, column: str, names: Sequence[Sequence[str]]) -> "Model":
+        """The model whose parameters are called `names[k]` on the rows where `column` is k."""
+
     def linear_parameters(self, columns: Columns) -> tuple[str, ...]:
         """A largest set of parameters in which the model is jointly linear."""
 
@@ -45,6 +63,24 @@ class TreeModel:
 
     def predict(self, columns: Columns, values: Floats) -> Any:
         return evaluate(self.tree, {**columns, **dict(zip(self.parameters, values, strict=True))})
+
+    def holding(self, values: Mapping[str, float]) -> "TreeModel":
+        tree = substitute(self.tree, {label: number(value) for label, value in values.items()})
+        return TreeModel(tree, [label for label in self.parameters if label not in values])
+
+    def by_group(self, column: str, names: Sequence[Sequence[str]]) -> "TreeModel":
+        def chosen(options: Sequence[str], first: int = 0) -> Node:
+            if len(set(options)) == 1:
+                return name(options[0])
+            half = len(options) // 2
+            low = apply("<", name(column), number(first + half))
+            return apply(
+                "where", low, chosen(options[:half], first), chosen(options[half:], first + half)
+            )
+
+        options = list(zip(*names, strict=True))
+        tree = substitute(self.tree, dict(zip(self.parameters, map(chosen, options), strict=True)))
+        return TreeModel(tree, list(dict.fromkeys(chain(*options))))
 
     def linear_parameters(self, columns: Columns) -> tuple[str, ...]:
         return largest_linear_set(self.parameters, lambda names: is_linear(self.tree, set(names)))
@@ -72,11 +108,33 @@ class TreeModel:
         return parts
 
 
-def linearised(
-    model: Model, columns: Columns, rows: int
-) -> Callable[[Floats], tuple[Floats, Floats]]:
+class Curve(Protocol):
+    """A model at its solution."""
+
+    def predict(self, columns: Columns) -> Floats: ...
+
+    def linearise(self, columns: Columns) -> tuple[Floats, Floats]:
+        """The prediction, and its Jacobian times the solution's `root_inverse`."""
+
+
+@dataclass(frozen=True, eq=False)
+class ModelCurve:
+    model: Model
+    values: Floats
+    root_inverse: Floats
+
+    def predict(self, columns: Columns) -> Floats:
+        rows = len(next(iter(columns.values())))
+        return np.full(rows, self.model.predict(columns, self.values))
+
+    def linearise(self, columns: Columns) -> tuple[Floats, Floats]:
+        predicted, jacobian = linearised(self.model, columns)(self.values)
+        return predicted, jacobian @ self.root_inverse
+
+
+def linearised(model: Model, columns: Columns) -> Callable[[Floats], tuple[Floats, Floats]]:
     """parameter values -> the model's values and its (rows, parameters) Jacobian."""
-    parts = model.split(columns, ())
+    parts, rows = model.split(columns, ()), len(next(iter(columns.values())))
 
     def at(values: Floats) -> tuple[Floats, Floats]:
         (predicted,), derivatives = parts(values[None])

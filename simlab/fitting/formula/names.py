@@ -30,6 +30,12 @@ def split_names(
             raise InputError(
                 f"{place}: '{label}', left of the ~, is not a column. {suggest(label, columns)}"
             )
+    for label in formula.text_columns:
+        if label not in columns:
+            raise InputError(
+                f"{place}: '{label}' is compared with a label, but is not a column. "
+                + suggest(label, columns)
+            )
     for label in declared:
         if label not in formula.names:
             raise InputError(f"{place} has no parameter '{label}'. {suggest(label, formula.names)}")

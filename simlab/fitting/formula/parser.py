@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Set
 from functools import partial, reduce
 from itertools import pairwise
-from typing import NoReturn
+from typing import NoReturn, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,8 +18,9 @@ MAX_NESTING = 40
 
 _PLAIN = "abs sign sqrt exp log sin cos tan asin acos atan sinh cosh tanh erf pnorm gamma lgamma"
 _ALIASES = {"ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
-# name -> (number of arguments, or None for two or more; the tree it stands for)
-FUNCTIONS: dict[str, tuple[int | None, Callable[..., Node]]] = {
+Functions: TypeAlias = dict[str, tuple[int | None, Callable[..., Node]]]
+"""name -> (number of arguments, or None for two or more; the tree it stands for)"""
+FUNCTIONS: Functions = {
     **{op: (1, partial(apply, op)) for op in _PLAIN.split()},
     **{alias: (1, partial(apply, op)) for alias, op in _ALIASES.items()},
     "log10": (1, lambda u: apply("log", u) / number(math.log(10))),
@@ -63,7 +64,7 @@ class Formula:
         self, text: str, *, columns: Iterable[str] = (), parameters: Iterable[str] = ()
     ) -> None:
         self.text, self.parameters = text.strip(), tuple(parameters)
-        self.left, self.right, split = _Parser(
+        self.left, self.right, split = Parser(
             self.text, list(columns), {*self.parameters}
         ).formula()
         self.response = self.text[:split].strip()
@@ -71,6 +72,13 @@ class Formula:
         self.names = self.right.ordered_names()
         """The columns and parameters of the right side, in order of appearance."""
         self.response_names = self.left.ordered_names() if self.left else ()
+        self.text_columns = tuple(
+            node.args[0].label
+            for side in filter(None, (self.left, self.right))
+            for node in side.walk()
+            if node.op == "==" and node.args[1].op == "label"
+        )
+        """The columns that are compared with quoted labels."""
 
     def evaluate(self, values: Mapping[str, ArrayLike]) -> Floats:
         """The right side's value; NaN outside its domain.
@@ -83,7 +91,10 @@ class Formula:
         for label in self.names:
             if label not in values:
                 raise InputError(f"The formula '{self.text}' needs a value for '{label}'.")
-        arrays = {label: np.asarray(values[label], dtype=np.float64) for label in self.names}
+        arrays = {
+            label: np.asarray(values[label], dtype=str if label in self.text_columns else float)
+            for label in self.names
+        }
         with np.errstate(all="ignore"):
             return np.asarray(evaluate(self.right, arrays), dtype=np.float64)
 
@@ -108,12 +119,14 @@ def quote(column: str) -> str:
     return f'"{column}"' if "`" in column else f"`{column}`"
 
 
-class _Parser:
+class Parser:
     """Recursive descent. A power binds tighter than a sign, and groups from the right."""
 
-    def __init__(self, text: str, columns: list[str], parameters: Set[str]) -> None:
-        self.text, self.columns = text, columns
-        self.tokens = tokenise(text, columns, parameters, FUNCTIONS.keys())[::-1]
+    def __init__(
+        self, text: str, columns: list[str], parameters: Set[str], functions: Functions = FUNCTIONS
+    ) -> None:
+        self.text, self.columns, self.functions = text, columns, functions
+        self.tokens = tokenise(text, columns, parameters, functions.keys())[::-1]
         self.nesting = 0
         # In e^(-b*x) the e is Euler's number, unless it is also used in some other way.
         after_e = {after.kind for after, token in pairwise(self.tokens) if token.text == "e"}
@@ -129,7 +142,7 @@ class _Parser:
         token = self.tokens[-1]
         if self._take(kind):
             return
-        if token.kind in ("name", "column", "number", "("):
+        if token.kind in ("name", "column", "label", "number", "("):
             self._fail(
                 token.position,
                 f"an operator is missing before '{token.text}'. Write * to multiply, and check "
@@ -147,16 +160,29 @@ class _Parser:
         return left, right, split if left else 0
 
     def _comparison(self) -> Node:
-        node = self._sum()
+        node = self._side()
         if op := self._take("<", "<="):
             return apply(op, node, self._sum())
         if op := self._take(">", ">="):
             return apply(op.replace(">", "<"), self._sum(), node)
+        position = self.tokens[-1].position
         if op := self._take("==", "!="):
-            other = self._sum()
-            equal = apply("<=", node, other) * apply("<=", other, node)
+            node, other = sorted([node, self._side()], key=lambda side: side.op == "label")
+            if other.op == "label" and node.op != "name":
+                self._fail(
+                    position, f"only a column can be compared with the label '{other.label}'"
+                )
+            equal = apply("==", node, other)
             return equal if op == "==" else ONE - equal
         return node
+
+    def _side(self) -> Node:
+        if self.tokens[-1].kind != "label":
+            return self._sum()
+        label = self.tokens.pop()
+        if self.tokens[-1].kind not in ("==", "!=", ")", ",", "end"):
+            self._fail(label.position, "a comparison with a label needs brackets around it")
+        return Node("label", label=label.text.strip())
 
     def _sum(self) -> Node:
         node = self._product()
@@ -203,17 +229,17 @@ class _Parser:
         return node
 
     def _call(self, token: Token) -> Node:
-        if token.text not in FUNCTIONS:
+        if token.text not in self.functions:
             self._fail(
                 token.position,
                 f"'{token.text}' is not a known function. To multiply, write {token.text}*(...). "
-                + suggest(token.text, FUNCTIONS),
+                + suggest(token.text, self.functions),
             )
         args = [self._comparison()]
         while self._take(","):
             args.append(self._comparison())
         self._expect(")")
-        count, build = FUNCTIONS[token.text]
+        count, build = self.functions[token.text]
         if len(args) != count if count else len(args) < 2:
             wanted = {None: "two or more arguments", 1: "one argument"}.get(count)
             self._fail(

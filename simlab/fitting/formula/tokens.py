@@ -20,7 +20,7 @@ _SAME_SYMBOL = {"**": "^", "=": "~", **dict(zip("−×·（），～", "-**(),~"
 
 class Token(NamedTuple):
     kind: str
-    """The symbol, or else number, name, end, or column: a name that cannot be a function."""
+    """The symbol, or else number, name, label, end, or column: a name that is no function."""
     text: str
     position: int
 
@@ -58,14 +58,32 @@ def tokenise(
             )
         kind, word = found.lastgroup or "column", found.group()
         if kind == "quoted":
-            kind, word = "column", word[1:-1]
+            kind, word = "column" if word[0] == "`" else kind, word[1:-1]
         elif kind == "symbol":
             kind = _SAME_SYMBOL.get(word, word)
         tokens.append(Token(kind, word, position))
         position = found.end()
         if len(tokens) > MAX_TOKENS:
             raise InputError(f"The formula has over {MAX_TOKENS} symbols. Shorten it.")
-    return _respell([*tokens, Token("end", "", position)], columns, parameters)
+    tokens.append(Token("end", "", position))
+    return _respell(_tell_labels(tokens, columns), columns, parameters)
+
+
+def _tell_labels(tokens: list[Token], columns: Sequence[str]) -> list[Token]:
+    """Quoted text is a label where a column is compared with it, and otherwise a column's name."""
+    told: list[Token] = []
+    for token, following in pairwise(tokens):
+        if token.kind == "quoted":
+            on_the_right = (
+                bool(told)
+                and told[-1].kind in ("==", "!=")
+                and "label" not in {before.kind for before in told[-2:]}
+            )
+            on_the_left = following.kind in ("==", "!=") and columns and token.text not in columns
+            told.append(token._replace(kind="label" if on_the_right or on_the_left else "column"))
+        else:
+            told.append(token)
+    return [*told, tokens[-1]]
 
 
 def _respell(tokens: list[Token], columns: Sequence[str], parameters: Set[str]) -> list[Token]:

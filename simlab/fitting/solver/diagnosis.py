@@ -15,21 +15,21 @@ JUMPS = ("<", "<=", "sign")
 
 def diagnose(solved: Solved) -> tuple[tuple[str, ...], Booleans]:
     """The warnings, and which parameters have no standard error."""
-    model, sample, solution, search = solved.model, solved.sample, solved.solution, solved.search
+    model, sample, solution = solved.model, solved.sample, solved.solution
     names = np.array(model.parameters)
     nodes = list(model.tree.walk()) if model.tree else []
     in_jumps = [label for node in nodes if node.op in JUMPS for label in node.names]
     thresholds = solution.loose & (solution.lengths == 0) & np.isin(names, in_jumps)
     redundant = solution.loose & solved.redundant & ~thresholds
     flat = solution.loose & ~redundant & ~thresholds
-    running = flat | (_still_moving(sample, solution) & ~solution.loose & (search is not None))
+    running = flat | (_still_moving(sample, solution) & ~solution.loose & bool(solved.searches))
 
     warnings = []
     if redundant.any():
         warnings.append(
             f"Redundant parameters: {', '.join(names[redundant])}. Other values give exactly the "
             "same curve on these rows, so those shown are one choice among many and have no "
-            "standard errors. Remove or fix one; in a long polynomial, centre the predictor."
+            "standard errors. Remove or fix one."
         )
     if running.any():
         warnings.append(
@@ -53,21 +53,27 @@ def diagnose(solved: Solved) -> tuple[tuple[str, ...], Booleans]:
         "error. The others' errors treat it as fixed."
         for index in np.flatnonzero(solution.held)
     ]
+    warnings += _doubts_of_the_search(solved)
+    for label, part in solved.groups.items():
+        warnings += [f"{label}: {doubt}" for doubt in _doubts_of_the_search(part)]
+    return tuple(warnings), solution.loose | running | solution.held
+
+
+def _doubts_of_the_search(solved: Solved) -> Iterator[str]:
+    model, search = solved.model, solved.search
     if search and not search.converged:
-        warnings.append(
+        yield (
             f"The restarts did not agree: {search.agreed} of {len(search.values)} reached the best "
             "fit, so a better one may exist. Try other seeds, or give starts or bounds."
         )
     if solved.undersampled:
-        warnings.append(
+        yield (
             "A periodic term makes over half a turn between neighbouring rows, so its frequency "
             "cannot be told from its aliases. Give the formula a phase, or the frequency a start."
         )
-    if model.tree and search and len(sample.columns) == 1:
-        warnings += _poles(model.tree, dict(zip(names, solution.values, strict=True)), sample)
-    if len(sample.y) == solution.root_inverse.shape[1]:
-        warnings.append("There are as many parameters as rows, so the fit has no standard errors.")
-    return tuple(warnings), solution.loose | running | solution.held
+    if model.tree and search and len(solved.sample.columns) == 1:
+        values = dict(zip(model.parameters, solved.solution.values, strict=True))
+        yield from _poles(model.tree, values, solved.sample)
 
 
 def _still_moving(sample: Sample, solution: Solution) -> Booleans:

@@ -6,7 +6,7 @@ import numpy as np
 
 from simlab.arrays import Booleans, Floats
 from simlab.fitting.formula.expression import is_kinked
-from simlab.fitting.formula.model import Model, linearised
+from simlab.fitting.formula.model import Curve, Model, ModelCurve, linearised
 from simlab.fitting.projection import Bounds, Sample, limits
 
 MAX_STEPS = 60
@@ -14,12 +14,14 @@ MAX_STEPS = 60
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """A point and the model's shape around it. Residuals and Jacobian are weighted."""
+    """A point and the model's shape around it. Residuals and basis are weighted."""
 
     values: Floats
+    curve: Curve
     predicted: Floats
     residuals: Floats
-    jacobian: Floats
+    basis: Floats
+    """The Jacobian J times `root_inverse`: orthonormal columns that span it."""
     held: Booleans
     """Parameters pressed against a bound."""
     lengths: Floats
@@ -45,11 +47,24 @@ class Solution:
     def rss(self) -> float:
         return float(self.residuals @ self.residuals)
 
+    @property
+    def dof(self) -> int:
+        return len(self.residuals) - len(self.root_inverse.T)
+
+    @property
+    def leverages(self) -> Floats:
+        return np.asarray(np.vecdot(self.basis, self.basis))
+
+    @property
+    def cancellation(self) -> float:
+        """The most by which the other parameters multiply one's standard error."""
+        return float(np.abs(self.root_inverse * self.lengths[:, None]).max(initial=0))
+
 
 def polish(
     model: Model, sample: Sample, values: Floats, bounds: Bounds, *, move: bool = True
 ) -> Solution:
-    linearise = linearised(model, sample.columns, len(sample.y))
+    linearise = linearised(model, sample.columns)
     lower, upper = limits(model.parameters, bounds)
 
     def examine(values: Floats) -> Solution:
@@ -69,9 +84,10 @@ def polish(
         lengths = np.where(np.isfinite(peaks), peaks * norms, 0)
         return Solution(
             values=values,
+            curve=ModelCurve(model, values, root_inverse),
             predicted=predicted,
             residuals=residuals,
-            jacobian=jacobian,
+            basis=jacobian @ root_inverse,
             held=held,
             lengths=lengths,
             null_space=right[~kept],

@@ -1,20 +1,26 @@
 """From a model and its data to the best parameters."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from simlab.arrays import Booleans, Floats
-from simlab.fitting.formula.model import Model
+from simlab.fitting.formula.black_box import BlackBoxModel
+from simlab.fitting.formula.model import Model, ModelCurve
+from simlab.fitting.optimize.marquardt import marquardt
 from simlab.fitting.optimize.search import Method, Search
-from simlab.fitting.projection import Bounds, Projection, Sample
+from simlab.fitting.projection import Bounds, Projection, Sample, limits
 from simlab.fitting.rows import UnfittableError
 from simlab.fitting.solver.polish import Solution, polish
-from simlab.fitting.solver.sum_of_squares import SumOfSquares, has_spike
+from simlab.fitting.solver.precise import solve_precisely
+from simlab.fitting.solver.sum_of_squares import AGREEMENT, SumOfSquares, has_spike
 from simlab.fitting.solver.symmetry import conventional, is_undersampled
 from simlab.fitting.starts.draw import Starts
 
+MOST_CANCELLATION = 1e9
+"""Past this, doubles would leave a linear model's curve fewer than seven digits."""
 SEARCH_ROWS = 1000
 """A table over twice this long is searched on samples of this size, and refined on all its rows."""
 
@@ -24,11 +30,43 @@ class Solved:
     model: Model
     sample: Sample
     solution: Solution
-    search: Search | None
-    """None for a linear model, which needs no search."""
     redundant: Booleans
     """Parameters that are loose wherever one looks, and not just at this solution."""
+    search: Search | None = None
+    """None for a linear model, which needs no search, and where each group had its own."""
     undersampled: bool = False
+    groups: Mapping[str, "Solved"] = field(default_factory=dict)
+
+    @property
+    def searches(self) -> list[Search]:
+        return [part.search for part in (self, *self.groups.values()) if part.search]
+
+
+def refine(model: Model, sample: Sample, starts: Floats, bounds: Bounds) -> Solution:
+    """The best of the minima that these sets of all the parameters lead down to."""
+    problem = Projection(model, sample, model.linear_parameters(sample.columns), bounds)
+    if not problem.size:
+        return _solve_linear(problem, bounds)
+    ends, values = marquardt(
+        lambda points, _: problem.linearise(points, None),
+        starts[:, np.isin(model.parameters, problem.searched)],
+        margin=lambda value: AGREEMENT * value,
+        best=np.inf,
+        limits=(problem.lower, problem.upper),
+    )
+    return polish(model, sample, problem.complete(ends[values.argmin()]), bounds)
+
+
+def _solve_linear(problem: Projection, bounds: Bounds) -> Solution:
+    model, sample = problem.model, problem.sample
+    _require_a_value(np.isfinite(problem.evaluate(np.empty((1, 0)))).all())
+    solution = polish(model, sample, problem.complete(np.empty(0)), bounds)
+    if model.tree and (solution.loose.any() or solution.cancellation > MOST_CANCELLATION):
+        precise = solve_precisely(model.tree, model.parameters, sample)
+        lower, upper = limits(model.parameters, bounds)
+        if ((lower <= precise.values) & (precise.values <= upper)).all():
+            return precise
+    return solution
 
 
 def solve(
@@ -40,13 +78,18 @@ def solve(
     method: Method,
     rng: np.random.Generator,
 ) -> Solved:
+    options: dict[str, Any] = {"bounds": bounds, "start": start, "method": method, "rng": rng}
+    if isinstance(model, BlackBoxModel) and (read := model.read_on(sample.columns)):
+        solved = solve(read[0], replace(sample, columns=read[1]), **options)
+        # The tree holds for these rows only, so predictions must call the function.
+        curve = ModelCurve(model, solved.solution.values, solved.solution.root_inverse)
+        return replace(solved, solution=replace(solved.solution, curve=curve))
     plain = method == "plain"
     linear = () if plain else model.linear_parameters(sample.columns)
     problem = Projection(model, sample, linear, bounds)
     if not problem.size:
-        _require_a_value(np.isfinite(problem.evaluate(np.empty((1, 0)))).all())
-        solution = polish(model, sample, problem.complete(np.empty(0)), bounds)
-        return Solved(model, sample, solution, None, solution.loose)
+        solution = _solve_linear(problem, bounds)
+        return Solved(model, sample, solution, solution.loose)
 
     starts = Starts(problem, scaled=not plain)
     whole = SumOfSquares(problem, starts)
@@ -71,7 +114,7 @@ def solve(
         for other in others[np.isfinite(whole.evaluate(others))]:
             redundant &= polish(model, sample, problem.complete(other), {}, move=False).loose
     undersampled = not len(given) and is_undersampled(whole, point)
-    return Solved(model, sample, solution, search, redundant, undersampled)
+    return Solved(model, sample, solution, redundant, search, undersampled)
 
 
 def _search(

@@ -26,7 +26,7 @@ def test_certified_values(problem):
     # NIST lists ENSO's longer period first; simlab's fixed order is the rising one.
     numbers = [1, 2, 3, 7, 8, 9, 4, 5, 6] if name == "ENSO" else range(1, len(facts["start1"]) + 1)
     for seed in range(4):
-        result = fit(formula, data, rng=seed)
+        result = fit(formula, data, errors="ordinary", rng=seed)
         assert result.ok
         estimates = [result.parameters[f"b{k}"] for k in numbers]
         assert estimates == pytest.approx(facts["certified_values"], rel=1e-6, abs=0)

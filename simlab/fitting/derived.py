@@ -1,0 +1,232 @@
+"""Functions of the parameters and points on the curve, with intervals by the delta method."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simlab.arrays import Floats
+from simlab.errors import InputError, listed, suggest
+from simlab.fitting.formula.expression import Node, apply, evaluate, gradient, name, number
+from simlab.fitting.formula.parser import FUNCTIONS, Functions, Parser
+from simlab.fitting.inference import Uncertainty
+from simlab.frames import Frame, Tabular, frame
+
+EFFECTIVE = ("ED", "EC", "LD", "LC", "IC", "GR")
+ALL_PAIRS = 10
+"""With more curves than this, each is compared with the first alone."""
+
+
+class Linear(NamedTuple):
+    """A value for each curve, and its (curves, rank) directions as `inference` defines them."""
+
+    value: Floats
+    directions: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """A fit's curves, on the response's own scale. Arguments x have a column for each curve."""
+
+    labels: Sequence[str]
+    parameters: Mapping[str, Linear]
+    predictor: str | None
+    """None if the model has several numeric predictors."""
+    x: Floats
+    """The predictor's distinct values in the data."""
+    predict: Callable[[Floats], Floats]
+    linearise: Callable[[Floats], Linear]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Derived(Tabular):
+    """Derived quantities. A ratio's group reads "A / B", and its p_value tests a ratio of 1."""
+
+    rows: list[dict[str, Any]]
+    warnings: tuple[str, ...]
+
+    def columns(self) -> dict[str, Any]:
+        grouped = any(row["group"] for row in self.rows)
+        keys = [key for key in self.rows[0] if grouped or key not in ("group", "p_value")]
+        return {key: [row[key] for row in self.rows] for key in keys}
+
+    def to_frame(self) -> Frame:
+        """A row for each quantity: in each group, and as a ratio between groups."""
+        columns = self.columns()
+        return frame(columns).set_index([key for key in ("name", "group") if key in columns])
+
+    def _heading(self) -> str:
+        return "\n".join(["Derived quantities", *(f"Warning: {text}" for text in self.warnings)])
+
+
+def derive(texts: Sequence[str], curves: Curves, errors: Uncertainty, level: float) -> Derived:
+    calculator, rows = _Calculator(curves), []
+    for text in texts:
+        label, quantity = calculator.define(text)
+        for group, value, directions, is_ratio in _with_ratios(quantity, curves.labels):
+            spread = errors.of(directions)
+            reach, p_value = spread.reach(level), np.nan
+            low, high = value - reach, value + reach
+            if is_ratio and value > 0:
+                # On the log scale, so that A / B and B / A say the same.
+                low, high = value * np.exp(np.array([-reach, reach]) / value)
+                p_value = float(spread.p_value(value * np.log(value)))
+            numbers = {"estimate": value, "std_error": spread.std_error, "low": low, "high": high}
+            row = {key: float(each) for key, each in numbers.items()} | {"p_value": p_value}
+            rows.append({"name": label, "group": group} | row)
+    return Derived(rows, tuple(dict.fromkeys(calculator.warnings)))
+
+
+def _with_ratios(quantity: Linear, labels: Sequence[str]) -> Iterator[tuple[str, Any, Any, bool]]:
+    values, directions = quantity
+    alike = np.array_equal(directions, np.roll(directions, 1, axis=0), equal_nan=True)
+    if len(labels) == 1 or (alike and np.ptp(values) == 0):
+        yield "", values[0], directions[0], False
+        return
+    for label, value, row in zip(labels, values, directions, strict=True):
+        yield label, value, row, False
+    for first, second in combinations(range(len(labels)), 2):
+        if first == 0 or len(labels) <= ALL_PAIRS:
+            ratio = values[second] / values[first]
+            row = (directions[second] - ratio * directions[first]) / values[first]
+            yield f"{labels[second]} / {labels[first]}", ratio, row, True
+
+
+def _on_the_curve(op: str, argument: Node) -> Node:
+    # The name keeps the parser from working out at once what it takes for arithmetic on numbers.
+    return Node(op, (argument, name("the curve")))
+
+
+_FUNCTIONS: Functions = FUNCTIONS | {
+    label: (1, partial(_on_the_curve, "ED" if label in EFFECTIVE else label))
+    for label in (*EFFECTIVE, "x_at", "y_at")
+}
+
+
+class _Calculator:
+    def __init__(self, curves: Curves) -> None:
+        self.curves, self.known = curves, dict(curves.parameters)
+        self.shape = next(iter(self.known.values())).directions.shape
+        self.warnings: list[str] = []
+        self.label = ""
+        self._limits: tuple[Linear, Linear] | None = None
+
+    def define(self, text: str) -> tuple[str, Linear]:
+        """Work out "NAME=expression", or an expression that is its own name."""
+        named = re.fullmatch(r"([^=<>!(\[]+)=(?!=)(.*)", text, re.DOTALL)
+        self.label, expression = (
+            part.strip() for part in (named.groups() if named else [text] * 2)
+        )
+        # The parser takes e[Bentazone] for one name when it stands in backticks.
+        quoted = re.sub(r"""(\w+)\[\s*["']?(.*?)["']?\s*\]""", r"`\1[\2]`", expression)
+        left, tree, _ = Parser(quoted, [], set(self.known), _FUNCTIONS).formula()
+        if left:
+            raise InputError(f"derive: '{text}' must be NAME=expression, as in half_life=log(2)/k.")
+        quantity = self._value(tree)
+        self.known.setdefault(self.label, quantity)
+        return self.label, quantity
+
+    def _value(self, node: Node) -> Linear:
+        if node.op == "name":
+            return self._named(node.label)
+        if node.op == "number":
+            return Linear(np.full(self.shape[0], node.label), np.zeros(self.shape))
+        if point := {"ED": self._effective, "x_at": self._x_at, "y_at": self._y_at}.get(node.op):
+            if not self.curves.predictor:
+                raise InputError(f"derive: {self.label} needs a model with one numeric predictor.")
+            return point(self._value(node.args[0]))
+        args = {str(place): self._value(arg) for place, arg in enumerate(node.args)}
+        operation = apply(node.op, *map(name, args))
+        values = {key: arg.value for key, arg in args.items()}
+        directions = sum(
+            _times(evaluate(slope, values), args[key].directions)
+            for key, slope in gradient(operation, set(args)).items()
+        )
+        return Linear(evaluate(operation, values), np.asarray(directions))
+
+    def _named(self, label: str) -> Linear:
+        if label in self.known:
+            return self.known[label]
+        if found := re.fullmatch(r"(\w+)\[(.*)\]", label):
+            labels = self.curves.labels
+            if found[2] not in labels:
+                hint = suggest(found[2], filter(None, labels))
+                raise InputError(f"derive: '{found[2]}' in {label} is not a group. {hint}")
+            rows = [labels.index(found[2])] * len(labels)
+            return Linear(*(part[rows] for part in self._named(found[1])))
+        if found := re.fullmatch(rf"(?:{'|'.join(EFFECTIVE)})(\d+)", label, re.IGNORECASE):
+            return self._value(_on_the_curve("ED", number(float(found[1]))))
+        raise InputError(f"derive: '{label}' is not a parameter. {suggest(label, self.known)}")
+
+    def _warn(self, where: Any, text: str) -> None:
+        if np.any(where):
+            groups = listed(np.array(self.curves.labels)[where])
+            self.warnings.append(f"{self.label}{f' of {groups}' * bool(groups)} {text}")
+
+    def _y_at(self, x: Linear) -> Linear:
+        y = self.curves.linearise(x.value)
+        return Linear(y.value, y.directions + _times(self._slope(x.value), x.directions))
+
+    def _slope(self, x: Floats) -> Floats:
+        step = 1e-6 * np.minimum(np.where(x == 0, np.inf, np.abs(x)), np.ptp(self.curves.x))
+        below, above = self.curves.predict(np.array([x - step, x + step]))
+        return np.asarray((above - below) / (2 * step))
+
+    def _x_at(self, y: Linear) -> Linear:
+        """Its error follows from differentiating  curve(x) = y  implicitly."""
+        data, curves = self.curves.x, np.arange(self.shape[0])
+        reach = np.ptp(data) * np.logspace(-3, 6, 28)
+        lower = data[0] - reach if data[0] < 0 else [*(data[0] * np.logspace(-12, 0, 25)), 0]
+        grid = np.unique([*lower, *np.linspace(data[0], data[-1], 100), *(data[-1] + reach)])
+        grid = np.union1d(grid, data[:: 1 + len(data) // 200])
+        inside = (grid[:-1] >= data[0]) & (grid[1:] <= data[-1])
+        points = np.repeat(grid[:, None], len(curves), axis=1)
+        crossed = self._crossings(points, y.value)
+        found, within = crossed.any(axis=0), crossed[inside].any(axis=0)
+        self._warn(~found & np.isfinite(y.value), "does not exist: the curve never gets there.")
+        self._warn(found & ~within, f"lies outside the data's range of {self.curves.predictor}.")
+        self._warn(crossed[inside].sum(axis=0) > 1, "is the first of several crossings.")
+        first = (crossed * (1 + inside[:, None])).argmax(axis=0)
+        for _ in range(8):
+            points = np.linspace(points[first, curves], points[first + 1, curves], 65)
+            first = self._crossings(points, y.value).argmax(axis=0)
+        x = np.where(found, points[first, curves], np.nan)
+        moved = y.directions - self.curves.linearise(x).directions
+        return Linear(x, moved / self._slope(x)[:, None])
+
+    def _crossings(self, points: Floats, y: Floats) -> Any:
+        side = np.sign(self.curves.predict(points) - y)
+        return (side[:-1] * side[1:] <= 0) & (side[:-1] != 0)
+
+    def _effective(self, percent: Linear) -> Linear:
+        """The x at which the curve has gone this far from its first level to its last."""
+        if not 0 < percent.value.min() <= percent.value.max() < 100:
+            raise InputError(f"derive: {self.label} needs a percentage between 0 and 100.")
+        first, last = self._limits = self._limits or self._ends()
+        share = percent.value[0] / 100
+        target = Linear(*((1 - share) * a + share * b for a, b in zip(first, last, strict=True)))
+        self._warn(
+            ~np.isfinite(target.value),
+            "does not exist: the curve does not level off. x_at(y) gives the x at a response y.",
+        )
+        return self._x_at(target)
+
+    def _ends(self) -> tuple[Linear, Linear]:
+        """The limit at minus infinity, or else the value at 0; and the limit at infinity."""
+        far = np.abs(self.curves.x).max() * np.array([-1e60, -1e30, 0, 1e30, 1e60])
+        lowest, low, zero, high, highest = self.curves.predict(np.tile(far, (self.shape[0], 1)).T)
+        span = np.abs(highest - lowest)
+        has_floor = (np.abs(low - lowest) < 1e-6 * span) & (span > 1e-6 * np.abs(highest - zero))
+        has_floor |= np.isnan(zero)
+        first = self.curves.linearise(np.where(has_floor, far[0], 0))
+        levels_off = np.abs(high - highest) < 1e-6 * np.abs(highest - first.value)
+        return first, self.curves.linearise(np.where(levels_off, far[-1], np.nan))
+
+
+def _times(slope: Any, directions: Floats) -> Floats:
+    """A slope that is undefined does not matter where nothing varies."""
+    return np.where(directions == 0, 0, np.reshape(slope, (-1, 1)) * directions)

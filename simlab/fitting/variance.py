@@ -1,0 +1,142 @@
+"""How a row's scatter depends on its mean: constant, or a power of it.
+
+The power maximises the pseudo-likelihood of the squared residuals (Carroll & Ruppert 1988,
+Transformation and Weighting in Regression, chapter 3).
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from simlab.arrays import Floats
+from simlab.fitting.solver.polish import Solution
+
+POWERS = np.linspace(-4, 6, 41)
+FLOORS = np.array([0, *np.logspace(-4, -0.5, 8)])
+"""As shares of the largest mean."""
+BINS = 60
+FEWEST_DOF = 4
+CLEAR_FLOOR = 5.41
+"""Twice the gain in log likelihood that a floor must bring: p = 0.01, one-sided."""
+
+
+@dataclass(frozen=True)
+class Variance:
+    """A row of weight 1 has the variance  scale · (size / e^centre)^power.
+
+    Its size is √(mean² + floor²), and at least the smallest response that is not zero.
+    """
+
+    scale: float
+    power: float = 0.0
+    floor: float = 0.0
+    least: float = 1.0
+    centre: float = 0.0
+    information: float = math.inf
+    """The sum of squares of log size about `centre`, which says how well the power is known."""
+
+    @property
+    def law(self) -> str:
+        if self.floor:
+            return f"(mean² + {self.floor:.2g}²)^{self.power / 2:g}"
+        return f"mean^{self.power:g}"
+
+    def _log_size(self, means: Floats) -> Floats:
+        return np.log(np.maximum(np.hypot(means, self.floor), self.least)) - self.centre
+
+    def relative(self, means: Floats) -> Floats:
+        return np.exp(self.power * self._log_size(means))
+
+    def leverage(self, means: Floats) -> Floats:
+        """How far the power's own error carries into the variance at these means."""
+        return self._log_size(means) / math.sqrt(self.information)
+
+
+def constant_variance(solution: Solution) -> Variance:
+    return Variance(solution.rss / solution.dof if solution.dof else math.nan)
+
+
+def power_variance(
+    solution: Solution, y: Floats, *, if_clear: bool, assumed: Floats | None = None
+) -> Variance:
+    """The power that the residuals show; with `if_clear`, none unless they show it clearly.
+
+    `assumed` holds the relative variances that the solution has been reweighted for already.
+    """
+    exact = np.abs(y - solution.predicted).max() <= 1e-11 * np.abs(y).max()
+    if exact or solution.dof < FEWEST_DOF or not np.isfinite(solution.basis).all():
+        return constant_variance(solution)
+    least = np.abs(y[y != 0]).min()
+    sizes = np.maximum(np.abs(solution.predicted), least)
+    # A row that is zero by definition, such as growth at time 0, says nothing about scatter.
+    free = (1 - solution.leverages) * ((y != 0) | (solution.predicted != 0))
+    if not np.ptp(sizes) or (if_clear and not _worth_a_look(sizes, solution.residuals, free)):
+        return constant_variance(solution)
+
+    bins = _Bins(solution, sizes, free, np.ones(len(y)) if assumed is None else assumed)
+    floors = FLOORS * sizes.max()
+    deviances = bins.deviance(POWERS[:, None], floors) + CLEAR_FLOOR * (floors > 0)
+    row, column = np.unravel_index(deviances.argmin(), deviances.shape)
+    nearby, floor = POWERS[row] + np.linspace(-0.2, 0.2, 41), floors[column]
+    deviances = bins.deviance(nearby, floor) + CLEAR_FLOOR * (floor > 0)
+    power = round(float(nearby[deviances.argmin()]), 2)
+    evidence = bins.deviance(0.0, 0.0) - deviances.min()
+    # A little stricter than BIC. Scatter that falls as the mean rises is rare, and needs more.
+    if if_clear and not evidence > math.log(2 * len(y)) * (1 if power > 0 else 2):
+        return constant_variance(solution)
+
+    logs = np.log(np.hypot(bins.sizes, floor))
+    relative = np.exp(power * (logs - logs.max()))
+    expected = relative @ bins.mixing
+    felt = (relative * logs) @ bins.mixing / expected
+    centre = np.average(felt, weights=bins.dof)
+    scale = np.average(bins.squares / expected, weights=bins.dof)
+    return Variance(
+        scale=float(scale * np.exp(power * (centre - logs.max()))),
+        power=power,
+        floor=float(floor),
+        least=float(np.hypot(least, floor)),
+        centre=float(centre),
+        information=float(bins.dof @ (felt - centre) ** 2),
+    )
+
+
+def _worth_a_look(sizes: Floats, residuals: Floats, free: Floats) -> bool:
+    """A lenient score test, which spares most fits the search for a power."""
+    trends = np.array([np.log(sizes), sizes / sizes.max()])
+    trends -= (trends @ free / free.sum())[:, None]
+    scores = trends @ residuals**2 * free.sum() / (residuals @ residuals)
+    return bool((scores**2 > 2 * (trends**2 @ free)).any())
+
+
+class _Bins:
+    """Squared residuals, pooled over rows of nearly the same mean."""
+
+    def __init__(self, solution: Solution, sizes: Floats, free: Floats, assumed: Floats) -> None:
+        logs, telling = np.log(sizes), np.flatnonzero(free > 1e-9)
+        steps = np.rint((logs - logs.min()) / np.ptp(logs) * BINS)[telling]
+        bins = np.unique(steps, return_inverse=True)[1]
+
+        def total(values: Floats) -> Floats:
+            return np.asarray(np.bincount(bins, values[telling]))
+
+        self.dof = total(free)
+        self.sizes = np.exp(total(free * logs) / self.dof)
+        self.squares = total(solution.residuals**2)
+        # A residual holds its own error and a share of every other row's: (I - H)², entry by entry.
+        parts = (solution.basis[telling[bins == index]] for index in range(len(self.dof)))
+        grams = np.array([(part.T @ part).ravel() for part in parts])
+        shares = grams @ grams.T + np.diag(total(2 * free - 1))
+        self.mixing = shares / np.exp(total(free * np.log(assumed)) / self.dof)[:, None]
+        """From each bin's variance to each bin's expected sum of squares."""
+
+    def deviance(self, power: Any, floor: Any) -> Floats:
+        """Minus twice the log likelihood at the best scale, for arguments that broadcast."""
+        logs = np.log(np.hypot(self.sizes, np.expand_dims(floor, -1)) / self.sizes.max())
+        expected = np.exp(np.expand_dims(power, -1) * logs) @ self.mixing
+        scale = (self.squares / expected) @ self.dof
+        return np.asarray(
+            np.fmin(np.log(expected) @ self.dof + self.dof.sum() * np.log(scale), np.inf)
+        )
