@@ -13,6 +13,8 @@ from simlab.fitting.solver.polish import Solution
 from simlab.fitting.variance import Variance
 
 Errors: TypeAlias = Literal["auto", "reweighted", "ordinary", "sandwich"]
+FEWEST_DOF = 3
+"""Satterthwaite's approximation stops here; below, it makes intervals far too wide."""
 
 
 class Spread(NamedTuple):
@@ -49,7 +51,8 @@ class Uncertainty:
         shares = parts / unit[..., None]
         # Satterthwaite: an error that rests on the largest or smallest rows is itself less sure.
         leverage = np.vecdot(shares @ self.tilt, shares) + leverage * (scatter / unit) ** 2
-        return Spread(error, self.dof / (1 + self.dof * leverage**2))
+        dof = self.dof / (1 + self.dof * leverage**2)
+        return Spread(error, np.fmax(dof, min(self.dof, FEWEST_DOF)))
 
 
 def uncertainty(solution: Solution, variance: Variance, errors: Errors) -> Uncertainty:
@@ -61,10 +64,18 @@ def uncertainty(solution: Solution, variance: Variance, errors: Errors) -> Uncer
         return Uncertainty(np.transpose(np.linalg.qr(scores, mode="r")), flat, solution.dof)
     if np.isinf(variance.information):
         return Uncertainty(np.sqrt(variance.scale) * np.eye(rank), flat, solution.dof)
-    relative = np.ones(rows) if errors == "reweighted" else variance.relative(solution.predicted)
-    sources, root = np.linalg.qr(solution.basis * np.sqrt(variance.scale * relative)[:, None])
-    tilt = sources.T * variance.leverage(solution.predicted) @ sources
-    return Uncertainty(root.T, tilt, solution.dof)
+    basis, leverage = solution.basis, variance.leverage(solution.predicted)
+    if errors == "reweighted":
+        # Estimated weights add an error of their own: Kenward & Roger's leading correction.
+        tilted = basis * leverage[:, None]
+        tilt = basis.T @ tilted
+        inflated = np.eye(rank) + 4 * (tilted.T @ tilted - tilt @ tilt)
+        return Uncertainty(
+            np.sqrt(variance.scale) * np.linalg.cholesky(inflated), tilt, solution.dof
+        )
+    deviations = np.sqrt(variance.scale * variance.relative(solution.predicted))
+    sources, root = np.linalg.qr(basis * deviations[:, None])
+    return Uncertainty(root.T, sources.T * leverage @ sources, solution.dof)
 
 
 def f_test(gain: float, gained_dof: int, rss: float, dof: int) -> tuple[float, float]:

@@ -214,7 +214,7 @@ class Fit(Tabular):
         # What the curve would leave if it were fitted with these weights.
         basis = self._solution.basis * (roots / np.sqrt(self.weights))[:, None]
         left = roots * self.residuals - basis @ np.linalg.lstsq(basis, roots * self.residuals)[0]
-        return f_test(left @ left - pure, self.dof - pure_dof, pure, pure_dof)[1]
+        return f_test(float(left @ left) - pure, self.dof - pure_dof, pure, pure_dof)[1]
 
     def _curves(self) -> Curves:
         layout, solution = self.layout, self._solution

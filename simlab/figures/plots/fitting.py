@@ -76,8 +76,8 @@ def curves(
     keys: list[Any] = []
     for index, (name, line) in enumerate(lines):
         own, hue = rows[rows["curve"] == name], colour(index)
-        points = {"color": hue, "marker": marker(index), "markerfacecolor": "none"}
-        stroke = {"color": hue, "linestyle": line_style(index)}
+        points: dict[str, Any] = {"color": hue, "marker": marker(index), "markerfacecolor": "none"}
+        stroke: dict[str, Any] = {"color": hue, "linestyle": line_style(index)}
         axes.plot(own[along], own["observed"], **dots(len(rows)) | points, zorder=2)
         axes.plot(line[along], line["fitted"], **stroke, zorder=3)
         keys.append(Line2D([], [], **points | stroke, label=str(name)))

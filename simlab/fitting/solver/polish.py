@@ -79,7 +79,7 @@ def polish(
         triangle = np.asarray(np.linalg.qr(scaled, mode="r"))[: len(values)]
         left, singular, right = np.linalg.svd(triangle[:, :-1] / norms)
         kept = singular > model.precision * singular[0]
-        root_inverse = (right[kept] / singular[kept, None] / (peaks * norms) * ~held).T
+        root_inverse = (right[kept] / singular[kept, None] / norms / peaks * ~held).T
         explained = triangle[:, -1] @ left[:, kept]
         lengths = np.where(np.isfinite(peaks), peaks * norms, 0)
         return Solution(
