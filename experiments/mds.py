@@ -5,10 +5,8 @@ or a row of variables for each object. The run says how it was read, and asks wh
 tell. Several matrices, as from a panel of judges, get one map with weights for each subject.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -21,21 +19,18 @@ from simlab.engine import Context, DataFile, Output, Result, TableInput
 from simlab.errors import InputError, listed, suggest
 from simlab.figures import Plot
 from simlab.mds import inputs, report
-from simlab.tables import Table
 from simlab.tables.shapes import proximities
+
+from ._mds_input import Data, about, read
 
 # Up to this many dissimilarities, stress by dimension and the jackknife take a moment.
 QUICK = 2000
 MOST_EIGENVALUES = 2000
-DISTANCE_METRICS = ("euclidean", "manhattan", "chebyshev")
-KINDS = {
-    "dissimilarities": "mapped as they are",
-    "similarities": "ratings or counts, subtracted from the largest",
-    "correlations": "also covariances; d² = cii + cjj − 2cij",
-}
 CAPTIONS = {
     "coordinates": "The map.",
     "points": "Each object's percentage of the squared stress.",
+    "variables": "Each variable's R² on the map's axes, and its correlation with each. For "
+    "abundances, also its place: the mean of the objects, weighted by its amounts.",
     "subjects": "Each subject's fit and, under INDSCAL, their weight on each dimension.",
     "eigenvalues": "Eigenvalues of the double-centred squared dissimilarities.",
     "dimensions": "Stress-1 in each number of dimensions.",
@@ -49,8 +44,10 @@ class Parameters(proximities.LayoutOptions, TableInput):
     method: Literal["auto", "classical", "stress", "replicated", "indscal", "alscal"] = Field(
         "auto", description="Auto is stress for one matrix and indscal for several."
     )
-    level: inputs.Level = Field(
-        "ratio", description="What the map keeps: ratios, differences, or order (non-metric)."
+    level: Literal["auto"] | inputs.Level = Field(
+        "auto",
+        description="What the map keeps: ratios, differences, or order (non-metric). Auto is "
+        "ratio, but ordinal for the bray-curtis and jaccard metrics.",
     )
     ties: inputs.Ties | None = Field(
         None,
@@ -66,15 +63,18 @@ class Parameters(proximities.LayoutOptions, TableInput):
     weights: DataFile | None = Field(None, description="A matrix or list of weights for the pairs.")
     also: list[DataFile] = Field([], description="The file of a further subject or replication.")
     metric: inputs.Metric | None = Field(
-        None, description="The distance between rows of variables. By default, euclidean."
+        None,
+        description="The distance between rows of variables. By default euclidean, but "
+        "bray-curtis for amounts with many zeros, as of species.",
     )
     standardise: inputs.Standardising | None = Field(
         None,
         description="How variables are scaled. By default z-scores for the euclidean, manhattan "
-        "and chebyshev metrics, and none for the others.",
+        "and chebyshev metrics, and none for the others. The last five choices are for abundances.",
     )
-    incomplete: Literal["drop", "keep"] = Field(
-        "drop", description="Rows that lack a variable: drop them, or use the variables they have."
+    incomplete: Literal["drop", "keep", "zero"] = Field(
+        "drop",
+        description="Rows with an empty cell: drop them, compare on the rest, or read it as 0.",
     )
     correction: inputs.Correction = Field(
         "none", description="For classical MDS, the constant that makes the data Euclidean."
@@ -104,7 +104,7 @@ class Parameters(proximities.LayoutOptions, TableInput):
 
     @model_validator(mode="after")
     def _options_fit_the_method(self) -> Self:
-        if self.method == "classical" and self.level != "ratio":
+        if self.method == "classical" and self.level not in ("auto", "ratio"):
             raise ValueError("classical MDS is at ratio level. For another, use the stress method")
         if self.method != "classical" and self.correction != "none":
             raise ValueError("a correction is for classical MDS. Add --method classical")
@@ -113,20 +113,9 @@ class Parameters(proximities.LayoutOptions, TableInput):
         return self
 
 
-@dataclass(frozen=True, eq=False)
-class Data:
-    labels: list[str]
-    matrices: Floats
-    reading: str
-    warnings: Sequence[str]
-    subjects: list[str] = field(default_factory=list)
-    weights: Floats | None = None
-    groups: list[str] = field(default_factory=list)
-
-
 def run(parameters: Parameters, context: Context) -> Output:
     with context.progress("reading"):
-        data = _read(parameters, context)
+        data = read(parameters, context)
     with context.progress(f"mapping {len(data.labels):,} objects") as show:
         return _map(data, parameters, context, show)
 
@@ -135,7 +124,7 @@ def _map(data: Data, parameters: Parameters, context: Context, show: Show) -> Ou
     method = _method(parameters, data)
     groups = {name: _rows(data, text) for name, text in parameters.together.items()}
     target = _target(parameters, context, data) if parameters.align else None
-    with _about(parameters.data, data.reading):
+    with about(parameters.data, data.reading):
         fit, classical = _fit(method, parameters, context, data, show)
     points = fit.coordinates if target is None else mds.align(fit.coordinates, target)
     points = points * [-1 if k + 1 in parameters.flip else 1 for k in range(parameters.dims)]
@@ -143,14 +132,21 @@ def _map(data: Data, parameters: Parameters, context: Context, show: Show) -> Ou
     own = replace(classical, coordinates=points) if classical else fit
 
     tables = report.fit_tables(fit, data.labels, data.subjects)
-    if data.groups:
-        tables["coordinates"]["group"] = data.groups
-    summary: dict[str, Any] = {"method": method, "objects": len(points)}
+    summary: dict[str, Any] = {"method": method, "level": fit.level, "objects": len(points)}
     summary |= _fields(fit, "stress1 sstress rsq collapsed converged starts agreed")
     findings = [data.reading, *report.findings(fit, classical)]
+    if found := data.variables:
+        tables["coordinates"] |= {"group": found.groups} if found.groups else {}
+        tables["variables"] = report.variable_table(
+            found.values, found.names, points, abundances=data.abundances
+        )
+        findings += report.axes(tables["variables"]) if not fit.collapsed else []
     if classical:
         tables["eigenvalues"] = report.numbered("dimension", "eigenvalue", classical.eigenvalues)
         summary |= _fields(classical, "explained explained_positive constant")
+        if classical.explained is not None:
+            above = classical.eigenvalues > classical.eigenvalues.mean()
+            summary["eigenvalues_above_mean"] = int(above.sum())
         summary["non_euclidean"] = not classical.euclidean
 
     quick = fit.weights.size <= QUICK and not fit.collapsed and parameters.dims + 2 < len(points)
@@ -168,11 +164,17 @@ def _map(data: Data, parameters: Parameters, context: Context, show: Show) -> Ou
         findings.append(report.stability(refits, data.labels))
     for name, rows in groups.items():
         summary[f"{name}_apart"] = apart = report.stands_apart(points, rows)
+        summary[f"{name}_close"] = report.lie_close(points, rows)
         members = listed(data.labels[row] for row in rows)
         findings.append(f"Apart from the rest ({members}): {'yes' if apart else 'no'}.")
-    warnings = [*own.warnings, *data.warnings]
-    if parameters.ties and parameters.level != "ordinal":
+    warnings = [*own.warnings, *data.warnings, *([] if classical else report.cautions(fit))]
+    if parameters.ties and fit.level != "ordinal":
         warnings.append("--ties had no effect. For a non-metric map, add --level ordinal.")
+    if fit.level != _level(method, parameters, data):
+        warnings.append(
+            "A non-metric map collapsed, as it does when some rows share next to nothing with the "
+            "rest. So this one is at ratio level. For more detail, map each group by itself."
+        )
     return Output(
         tables={stem: pd.DataFrame(table) for stem, table in tables.items()},
         summary=summary,
@@ -189,7 +191,18 @@ def figures(result: Result) -> Iterator[Plot]:
     dims = coordinates.columns.str.fullmatch(r"dim\d+").sum()
     caption = f"The map (Kruskal's stress-1 = {summary['stress1']:.3f})."
     caption += " It has collapsed, and must not be interpreted." * collapsed
-    yield Plot("map", caption, f"{module}:object_map", coordinates, collapsed=collapsed)
+    shares = []
+    if summary.get("explained") is not None:
+        eigenvalues = tables["eigenvalues"]["eigenvalue"]
+        shares = list(eigenvalues[:dims] / eigenvalues.abs().sum())
+        caption += " The axes give their shares of the absolute eigenvalues."
+    yield Plot(
+        "map", caption, f"{module}:object_map", coordinates, collapsed=collapsed, shares=shares
+    )
+    if "variables" in tables and dims > 1:
+        caption = "The variables that the map explains best."
+        plot = Plot("variables", caption, f"{module}:variables", coordinates, tables["variables"])
+        yield plot if "dim1" in tables["variables"] else plot.on_request()
     caption = "Shepard diagram: distances in the map, and disparities, against dissimilarities."
     caption += " The pairs are a random sample." * (len(tables["pairs"]) == report.MOST_PAIRS)
     yield Plot("shepard", caption, f"{module}:shepard", tables["pairs"])
@@ -206,80 +219,8 @@ def figures(result: Result) -> Iterator[Plot]:
         yield Plot("subject_weights", caption, f"{module}:subject_weights", tables["subjects"])
     if "jackknife" in tables:
         caption = "Jackknife: lines join each object to its places when others are left out."
-        yield Plot("jackknife", caption, f"{module}:jackknife", coordinates, tables["jackknife"])
-
-
-def _read(parameters: Parameters, context: Context) -> Data:
-    table = context.read(parameters)
-    layout = parameters.layout
-    if layout == "auto" and (parameters.metric or parameters.standardise):
-        layout = "variables"
-    options = parameters.model_copy(update={"layout": layout})
-    found = proximities.read_proximities(table, options)
-    if isinstance(found, proximities.Variables):
-        data = _from_variables(table, found, parameters)
-    else:
-        others = [
-            proximities.read_pairwise(context.read(parameters, p), options) for p in parameters.also
-        ]
-        names = [path.stem for path in (parameters.data, *parameters.also)]
-        data = _from_proximities(proximities.stacked([found, *others], names), parameters)
-    if parameters.weights is None:
-        return data
-    given = context.read(parameters, parameters.weights)
-    weights = proximities.read_weights(given, data.labels, data.subjects)
-    weights = weights if data.weights is None else weights * data.weights
-    reading = f"{data.reading} The pairs were weighted as in {parameters.weights.name}."
-    return replace(data, weights=weights, reading=reading)
-
-
-def _from_variables(table: Table, found: proximities.Variables, parameters: Parameters) -> Data:
-    if parameters.values != "auto" or parameters.also:
-        raise InputError(
-            f"{table.path} was read as variables, since it is no square matrix, triangle or list "
-            "of pairs, but --values and --also are for those. Omit them, or give --layout."
-        )
-    metric = parameters.metric or "euclidean"
-    standardise = parameters.standardise or ("z-scores" if metric in DISTANCE_METRICS else "none")
-    warnings = []
-    if parameters.incomplete == "drop":
-        found, dropped = found.complete()
-        if dropped:
-            warnings.append(
-                f"Left out for a missing value: {listed(dropped)}. To compare them on the "
-                "variables that they have, use --incomplete keep."
-            )
-    with _about(table.path, *warnings):
-        inputs.check_capacity(len(found.labels))
-        matrix = mds.from_variables(
-            found.values, metric=metric, standardise=standardise, labels=found.labels
-        )
-    scaled = {"none": "as given", "range": "scaled to [0, 1]", "z-scores": "as z-scores"}
-    reading = (
-        f"Read as variables: {len(found.labels)} objects were compared by {metric.title()} "
-        f"distance on {listed(found.names)}, {scaled[standardise]}."
-    )
-    return Data(found.labels, matrix[None], reading, warnings, groups=found.groups)
-
-
-def _from_proximities(found: proximities.Proximities, parameters: Parameters) -> Data:
-    subjects = f" and {len(found.values)} subjects" * (len(found.values) > 1)
-    layout = f"Read as {found.layout}, with {len(found.labels)} objects{subjects}."
-    with _about(parameters.data, layout):
-        inputs.check_capacity(len(found.labels), len(found.values))
-        ready = mds.prepare(
-            found.values,
-            kind=found.kind if parameters.values == "auto" else parameters.values,
-            level=parameters.level,
-            maximum=parameters.maximum,
-            average=parameters.symmetrise,
-            labels=found.labels,
-        )
-    reading = f"{layout} {ready.account}"
-    warnings = list(ready.warnings)
-    if ready.behaves_like:
-        warnings[-1] += f" If they are, give --values {ready.behaves_like}."
-    return Data(found.labels, ready.matrices, reading, warnings, found.subjects, found.weights)
+        plot = Plot("jackknife", caption, f"{module}:jackknife", coordinates, tables["jackknife"])
+        yield plot if result.config["jackknife"] else plot.on_request()
 
 
 def _method(parameters: Parameters, data: Data) -> str:
@@ -297,6 +238,15 @@ def _method(parameters: Parameters, data: Data) -> str:
             "INDSCAL's axes must not be turned, so --align does not apply. Use --flip."
         )
     return method
+
+
+def _level(method: str, parameters: Parameters, data: Data) -> str:
+    """Kept in ratio, dissimilarities that level off bend a gradient into a ring. Their order
+    does not, but it fixes a map only with over four objects to a dimension."""
+    if parameters.level != "auto":
+        return parameters.level
+    enough = len(data.labels) > 4 * parameters.dims + 1
+    return "ordinal" if method == "stress" and data.abundances and enough else "ratio"
 
 
 def _rows(data: Data, text: str) -> list[int]:
@@ -328,34 +278,22 @@ def _fit(
             labels=labels,
         )
         return mds.assess(first, classical.coordinates, level="ratio"), classical
-    options = parameters.model_dump(
-        include={"level", "ties", "dims", "iterations"}, exclude_none=True
-    )
+    options = parameters.model_dump(include={"ties", "dims", "iterations"}, exclude_none=True)
+    options["level"] = _level(method, parameters, data)
     if method == "alscal":
         return mds.alscal(first, labels=labels, **options), None
     options |= {"labels": labels, "starts": parameters.starts, "rng": context.rng("starts")}
     options["progress"] = show
     if method == "stress":
         weights = None if data.weights is None else data.weights[0]
-        return mds.embed(first, weights=weights, **options), None
+        fit = mds.embed(first, weights=weights, **options)
+        if fit.collapsed and parameters.level == "auto":
+            options["level"] = "ratio"
+            fit = mds.embed(first, weights=weights, **options)
+        return fit, None
     several = mds.indscal if method == "indscal" else mds.replicated
     return several(data.matrices, weights=data.weights, subjects=data.subjects, **options), None
 
 
 def _fields(result: object, names: str) -> dict[str, Any]:
     return {name: getattr(result, name) for name in names.split()}
-
-
-@contextmanager
-def _about(path: Path, *background: str) -> Iterator[None]:
-    """Add the file to a method's complaint, and the option that answers it."""
-    try:
-        yield
-    except InputError as error:
-        words = [f"{path}:", *background, str(error)]
-        if isinstance(error, inputs.UnclearKindError):
-            options = (f"--values {kind} ({KINDS[kind]})" for kind in error.kinds)
-            words.append(f"Give {' or '.join(options)}.")
-        elif isinstance(error, inputs.AsymmetryError):
-            words.append("--symmetrise does that.")
-        raise InputError(" ".join(words)) from None

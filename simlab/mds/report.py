@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simlab.arrays import Floats, as_floats
-from simlab.errors import InputError
+from simlab.errors import InputError, listed
 from simlab.mds.geometry import by_dimension
 from simlab.mds.spss import Alscal
 from simlab.mds.stability import Jackknife
@@ -16,18 +16,25 @@ from simlab.mds.torgerson import Classical
 
 __all__ = [
     "MOST_PAIRS",
+    "axes",
+    "cautions",
     "findings",
     "fit_tables",
+    "lie_close",
     "methods",
     "numbered",
     "refit_table",
     "stability",
     "stands_apart",
+    "variable_table",
 ]
 
 Columns = dict[str, Any]
 
 MOST_PAIRS = 20_000
+POOR_STRESS = 0.2
+# A variable describes an axis from this correlation on.
+TELLING = 0.5
 METHODS = {
     "classical": ("Classical MDS", "Torgerson 1952"),
     "stress": ("Stress MDS", "Kruskal 1964"),
@@ -57,6 +64,52 @@ def findings(fit: Embedding, classical: Classical | None = None) -> Iterator[str
             f"{fit.start_stresses.min():.5f}, and moving objects about did the rest. More starts "
             "might find a lower one."
         )
+
+
+def cautions(fit: Embedding) -> Iterator[str]:
+    """Whether the one matrix of `fit` is drawn too roughly to read in detail."""
+    if fit.model == "stress" and fit.stress1 > POOR_STRESS:
+        remedy = "more dimensions" + " or the ordinal level" * (fit.level != "ordinal")
+        yield (
+            f"Stress-1 above {POOR_STRESS} is a poor fit: read the map's broad pattern, but not "
+            f"who is next to whom. Try {remedy}."
+        )
+
+
+def variable_table(
+    values: Floats, names: Sequence[str], points: Floats, *, abundances: bool
+) -> Columns:
+    """How each column of `values` lies on the map of `points`, the best explained first.
+
+    `r2` is from its regression on the axes. With `abundances`, it also has a place on the map:
+    the mean of the `points`, weighted by its amounts.
+    """
+    centred = np.nan_to_num(values - np.ma.masked_invalid(values).mean(axis=0).filled(0))
+    axes = points - points.mean(axis=0)
+    unit, unit_axes = (
+        part / np.maximum(np.linalg.norm(part, axis=0), 1e-300) for part in (centred, axes)
+    )
+    r2 = np.sum((unit_axes @ np.linalg.lstsq(unit_axes, unit)[0]) ** 2, axis=0)
+    table = {"variable": np.array(names), "r2": r2, **by_dimension(unit.T @ unit_axes, "r_dim")}
+    if abundances:
+        with np.errstate(invalid="ignore"):
+            table |= by_dimension(values.T @ points / values.sum(axis=0)[:, None])
+    order = np.argsort(-r2, kind="stable")
+    return {name: column[order] for name, column in table.items()}
+
+
+def axes(variables: Columns) -> Iterator[str]:
+    """What the first axes stand for, from the table of `variables`."""
+    for number in (1, 2, 3):
+        r = variables.get(f"r_dim{number}", np.empty(0))
+        order = np.argsort(-np.abs(r), kind="stable")
+        ways = [
+            f"{way} with {listed(variables['variable'][rows[:3]])}"
+            for way, sign in (("rises", 1), ("falls", -1))
+            if len(rows := order[sign * r[order] >= TELLING])
+        ]
+        if ways:
+            yield f"Dimension {number} {', and '.join(ways)}."
 
 
 def stability(refits: Jackknife, labels: Sequence[str]) -> str:
@@ -168,6 +221,13 @@ def _pairs(fit: Embedding, labels: Sequence[str], subjects: Sequence[str]) -> Co
         "disparity": fit.disparities.flat[cells],
         **({"weight": weights} if np.ptp(weights) else {}),
     }
+
+
+def lie_close(coordinates: Floats, members: Sequence[int]) -> bool:
+    """Whether every two of these rows are nearer to each other than the map's median pair."""
+    from scipy.spatial.distance import pdist
+
+    return bool((pdist(coordinates[list(members)]) < np.median(pdist(coordinates))).all())
 
 
 def stands_apart(coordinates: ArrayLike, members: Sequence[int]) -> bool:

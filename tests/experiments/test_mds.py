@@ -203,3 +203,61 @@ def test_too_many_rows_are_refused_before_any_distance_is_computed(refusal, monk
     rows = pd.DataFrame(np.random.default_rng(0).normal(size=(10_001, 2)), columns=["u", "v"])
     rows.to_csv("many.csv", index=False)
     assert "10,001 objects give" in refusal("many.csv", "--method", method)
+
+
+def transect(sites=24, seed=0):
+    """Simulated counts of 30 species that replace each other along one gradient."""
+    means = 30 * np.exp(-((np.linspace(0, 1, sites)[:, None] - np.linspace(0, 1, 30)) ** 2) / 0.03)
+    counts = pd.DataFrame(np.random.default_rng(seed).poisson(means))
+    counts.columns = [f"sp{chr(97 + k // 6)}{chr(97 + k % 6)}" for k in counts]
+    return counts.rename(index="site {}".format).rename_axis("site")
+
+
+def test_species_counts_get_a_non_metric_map_of_bray_curtis_distances(run):
+    counts = transect()
+    counts.to_csv("counts.csv")
+    result = run("counts.csv", *BRIEF)
+    assert result.summary["level"] == "ordinal"
+    np.testing.assert_allclose(result.tables["pairs"]["dissimilarity"], pdist(counts, "braycurtis"))
+    first = result.tables["coordinates"]["dim1"].to_numpy()
+    assert abs(np.corrcoef(first, np.arange(24))[0, 1]) > 0.97
+
+    species = result.tables["variables"].set_index("variable").loc[counts.columns]
+    np.testing.assert_allclose(species["dim1"], first @ counts / counts.sum())
+    np.testing.assert_allclose(species["r_dim1"], np.corrcoef(first, counts.T)[0, 1:])
+    np.testing.assert_allclose(species["r2"], species["r_dim1"] ** 2 + species["r_dim2"] ** 2)
+    assert result.figure("variables").axes
+
+    plain = run("counts.csv", "--metric", "euclidean", *BRIEF)
+    assert plain.summary["level"] == "ratio"
+    assert "z-scores" in plain.methods
+    assert plain.figure("variables").axes
+
+
+def test_empty_cells_may_mean_absence(run, refusal):
+    counts = transect()
+    counts.replace(0, np.nan).to_csv("blanks.csv")
+    assert "--incomplete zero" in refusal("blanks.csv")
+    pairs = run("blanks.csv", "--incomplete", "zero", *BRIEF).tables["pairs"]
+    np.testing.assert_allclose(pairs["dissimilarity"], pdist(counts, "braycurtis"))
+
+
+def test_a_site_that_shares_no_species_does_not_collapse_the_default_map(run):
+    counts = transect()
+    pd.concat([counts.iloc[:14, :20], counts.iloc[-1:, -9:]]).fillna(0).to_csv("apart.csv")
+    result = run("apart.csv", *BRIEF)
+    assert (result.summary["level"], result.summary["collapsed"]) == ("ratio", False)
+    assert "non-metric map collapsed" in " ".join(result.warnings)
+    assert "how far off they lie: site 23." in " ".join(result.warnings)
+
+
+def test_uneven_sampling_and_a_poor_fit_are_pointed_out(run):
+    counts = transect()
+    counts.iloc[0] *= 50
+    counts.to_csv("deep.csv")
+    assert "--standardise total" in " ".join(run("deep.csv", *BRIEF).warnings)
+    pairs = run("deep.csv", "--standardise", "total", *BRIEF).tables["pairs"]
+    shares = counts.div(counts.sum(axis=1), axis=0)
+    np.testing.assert_allclose(pairs["dissimilarity"], pdist(shares, "braycurtis"))
+    pd.DataFrame(np.random.default_rng(0).normal(size=(30, 9))).add_prefix("v").to_csv("noise.csv")
+    assert "poor fit" in " ".join(run("noise.csv", *BRIEF).warnings)

@@ -175,7 +175,11 @@ def _worst_indicators(
     levels = 1 + pd.Index(names).get_indexer(pd.Index(grades["worst_class"]))
     for index, name in enumerate(lanes):
         these, lift = culprits == name, 0.5 * ((index + 0.5) / len(lanes) - 0.5)
-        style = {"marker": marker(index + 1), "color": colour(index + 1), "label": f"Worst: {name}"}
+        style: dict[str, Any] = {
+            "marker": marker(index + 1),
+            "color": colour(index + 1),
+            "label": f"Worst: {name}",
+        }
         axes.plot(places[these], levels[these] + lift, **style, **dots(len(grades)))
     _grade_axis(axes, names, "Class of the worst indicator")
 

@@ -1,5 +1,6 @@
 """Figures of multidimensional scaling."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -28,12 +29,21 @@ MOST_LABELLED = 100
 MOST_BARS = 25
 MOST_EIGENVALUES = 60
 MOST_GROUPS = 12
+MOST_VARIABLES = 15
 FEW_PAIRS = 200
 
 
-def object_map(coordinates: pd.DataFrame, *, collapsed: bool = False) -> Figure:
-    """The first dimension against each of the next three, on equal scales."""
+def object_map(
+    coordinates: pd.DataFrame, *, collapsed: bool = False, shares: Sequence[float] = ()
+) -> Figure:
+    """The first dimension against each of the next three, on equal scales.
+
+    `shares` are the dimensions' shares of the eigenvalues, for the axes' titles.
+    """
     figure, panels, views = _map_panels(coordinates)
+    titles = [f"Dimension {k} ({share:.1%})" for k, share in enumerate(shares, start=1)]
+    for axes, title in zip(panels, titles[1:], strict=False):
+        axes.set(xlabel=titles[0], ylabel=title)
     grouped = "group" in coordinates and coordinates["group"].nunique() <= MOST_GROUPS
     groups = coordinates["group"] if grouped else pd.Series("", index=coordinates.index)
     for axes, view in zip(panels, views, strict=True):
@@ -46,6 +56,30 @@ def object_map(coordinates: pd.DataFrame, *, collapsed: bool = False) -> Figure:
             axes.set_title("Collapsed solution: do not interpret")
     if grouped:
         legend(figure)
+    return figure
+
+
+def variables(coordinates: pd.DataFrame, table: pd.DataFrame) -> Figure:
+    """The best explained variables on the first two dimensions: species as points, else lines."""
+    points, best = _columns(coordinates, "dim")[:, :2], table[:MOST_VARIABLES].dropna()
+    figure, (axes,) = new_figure(aspect=0.8)
+    axes.plot(*points.T, marker="o", color=ink(0.35), label="Object", **dots(len(points)))
+    if "dim1" in best:
+        ends, label = _columns(best, "dim")[:, :2], "Variable, at the centre of its amounts"
+    else:
+        # The direction in which the variable rises fastest, as long as its correlation with it.
+        r = _columns(best, "r_dim")[:, :2]
+        slopes = r / np.maximum(points.std(axis=0), 1e-300)
+        lengths = np.hypot(*r.T) / np.maximum(np.hypot(*slopes.T), 1e-300)
+        ends, label = slopes * lengths[:, None] * np.abs(points).max(), "Variable rises this way"
+        rays = np.stack([np.zeros_like(ends), ends], axis=1)
+        axes.add_collection(LineCollection(list(rays), colors=tint(colour(1), 0.5)))
+    axes.plot(*ends.T, marker="^", color=colour(1), label=label, **dots(len(ends)))
+    label_points(axes, ends[:, 0], ends[:, 1], best["variable"], color=colour(1))
+    axes.set(xlabel="Dimension 1", ylabel="Dimension 2")
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.margins(0.1)
+    legend(figure)
     return figure
 
 

@@ -1,6 +1,7 @@
 """From matrices of any kind, or rows of variables, to checked dissimilarities."""
 
 from simlab.mds.inputs.checks import AsymmetryError, Correction, Level, Ties, check_capacity
+from simlab.mds.inputs.communities import cut_off, looks_like_community
 from simlab.mds.inputs.conversions import Metric, Standardising
 from simlab.mds.inputs.kinds import Kind, UnclearKindError
 
@@ -14,4 +15,6 @@ __all__ = [
     "Ties",
     "UnclearKindError",
     "check_capacity",
+    "cut_off",
+    "looks_like_community",
 ]

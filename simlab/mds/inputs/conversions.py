@@ -10,6 +10,7 @@ from simlab.errors import InputError, check_choice
 from simlab.mds.geometry import square
 from simlab.mds.inputs import checks
 from simlab.mds.inputs.checks import ROUNDING, Labels
+from simlab.mds.inputs.communities import TRANSFORMS
 
 Metric = Literal[
     "euclidean",
@@ -22,7 +23,9 @@ Metric = Literal[
     "jaccard",
     "hamming",
 ]
-Standardising = Literal["z-scores", "range", "none"]
+Standardising = Literal[
+    "z-scores", "range", "none", "sqrt", "total", "hellinger", "wisconsin", "sqrt-wisconsin"
+]
 
 SCIPY_NAMES = {"manhattan": "cityblock", "bray-curtis": "braycurtis"}
 # These add up a term for each variable, so they can be scaled up for the missing ones.
@@ -156,8 +159,10 @@ def from_variables(
     metric : str
         "euclidean", "manhattan", "chebyshev", "cosine", "correlation", "bray-curtis", "canberra",
         "hamming", or "jaccard", which compares presence (not 0) and absence.
-    standardise : {"none", "z-scores", "range"}
-        How each variable is scaled first. z-scores use the sample standard deviation.
+    standardise : str
+        How the values are scaled first: "none"; each variable to "z-scores" (by the sample SD) or
+        to its "range"; or, for abundances, "sqrt", "total" (shares of the row), "hellinger" (their
+        roots), "wisconsin" (by the column's maximum, then the row's total) or "sqrt-wisconsin".
     labels : sequence of length objects, optional
         The objects' names, for messages and tables. By default, a data frame's index.
 
@@ -193,6 +198,12 @@ def _standardised(rows: Floats, standardise: Standardising) -> Floats:
         raise InputError("X has no variable with a value, so there is nothing to compare.")
     if standardise == "none":
         return rows
+    if standardise in TRANSFORMS:
+        if (lowest := np.nanmin(rows)) < 0:
+            raise InputError(
+                f"The scaling '{standardise}' is for amounts of 0 or more, but there is {lowest:g}."
+            )
+        return TRANSFORMS[standardise](rows)
     low, high = np.nanmin(rows, axis=0), np.nanmax(rows, axis=0)
     # Dividing by the spread of a constant variable would blow its rounding up to full size.
     varies = high - low > 1e-12 * np.abs(high)
