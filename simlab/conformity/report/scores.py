@@ -40,10 +40,8 @@ def score_tables(
         "main_share": share,
     }
     counted = {"traits": scored.trait_counts} if np.isnan(scored.prepared.items).any() else {}
-    plain = {
-        "plain_distance": scored.plain_distance,
-        "plain_rank": _ranks(scored.plain_distance, standard)[1],
-    }
+    _, plain_ranks = _ranks(scored.plain_distance, standard)
+    plain = {"plain_distance": scored.plain_distance, "plain_rank": plain_ranks}
     entries |= counted | plain
 
     nearest, p = order[:MAX_RANKED], len(used) - 1
@@ -63,8 +61,8 @@ def score_tables(
     }
     ranking = {name: entries[name][nearest] for name in shown}
     tables = {"ranking": ranking, stem: entries, "drivers": drivers}
-    if "id" in keys and len(surprising := _surprising(ranks, plain["plain_rank"])):
-        nearer = ranks < plain["plain_rank"]
+    if "id" in keys and len(surprising := _surprising(ranks, plain_ranks)):
+        nearer = ranks < plain_ranks
         tables["disagreements"] = {
             name: entries[name][surprising] for name in (*keys, "rank", "plain_rank")
         } | {"reason": [_reason(scored, entry, nearer[entry]) for entry in surprising]}

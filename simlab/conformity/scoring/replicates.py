@@ -75,7 +75,7 @@ def allow_for_error(
     """Correct (3, m) `estimates`, given two values of φ for each. This is approximate.
 
     The conformity takes the `pooled` φ, so that scattering widely earns a group no better score.
-    The bounds take each comparison's `own`.
+    The bounds take each comparison's `own`, and the upper one caps the conformity.
 
     `offset` is R² / (R² + p) for a standard that lies R from the centre. The whitened difference
     is normal, with a mean of length sR and a variance of s² + φ on each trait. The moments of its
@@ -98,7 +98,8 @@ def allow_for_error(
     bounds = np.array([farthest, observed * (nearest / observed) ** shrink])
     wider = (observed + stretch * (bounds - observed)).clip(0)
     low, high = 1 - np.sqrt((wider**2 - added).clip(0) / (1 - added))
-    return np.array([conformity, np.minimum(low, estimates[1]), np.maximum(high, estimates[2])])
+    low, high = np.minimum(low, estimates[1]), np.maximum(high, estimates[2])
+    return np.array([np.minimum(conformity, high), low, high])
 
 
 def falling_with(distance: Floats, estimates: Floats) -> Floats:

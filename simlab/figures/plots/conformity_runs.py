@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -40,9 +41,9 @@ def across_runs(
         validation, at = validation[validation["lambda"] == lam], f" at λ = {lam:g}"
     rows = with_names(validation, axes).drop_duplicates(axes)
     if places := arrange(rows, axes, {}):
-        for name, label, nominal in (("bias", "Bias of r", 0.0), ("sd", "SD of r", None)):
-            cells = with_interval(rows[axes], rows[name], rows[f"{name}_se"])
-            yield from line_plots(name, label + at, cells, places, nominal=nominal, bars=_BARS)
+        for name, label, nominal in (("bias", "Bias of r", 0.0), ("sd", "SD of r", math.nan)):
+            cells = with_interval(rows[axes], rows[name], rows[f"{name}_se"], nominal)
+            yield from line_plots(name, label + at, cells, places, bars=_BARS)
 
     # As estimands, the parameters get panels and scales of their own.
     axes = [*(key for key in varied if not key.startswith("validation")), "estimand"]

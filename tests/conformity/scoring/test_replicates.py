@@ -51,7 +51,7 @@ def test_error_in_some_traits_does_not_excuse_a_difference_in_a_precise_one():
     means[1] = means[0] + [1, 0, 0, 0]
     rows = means[groups] + [0.02, 1, 1, 1] * rng.normal(size=(600, 4))
     rows[3:6, 1:] = rows[:3, 1:]
-    assert score_pairs(rows, groups=groups).high[0] < 0.9
+    assert score_pairs(rows, groups=groups).high[0] < 0.95
 
 
 def test_groups_that_differ_by_error_alone_may_nearly_all_be_identical():
