@@ -84,5 +84,5 @@ claims:
   - claim: Grades of the province's real flood years
     source: Lecture 7.4, Table 7.4-6
     published: A grade for each year
-    input: simulated
+    input: stand-in
     missing: Neither the flood records nor the table of their grades is available.

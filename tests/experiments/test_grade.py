@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import simlab
+from simlab.evaluation import grading
 
 FLOOD = files("simlab.datasets") / "flood_standard_reconstructed.csv"
 CASES = "year,loss,area\na,6,30\nb,20,100\nc,50,200\nd,150,500\ne,400,600\n"
@@ -151,3 +152,11 @@ def test_the_rivers_worst_classes_are_those_of_the_limits(grade, reference_data)
     names = np.array(["I", "II", "III", "IV", "V", "V"])
     assert grades["worst_class"].tolist() == names[failed].tolist()
     assert grades["outside_standard"].tolist() == (failed == 5).tolist()
+
+
+def test_the_study_notices_a_curve_that_runs_the_wrong_way(monkeypatch):
+    fit = grading.fit_grades
+    monkeypatch.setattr(grading, "fit_grades", lambda x, y, top: fit(x, top + 1 - y, top=top))
+    study = {"extends": "pursuit", "runs": {"wine": {"starts": 2, "effort": 0.1, "refits": 0}}}
+    verdicts = simlab.run(study, jobs=1, quiet=True, cache=False).claims["verdict"]
+    assert "differs" in set(verdicts)

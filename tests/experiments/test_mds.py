@@ -9,6 +9,7 @@ from scipy.spatial.distance import pdist, squareform
 import simlab
 from simlab import mds
 from simlab.engine import find_file
+from simlab.mds import torgerson
 
 CITIES = find_file("bundled:us_cities.csv")
 SUBJECTS = find_file("bundled:school_subjects.csv")
@@ -178,10 +179,21 @@ def test_the_study_differs_from_the_chapter_only_where_it_errs(cli, monkeypatch)
     claims = pd.read_csv("out/claims.csv").set_index("claim")["verdict"]
     world95 = claims.index.str.startswith("World95")
     assert set(claims[world95]) == {"not checkable"}
-    assert claims[~world95 & (claims != "reproduced")].to_dict() == {
-        "School subjects, geometry of the distances": "differs",
-        "New York, classical coordinate 1": "differs",
-    }
+    assert claims.index[claims == "differs"].tolist() == [
+        "School subjects, geometry of the distances",
+        "id = NewYork, column = dim1",
+    ]
+    assert (claims == "reproduced").sum() == 20
+    assert set(claims[claims.index.str.startswith("Cities, ALSCAL")]) == {"consistent"}
+
+
+def test_the_study_notices_a_classical_map_of_unsquared_distances(monkeypatch):
+    monkeypatch.delenv("SIMLAB_DATA", raising=False)
+    centre = torgerson._double_centre
+    monkeypatch.setattr(torgerson, "_double_centre", lambda squares: centre(np.sqrt(squares)))
+    study = {"extends": "mds", "runs": {"recovery": {"replicates": 2}}}
+    claims = simlab.run(study, jobs=1, quiet=True, cache=False).claims
+    assert set(claims["verdict"][claims["claim"].str.contains("dim1")]) == {"differs"}
 
 
 def test_a_tie_rule_without_the_ordinal_level_is_reported(cli, tmp_path):
