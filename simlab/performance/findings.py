@@ -121,7 +121,9 @@ def _rejection_rates(result: Performance) -> Iterator[str]:
 
 
 def _differences(result: Performance, method: str, rows: Frame, limit: float) -> str:
-    clear, slight, unclear = [], [], []
+    clear: list[str] = []
+    slight: list[str] = []
+    unclear: list[str] = []
     for measure, own in rows.groupby("measure", sort=False):
         # "A higher bias" would be read as a worse one, even if it is nearer to 0.
         name = in_sentence("mean_estimate" if measure == "bias" else str(measure))

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
 
 from simlab.figures import FigureOptions, canvas
 from simlab.figures.options import STYLES
+from simlab.figures.render.formats import pixels_of
 from simlab.figures.style.styles import styled
 
 NAMES = [f"Winter wheat of the northern plain, line {number}" for number in range(12)]
@@ -193,3 +195,20 @@ def test_names_get_smaller_type_before_any_is_left_out(drawn):
     assert set(names) <= set(figure.texts)
     assert figure.faults == []
     assert 6 <= figure.axes[0].get_yticklabels()[0].get_fontsize() < 8
+
+
+def test_a_heat_map_has_the_pixels_that_matplotlib_would_give():
+    values = np.random.default_rng(0).random((7, 5))
+    values[2, 3] = np.nan
+    pictures = []
+    for ours in (True, False):
+        figure = Figure(figsize=(3, 2), dpi=100)
+        axes = figure.add_axes((0.1, 0.2, 0.7, 0.6))
+        if ours:
+            canvas.heat_map(axes, values, range(5), range(7), label=None, digits=None)
+        else:
+            axes.imshow(values, aspect="auto", interpolation="none")
+        axes.set(xlim=(-1.5, 3.5), ylim=(7.5, -0.5))
+        axes.set_axis_off()
+        pictures.append(np.array(pixels_of(figure, grey=False)))
+    assert (pictures[0] != pictures[1]).any(axis=2).mean() < 0.002

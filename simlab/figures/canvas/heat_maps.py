@@ -16,6 +16,26 @@ from simlab.figures.canvas.names import categories
 from simlab.figures.text.labels import CellValues
 
 
+class _Cells(AxesImage):
+    """Colours each cell once, where matplotlib would colour each of millions of pixels."""
+
+    axes: Any
+
+    def make_image(self, renderer: Any, magnification: float = 1.0, unsampled: bool = False) -> Any:
+        if unsampled:  # A vector format, which takes the cells as they are.
+            return super().make_image(renderer, magnification, unsampled)
+        left, bottom, right, top = np.round(self.axes.bbox.extents * magnification).astype(int)
+        x, y = ((np.arange(*ends) + 0.5) / magnification for ends in ((left, right), (bottom, top)))
+        to_data = self.axes.transData.inverted().transform
+        columns = np.rint(to_data(np.column_stack([x, x]))[:, 0]).astype(int)
+        rows = np.rint(to_data(np.column_stack([y, y]))[:, 1]).astype(int)
+        # A clear border stands for whatever lies beyond the cells.
+        cells: Any = self.get_array()
+        colours = np.pad(self.to_rgba(cells, bytes=True), ((1, 1), (1, 1), (0, 0)))
+        pixels = colours.take(columns + 1, axis=1, mode="clip").take(rows + 1, axis=0, mode="clip")
+        return pixels, left / magnification, bottom / magnification, None
+
+
 def heat_map(
     axes: Axes,
     values: ArrayLike,
@@ -51,7 +71,11 @@ def heat_map(
     AxesImage
     """
     cells = np.ma.masked_invalid(np.asarray(values, dtype=float))
-    image = axes.imshow(cells, aspect="auto", interpolation="none")
+    image = _Cells(axes, interpolation="none", origin="upper")
+    image.set_data(cells)
+    image.set_clip_path(axes.patch)
+    image.set_extent((-0.5, cells.shape[1] - 0.5, len(cells) - 0.5, -0.5))
+    axes.add_image(image)
     if centre is not None:
         image.set_norm(CenteredNorm(centre, float(np.abs(cells - centre).filled(0).max()) or 1))
     if is_grey():
@@ -59,6 +83,7 @@ def heat_map(
         image.set_cmap(ListedColormap(mpl.colormaps["Greys"](np.linspace(0.15, 0.9, 128))))
     elif centre is not None:
         image.set_cmap("RdBu_r")
+    image.autoscale_None()
     if limits:
         image.set_clim(*limits)
     categories(axes, columns, axis="x")

@@ -95,7 +95,7 @@ def categories(axes: Axes, names: Iterable[object], *, axis: Literal["x", "y"] =
     target = axes.xaxis if axis == "x" else axes.yaxis
     target.set_major_locator(CategoryLocator(len(listed)))
     target.set_major_formatter(CategoryFormatter(listed))
-    axes.tick_params(axis=axis, length=0)
+    axes.tick_params(axis=axis, length=0, bottom=False, left=False)
     end = max(len(listed), 1) - 0.5
     if axis == "x":
         axes.set_xlim(-0.5, end)

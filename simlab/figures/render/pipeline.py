@@ -21,7 +21,7 @@ from simlab.figures.render.layout import lay_out
 from simlab.figures.style import fonts
 from simlab.figures.style.styles import MM, styled
 from simlab.figures.text.labels import FigureWarning
-from simlab.figures.text.ticks import axis_list
+from simlab.figures.text.ticks import CategoryFormatter, axis_list
 
 _PREVIEW_DPI = 200
 _NOTEBOOK_DPI = 130
@@ -141,7 +141,7 @@ def finished_figure(plot: Plot, options: FigureOptions, label: str = "") -> Figu
 def _families(figure: Figure, characters: str, options: FigureOptions) -> list[str]:
     """The style's fonts, and others for the characters that they lack."""
     families: list[str] = mpl.rcParams["font.family"]
-    if missing := fonts.lacking(characters, families):
+    if missing := fonts.lacking(characters + fonts.LATE, families):
         families = [*families, *fonts.fallbacks(missing)]
         if missing := fonts.lacking(missing, families):
             warnings.warn(fonts.advice(missing), FigureWarning, stacklevel=1)
@@ -172,7 +172,8 @@ def _printable_text(figure: Figure) -> str:
     """All the figure's text. Tabs and the like, for which fonts draw a box, are replaced."""
     for axes in figure.axes:
         for axis in axis_list(axes):
-            axis.get_majorticklabels()  # Ticks have no text until they are asked for it.
+            if not isinstance(axis.get_major_formatter(), CategoryFormatter):
+                axis.get_majorticklabels()  # Ticks have no text until they are asked for it.
     strings = []
     for artist in figure.findobj(Text):
         artist.set_text(artist.get_text().translate(_CONTROLS))

@@ -26,15 +26,16 @@ DEFAULT = "DejaVu Sans"
 _COMMON = (range(0x20, 0x180), range(0x300, 0x460), range(0x2010, 0x2270))
 _DEFAULT_SUBSET = f"{DEFAULT} Core"
 # What ticks, panel letters and shortened names may add to a figure's text as it is laid out.
-_LATE = string.printable + "−×…⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
+LATE = string.printable + "−×…⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
 
 Face = tuple[Any, Any]
 """A weight and a style, such as bold and italic."""
 
 _registered: set[str] = set()
 
-# Tried first for characters that the default lacks: Windows, macOS, then Linux.
+# Tried first for characters that a style's font lacks: ours, then Windows, macOS and Linux.
 _PREFERRED = (
+    DEFAULT,
     "Microsoft YaHei",
     "SimHei",
     "PingFang SC",
@@ -89,7 +90,7 @@ def embeddable(families: Sequence[str], text: str, faces: frozenset[Face]) -> li
     # EPS tells fonts apart by name, and the subset has the default's.
     if _DEFAULT_SUBSET in families and lacking(text, [_DEFAULT_SUBSET]) != lacking(text, [DEFAULT]):
         families = [family for family in families if family != _DEFAULT_SUBSET]
-    chosen, wanted = [], lacking(text + _LATE, [])
+    chosen, wanted = [], lacking(text + LATE, [])
     for family in families:
         left = lacking(wanted, [family])
         if left != wanted and family != _DEFAULT_SUBSET:

@@ -120,7 +120,8 @@ def settings(options: FigureOptions) -> dict[Any, Any]:
             f"Figures would be {pixels:,.0f} pixels wide, and the limit is {MOST_PIXELS:,}. "
             "Lower --dpi or --width."
         )
-    chosen["font.family"] = list(dict.fromkeys([*_families(options, style), fonts.DEFAULT]))
+    # Fallbacks are added only for a figure that needs them, since every text looks each one up.
+    chosen["font.family"] = _families(options, style)
     return chosen
 
 

@@ -16,6 +16,8 @@ MAX_COLUMNS = 16_384
 MAX_NAME = 31
 MAX_TEXT = 32_767
 CONTENTS = "Contents"
+_NOT_NUMBERS = {"", "inf", "-inf", "<0.0000"}
+_ZEROS = str.maketrans("123456789", "000000000")
 
 
 def write_workbook(
@@ -67,20 +69,24 @@ def _sheet_names(stems: Iterable[str]) -> Iterable[str]:
 
 
 def _write_sheet(sheet: Any, frame: pd.DataFrame, style: Any) -> None:
-    columns = zip(frame.dtypes.items(), rounded_columns(frame), strict=True)
+    # The text format keeps `007` and `=1+1` as text even when the cell is edited.
+    text = {align: style(num_format="@", align=align) for align in ("left", "right")}
+    number = cache(lambda shape: style(num_format=_pattern(shape)))
     sheet.freeze_panes(1, 0)
-    for index, ((name, dtype), cells) in enumerate(columns):
-        numeric = dtype.kind in "fiu"
-        align = "right" if numeric or is_printed(frame.iloc[:, index]) else "left"
+    for index, cells in enumerate(rounded_columns(frame)):
+        column = frame.iloc[:, index]
+        numeric = column.dtype.kind in "fiu"
+        align = "right" if numeric or is_printed(column) else "left"
         heading = style(bold=True, bottom=1, align=align, num_format="@")
-        _write_text(sheet, 0, index, str(name), heading)
-        for row, cell in enumerate(cells, start=1):
-            if numeric and cell and not cell.endswith("inf") and not cell.startswith("<"):
-                sheet.write_number(row, index, float(cell), style(num_format=_pattern(cell)))
+        _write_text(sheet, 0, index, str(column.name), heading)
+        # All digits as 0, so that a column has few shapes, and each a format.
+        shapes = "\n".join(cells).translate(_ZEROS).split("\n") if numeric and cells else cells
+        for row, (cell, shape) in enumerate(zip(cells, shapes, strict=True), start=1):
+            if numeric and shape not in _NOT_NUMBERS:
+                sheet.write_number(row, index, float(cell), number(shape))
             elif cell:
-                # The text format keeps `007` and `=1+1` as text even when the cell is edited.
-                _write_text(sheet, row, index, cell, style(num_format="@", align=align))
-        longest = max(len(cell.encode("utf-8")) for cell in [str(name), *cells])
+                _write_text(sheet, row, index, cell, text[align])
+        longest = max(len(cell.encode("utf-8")) for cell in {str(column.name), *shapes})
         sheet.set_column(index, index, min(max(longest + 2, 8), 60))
 
 
