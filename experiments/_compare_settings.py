@@ -23,6 +23,10 @@ class Method(Settings):
     def _function_alone(cls, given: Any) -> Any:
         return given if isinstance(given, dict | Method) else {"function": given}
 
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: Any) -> Any:
+        return {"anyOf": [{"type": "string"}, handler(schema)]}
+
 
 class Goal(Precision):
     """Add replicates to each method in each cell until its Monte Carlo errors are small enough."""
@@ -154,16 +158,6 @@ class Parameters(Design):
         if taken := measures.keys() & MEASURES.keys():
             raise ValueError(f"there is a measure '{min(taken)}' already. Rename yours")
         return measures
-
-    @field_validator("replicates", "solve", "table")
-    @classmethod
-    def _name_measures(cls, value: Any, info: ValidationInfo) -> Any:
-        names = value if isinstance(value, list) else getattr(value, "outcomes", [])
-        known = [*MEASURES, *info.data.get("measures", ())]
-        for name in [value.measure] if isinstance(value, Solve) else names:
-            if name not in known and not name.startswith("mean_"):
-                raise ValueError(f"there is no measure '{name}'. {suggest(name, known)}")
-        return value
 
     @field_validator("solve")
     @classmethod

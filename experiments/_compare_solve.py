@@ -70,9 +70,8 @@ class Solver:
         measure = self.solve.measure
         questions: dict[_Question, None] = {}
         known: list[str] = []
-        every = dict.fromkeys(name for each in ends.values() for name in each.accumulators)
         for (cell, _, method, _), estimands in ends.items():
-            for estimand in list(estimands.accumulators or every):
+            for estimand in list(estimands.accumulators or sorted(self.study.reported)):
                 questions[_Question(cell, method, estimand)] = None
                 known += estimands.of(estimand).measures()
         if measure not in [*known, *self.study.measures]:

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from simlab.engine import Cell, ChunkResult, Comparison, Context, Failure, Precision, argument_name
-from simlab.errors import suggest
+from simlab.errors import listed, suggest
 from simlab.performance import MOST_ESTIMATES, Accumulator, Estimands, sample_size
 
 from ._compare_settings import Goal, Parameters
@@ -27,6 +27,8 @@ class Study:
     """About how many rows of estimates one replicate makes, over all cells and methods."""
     implied: Sequence[str]
     """Those of `level` and `alpha` that an argument of the same name stands for."""
+    reported: dict[str, dict[str, None]] = field(default_factory=dict)
+    """The methods that have returned each estimand so far. A single estimand is named ""."""
 
     def run(
         self, wanted: Sequence[tuple[Cell, Sequence[str]]], replicates: int | Goal
@@ -84,12 +86,25 @@ class Study:
 
     def check_estimands(self, method: str, outputs: Mapping[str, Mapping[str, Any]]) -> None:
         """Refuse a `truth` that could be matched with the outputs in two ways, or in none."""
+        for estimand in outputs:
+            self.reported.setdefault(estimand, {})[method] = None
+        if "" in self.reported and (named := [name for name in self.reported if name]):
+            plain = listed(self.reported[""])
+            cause = f"{plain} must name its estimands, as others do: {listed(named)}."
+            raise self.context.fault("methods", cause)
         truth, cause = self.parameters.truth, ""
         if isinstance(truth, dict) and "" in outputs:
             cause = (
                 f"it names estimands, but {method} returns none. Return a dict for each, as in "
                 f"{{'{next(iter(truth), 'slope')}': {{'estimate': b, 'se': s}}}}."
             )
+        elif isinstance(truth, dict):
+            lacking, spare = truth.keys() - outputs.keys(), sorted(outputs.keys() - truth.keys())
+            if lacking and spare:
+                cause = (
+                    f"{method} returns no estimand '{min(lacking)}'. "
+                    f"{suggest(min(lacking), spare)} Give null for one that has no true value."
+                )
         elif truth is not None and not isinstance(truth, dict) and len(outputs) > 1:
             example = ", ".join(f"{name}: {truth}" for name in outputs)
             cause = f"{method} has several estimands. Give each its own, as in {{{example}}}."

@@ -8,7 +8,7 @@ from simlab.engine import Cell, Comparison, Context, Output, Result, argument_na
 from simlab.errors import listed, suggest
 from simlab.figures import Plot
 from simlab.figures.plots.performance import performance_plots
-from simlab.performance import MOST_ESTIMATES, Accumulator, Estimands, report, tabulate
+from simlab.performance import MEASURES, MOST_ESTIMATES, Accumulator, Estimands, report, tabulate
 
 from ._compare_settings import Goal, Parameters
 from ._compare_solve import Solver
@@ -29,6 +29,7 @@ _USUAL = {"alpha": (0, 0.5), "level": (0.5, 1)}
 
 
 def run(parameters: Parameters, context: Context) -> Output:
+    _check_measures(parameters, context)
     solve, design = parameters.solve, parameters
     if solve:
         design = parameters.model_copy(update={"grid": {**parameters.grid, solve.axis: (None,)}})
@@ -79,6 +80,19 @@ def figures(result: Result) -> Iterator[Plot]:
 
 
 comparison = figures
+
+
+def _check_measures(parameters: Parameters, context: Context) -> None:
+    known, goal, solve = [*MEASURES, *parameters.measures], parameters.replicates, parameters.solve
+    named = {
+        "table": parameters.table,
+        "replicates": goal.outcomes if isinstance(goal, Goal) else [],
+        "solve": [solve.measure] if solve else [],
+    }
+    for key, names in named.items():
+        for name in names:
+            if name not in known and not name.startswith("mean_"):
+                raise context.fault(key, f"there is no measure '{name}'. {suggest(name, known)}")
 
 
 def _prepare(parameters: Parameters, context: Context) -> tuple[Study, list[Cell], list[str]]:
@@ -159,20 +173,9 @@ def _groups(
     found: Sequence[tuple[Cell, str, Estimands]], study: Study
 ) -> Iterator[tuple[dict[str, Any], Accumulator]]:
     """Each accumulator under its keys. A method that always failed in a cell still gets rows."""
-    reported: dict[str, dict[str, None]] = {}
-    for _, method, estimands in found:
-        reported.setdefault(method, {}).update(dict.fromkeys(estimands.accumulators))
-    every = dict.fromkeys(name for names in reported.values() for name in names)
-    if "" in every and len(every) > 1:
-        plain = next(method for method, names in reported.items() if "" in names)
-        cause = f"{plain} must name its estimands, as others do: {listed(filter(None, every))}."
-        raise study.context.fault("methods", cause)
-    for name in study.parameters.truth if isinstance(study.parameters.truth, dict) else ():
-        if name not in every:
-            cause = f"no method returns the estimand '{name}'. {suggest(name, every)}"
-            raise study.context.fault("truth", cause)
     for cell, method, estimands in found:
-        for name in estimands.accumulators or reported[method] or every:
+        own = [name for name, methods in study.reported.items() if method in methods]
+        for name in list(estimands.accumulators or sorted(own or study.reported)):
             keys = {**cell.values, "method": method, **({"estimand": name} if name else {})}
             yield keys, estimands.of(name)
 
@@ -211,6 +214,9 @@ def _doubts(
                 f"The argument '{key}' is not taken as the nominal {key}. If it is that, add "
                 f"`{key}: {key}` beside `methods`; if not, give that key a number."
             )
+    for name in parameters.truth if isinstance(parameters.truth, dict) else ():
+        if name not in study.reported:
+            yield f"`truth` names the estimand '{name}', which no method returns."
     present = set(parts["tables"]["performance"]["measure"])
     for name in getattr(parameters.replicates, "outcomes", ()):
         if name not in present:

@@ -139,8 +139,10 @@ class Search:
     def _close_in(self) -> Asking:
         low, high = self._bracket()
         total = self._budget(min(self._points, key=lambda x: abs(self._z(x))))
-        while not (line := self._around(low, high)).is_steep(_STEEP):
-            if (spent := min(self._asked[low], self._asked[high])) > total / 2:
+        while True:
+            line, spent = self._around(low, high), min(self._asked[low], self._asked[high])
+            # A surer slope narrows the interval a little, so it is had only while it is cheap.
+            if line.is_steep(_STEEP if spent > total / 20 else 2 * _STEEP) or spent > total / 2:
                 break
             yield from self._add([low, high], spent)
         for share in _NEWTON_SHARES:

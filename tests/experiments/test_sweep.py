@@ -86,3 +86,21 @@ def test_the_example_shows_that_skew_costs_coverage(cli):
     assert coverage[0] == pytest.approx(0.95, abs=0.015)
     assert coverage[1] < 0.92
     assert Path("results/t_interval/figures/estimate_heat_map.pdf").exists()
+
+
+def test_quantiles_come_without_the_draws_and_with_the_errors_of_theory(sweep):
+    tables = sweep(quantiles=[0.5, 0.9], grid={"n": 1, "lambda": 0}, replicates=10_000)
+    assert list(tables) == ["summary", "quantiles"]
+    found = tables["quantiles"].query("outcome == 'centre'")
+    levels = found["quantile"].to_numpy()
+    errors = np.sqrt(levels * (1 - levels) / 10_000) / stats.norm.pdf(stats.norm.ppf(levels))
+    assert found["value_mcse"].tolist() == pytest.approx(errors, rel=0.25)
+    assert (abs(found["value"] - stats.norm.ppf(levels, 0.1)) < 4 * errors).all()
+
+
+def test_scenarios_are_crossed_with_the_grid_less_the_excluded_cells(sweep):
+    scenarios = [{"name": "low", "lambda": 0}, {"name": "high", "lambda": 9}]
+    keys = {"scenarios": scenarios, "exclude": [{"n": 4, "scenario": "high"}]}
+    found = sweep(grid={"n": [4, 100]}, **keys)["summary"].query("outcome == 'centre'")
+    assert found["scenario"].tolist() == ["low", "low", "high"]
+    assert found["mean"].tolist() == pytest.approx([0.1, 0.1, 9.1], abs=0.04)

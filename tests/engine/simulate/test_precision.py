@@ -69,3 +69,21 @@ def test_memory_does_not_grow_with_the_replicate_count(project):
 
     peak(10)
     assert peak(4_000_000) < 4_000_000  # Keeping the draws would take eight times that.
+
+
+@pytest.mark.parametrize(
+    ("draws", "true", "goal"),
+    [
+        ("rng.normal(0, 0.1, size) + 10 * (rng.random(size) < 0.004)", 0.04, 0.012),
+        ("rng.lognormal(0, 1.5, size)", np.exp(1.125), 0.2),
+        ("rng.random(size) < 0.05", 0.05, 0.02),
+    ],
+    ids=["a rare large event", "lognormal", "a small rate"],
+)
+def test_skewed_outcomes_are_as_precise_as_they_claim(project, draws, true, goal):
+    project.write("study.py", f"def simulate(rng, size, cell): return {draws}")
+    grid = {"cell": list(range(300))}
+    summary = project.summary(grid=grid, replicates={"mcse": goal}, vectorised=True, block=200)
+    error = summary["mean"] - true
+    assert np.sqrt((error**2).mean()) < 1.2 * goal
+    assert (error.abs() < 1.96 * summary["mcse"]).mean() > 0.88
