@@ -22,7 +22,8 @@ def with_failures(output: Output, state: RunState) -> Output:
         for method, rows in tables["failures"].groupby(_column(failures, "method"), sort=False):
             first = rows.iloc[0]
             texts.append(
-                f"{rows['failures'].sum():,} replicates{_of(method)} failed, in {_cells(rows)}, "
+                f"{rows['failures'].sum():,} of {rows['replicates'].sum():,} replicates"
+                f"{_of(method)} in {_cells(rows)} failed, "
                 f"and the estimates leave them out. The first was replicate "
                 f"{first['first_replicate']} of {first['cell']}: {first['cause'].rstrip('.')}. "
                 "To call it again, run `simlab replay` on the result folder"

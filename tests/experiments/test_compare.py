@@ -256,7 +256,7 @@ def test_other_rows_leave_a_claim_judged(compare, tmp_path):
 
     def verdict(**keys):
         config = {"extends": str(tmp_path / "study.yaml"), **keys}
-        return simlab.run(config, cache=False, quiet=True).claims["note"][0]
+        return simlab.run(config, cache=False, quiet=True).claims["verdict"][0]
 
     median = {"median": f"{tmp_path / 'study.py'}:median"}
     assert verdict(methods=median, grid={"n": [3, 5]}) == verdict()

@@ -46,19 +46,26 @@ def source_parameters(run: Config, settings: Mapping[str, Any]) -> Settings | No
     assert run.experiment is not None
     data = deepcopy(run.settings())
     for dotted, value in settings.items():
-        *groups, key = dotted.split(".")
-        group = data
-        for name in groups:
-            group[name] = group[name] if isinstance(group.get(name), dict) else {}
-            group = group[name]
-        group.pop(key, None)
-        group.update({} if value is None else {key: value})
+        _put(data, dotted, value)
     if data.pop("experiment", None) != run.experiment.name:
         return None
     try:
         return validate(run.experiment.parameters, from_python(data, ""), data=UNSOUGHT)
     except InputError:
         return None
+
+
+def _put(group: dict[str, Any], dotted: str, value: Any) -> None:
+    """None removes the key, and any group that this leaves empty, such as an added method."""
+    key, _, rest = dotted.partition(".")
+    if rest:
+        inner = group[key] if isinstance(group.get(key), dict) else {}
+        _put(inner, rest, value)
+        value = inner or None
+    if value is None:
+        group.pop(key, None)
+    else:
+        group[key] = value
 
 
 def differing(source: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
