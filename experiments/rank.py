@@ -5,7 +5,7 @@ named with --cost; if indicators oppose each other and none is, the run asks. TO
 relational analysis, principal component scores and conformity to the ideal rank the same table.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, Self
 
 import numpy as np
@@ -13,12 +13,15 @@ import pandas as pd
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
 from simlab import evaluation
+from simlab.arrays import Floats
+from simlab.conformity.scoring import fit_groups
 from simlab.engine import Context, Output, Result, TableInput
 from simlab.errors import InputError, listed
 from simlab.evaluation import report
 from simlab.evaluation.pursuit import RADIUS_RULES, Assessment, Radius, Ties, check_size
 from simlab.evaluation.scaling import varying
 from simlab.figures import Plot
+from simlab.tables.shapes.blocks import read_blocks
 from simlab.tables.shapes.indicators import Items, Missing, read_items
 
 METHODS = {
@@ -48,6 +51,12 @@ class Parameters(TableInput):
     )
     indicators: list[str] = Field([], description="A column to rank on. Default: all numbers.")
     exclude: list[str] = Field([], description="A column of numbers that is not an indicator.")
+    group: str | None = Field(None, description="The column that ties a variety's plots together.")
+    block: list[str] = Field(
+        [],
+        description="With a group, a column of sites, years or blocks whose effects are removed, "
+        "or none. By default, the columns of labels that cross the groups.",
+    )
     missing: Missing = Field(
         "stop", description="At an empty cell: stop, drop the item, or use the column's median."
     )
@@ -95,7 +104,7 @@ class Parameters(TableInput):
 
 
 def run(parameters: Parameters, context: Context) -> Output:
-    items = _read(parameters, context)
+    items, averaged = _read(parameters, context)
     sides = [
         [items.names[j] for j in side]
         for side in evaluation.opposed(items.values, cost=items.is_cost)
@@ -124,6 +133,10 @@ def run(parameters: Parameters, context: Context) -> Output:
     fit, ranges, test = assessed.fit, assessed.ranges, assessed.test
     columns = report.ranking_tables(assessed, rivals, items.ids, items.names, items.is_cost)
     tables = {stem: pd.DataFrame(own) for stem, own in columns.items()}
+    if averaged:
+        tables["means"] = pd.DataFrame(
+            {"id": items.ids} | dict(zip(items.names, items.values.T, strict=True))
+        )
     agreement = tables["correlations"].set_index("method")["pursuit"].drop("pursuit")
     others = ", ".join(f"{METHODS[name]} {rho:.2f}" for name, rho in agreement.dropna().items())
     withheld = (
@@ -145,6 +158,7 @@ def run(parameters: Parameters, context: Context) -> Output:
             **{f"{name}_correlation": rho for name, rho in agreement.items()},
         },
         findings=[
+            *averaged,
             report.directions(items.names, items.is_cost),
             *report.ranking_findings(assessed, items.ids, items.names),
             f"Rank correlation with projection pursuit: {others}.",
@@ -162,7 +176,7 @@ def run(parameters: Parameters, context: Context) -> Output:
             "correlations": "Spearman rank correlations between the methods.",
             "starts": "Where each independent search ended.",
         },
-        methods=_methods(parameters, items, assessed),
+        methods=" ".join([*averaged, _methods(parameters, items, assessed)]),
     )
 
 
@@ -207,16 +221,28 @@ def figures(result: Result) -> Iterator[Plot]:
     )
 
 
-def _read(parameters: Parameters, context: Context) -> Items:
+def _read(parameters: Parameters, context: Context) -> tuple[Items, list[str]]:
+    """The items, and a sentence on how they were averaged if they are groups."""
     table = context.read(parameters)
+    groups = table.groups(parameters.group) if parameters.group else None
+    others = [table.find(name) for name in (parameters.group, *parameters.exclude) if name]
+    taken = [*others, *map(table.find, parameters.indicators)]
+    blocks, doubts = read_blocks(table, groups, named=parameters.block, taken=taken)
+
+    def average(values: Floats, names: Sequence[str]) -> tuple[list[str], Floats]:
+        fitted = fit_groups(values, groups or [], blocks, names)
+        return fitted.labels, fitted.means
+
     items = read_items(
         table,
         indicators=parameters.indicators,
-        exclude=parameters.exclude,
+        exclude=[*others, *blocks],
         cost=parameters.cost,
         weights=parameters.weight,
         missing=parameters.missing,
+        average=average if groups else None,
     )
+    items.warnings.extend(doubts)
     if (count := len(items.ids)) < 3:
         raise InputError(f"{table.path}: ranking needs 3 or more complete items, not {count}.")
     if len(varied := np.array(items.names)[varying(items.values)]) < 2:
@@ -227,7 +253,8 @@ def _read(parameters: Parameters, context: Context) -> Items:
     if parameters.classes != "auto" and parameters.classes > count:
         raise context.fault("classes", f"there are only {count} items. Ask for fewer.")
     check_size(items.values)
-    return items
+    removed = f", less the effects of {listed(blocks)}" * bool(blocks)
+    return items, [f"Each {parameters.group} is ranked on its means{removed}."] * bool(groups)
 
 
 def _methods(parameters: Parameters, items: Items, assessed: Assessment) -> str:

@@ -144,3 +144,26 @@ def test_a_long_ranking_names_its_leaders():
     ranking = pd.DataFrame({"id": [f"G{k}" for k in ranks], "score": -ranks, **columns})
     names = scores_and_ranks(ranking).axes[1].get_yticklabels()
     assert [name.get_text() for name in names] == ranking["id"][:20].tolist()
+
+
+def test_a_trial_is_ranked_on_means_that_are_free_of_the_sites(rank):
+    rng = np.random.default_rng(0)
+    merit = np.arange(12.0)[:, None] + rng.normal(scale=0.2, size=(12, 2))
+    plots = [
+        {"site": site, "variety": f"V{k}", "grain": merit[k, 0] + lift, "oil": merit[k, 1] + lift}
+        for site, lift, grown in (
+            ("hill", 0, range(12)),
+            ("dry", -20, range(5, 12)),
+            ("wet", 30, range(7)),
+        )
+        for k in grown
+    ]
+    trial = pd.DataFrame(plots)
+    trial.loc[3, "oil"] = np.nan
+    assert "--group" in rank(trial.dropna())
+    assert "less the effects of site" in rank(trial, "--group", "variety")
+    assert table("ranking").index.tolist() == [f"V{k}" for k in range(11, -1, -1)]
+    means = table("means").to_numpy()
+    np.testing.assert_allclose(means - means[0], merit - merit[0], atol=1e-9)
+    rank(trial, "--group", "variety", "--block", "none")
+    assert table("ranking").index[0] != "V11"

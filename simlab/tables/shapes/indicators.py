@@ -1,7 +1,7 @@
 """A table of items and the indicators to rank them on."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -14,6 +14,8 @@ from simlab.tables.table import Table
 __all__ = ["Items", "Missing", "Rows", "read_items", "read_rows"]
 
 Missing: TypeAlias = Literal["stop", "drop", "median"]
+# From the rows' values and the columns' names, to the groups' names and their means.
+Average: TypeAlias = Callable[[Floats, Sequence[str]], tuple[Sequence[str], Floats]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,7 @@ def read_items(
     cost: Sequence[str],
     weights: Mapping[str, float],
     missing: Missing,
+    average: Average | None = None,
 ) -> Items:
     """Take the items to rank from a table.
 
@@ -59,6 +62,8 @@ def read_items(
         A weight for every indicator, or for none.
     missing : {"stop", "drop", "median"}
         What to do with a row that lacks a value.
+    average : callable, optional
+        As in `read_rows`.
 
     Returns
     -------
@@ -77,10 +82,18 @@ def read_items(
     if given and (lacking := [name for name in names if name not in given]):
         raise InputError(f"Give a weight for every indicator. There is none for {listed(lacking)}.")
 
-    rows = read_rows(table, names, missing)
+    rows = read_rows(table, names, missing, average)
     ids, warnings = rows.ids, rows.warnings
     if repeated := [name for name, count in Counter(ids).items() if count > 1]:
-        warnings.append(f"Rows that share a name are ranked one by one: {listed(repeated)}.")
+        warnings.append(
+            f"Rows that share a name are ranked one by one: {listed(repeated)}. If they are "
+            "replicates, name their column with --group."
+        )
+    elif not (average or table.id_column()) and (labels := _repeated_labels(table, names)):
+        warnings.append(
+            "No column names the rows, so each was ranked by itself under its number. If they are "
+            f"plots of a trial, name the varieties' column with --group: one of {listed(labels)}."
+        )
     unused = [name for name in table.columns if name not in {*names, *excluded}]
     if not chosen and (blank := [name for name in unused if not any(table.text(name))]):
         warnings.append(f"Empty, and so not ranked on: {listed(blank)}.")
@@ -94,12 +107,19 @@ def read_items(
     )
 
 
+def _repeated_labels(table: Table, indicators: Sequence[str]) -> list[str]:
+    others = (name for name in table.columns if name not in indicators)
+    return [name for name in others if 2 < len(set(table.text(name))) <= len(table) / 2]
+
+
 def _is_number(table: Table, name: str) -> bool:
     first = next(filter(None, table.text(name)), None)
     return first is not None and table.parse(first) is not None
 
 
-def read_rows(table: Table, names: Sequence[str], missing: Missing) -> Rows:
+def read_rows(
+    table: Table, names: Sequence[str], missing: Missing, average: Average | None = None
+) -> Rows:
     """Take some columns from a table that may have gaps.
 
     Parameters
@@ -110,12 +130,17 @@ def read_rows(table: Table, names: Sequence[str], missing: Missing) -> Rows:
         The columns.
     missing : {"stop", "drop", "median"}
         What to do with a row that lacks a value. No medians are made up for one that lacks all.
+    average : callable, optional
+        Turns the rows into groups. Only a value that a whole group lacks is then missing.
 
     Returns
     -------
     Rows
     """
     ids, values = np.array(table.ids()), table.matrix(names, allow_missing=True)
+    if average:
+        labels, values = average(values, names)
+        ids = np.array(labels)
     empty = np.isnan(values)
     if len(ids) and (void := empty.all(axis=0)).any():
         raise InputError(
@@ -123,8 +148,10 @@ def read_rows(table: Table, names: Sequence[str], missing: Missing) -> Rows:
         )
     if missing == "stop" and empty.any():
         row, column = np.argwhere(empty)[0]
+        name = names[column]
+        place = f"{table.path}, '{name}' of {ids[row]}" if average else table.place(row, name)
         raise InputError(
-            f"{table.place(row, names[column])}: the value is missing ({empty.sum()} in all). "
+            f"{place}: the value is missing ({empty.sum()} in all). "
             "Fill it in, or use --missing drop or --missing median."
         )
     dropped = empty.any(axis=1) if missing == "drop" else empty.all(axis=1)
