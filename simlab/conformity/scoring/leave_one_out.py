@@ -14,13 +14,13 @@ the centred row z adds w·(u·z)(v·z) to each product u·v, with w = k/(1 - k|z
 """
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from simlab.arrays import Booleans, Floats, Integers
 from simlab.conformity.law import tails
-from simlab.conformity.mahalanobis import batches, squared_norms, whitening
+from simlab.conformity.mahalanobis import batches, squared_norms
 from simlab.conformity.scoring.missing import information, patterns, unseen_distance
 from simlab.conformity.scoring.sample import Sample, left_out_weight
 
@@ -60,54 +60,72 @@ def _by_pattern(
     items: Floats, standard: Floats, sample: Sample, own: Integers, level: float
 ) -> Floats:
     results = np.full((3, len(items)), np.nan)
+    whole = _Lengths.of(sample, np.where(np.isnan(standard), sample.centre, standard))
     for members, seen in patterns(np.isnan(items) | np.isnan(standard)):
         if not seen.any():
             continue
         places = own[members]
-        # Slices take no copy of a large, complete table.
+        # A slice takes no copy of a large, complete table.
         chosen: Integers | slice = slice(None)
-        columns: Booleans | slice = slice(None)
-        if not seen.all():
-            columns = seen
-            if len(sample.rows) > _ROWS_PER_PATTERN:
-                spaced = np.linspace(0, len(sample.rows) - 1, _ROWS_PER_PATTERN).astype(np.intp)
-                chosen = np.union1d(spaced, places[places >= 0])
-                places = np.where(places >= 0, np.searchsorted(chosen, places), -1)
-        distances = _ReferenceDistances(sample, chosen, columns, standard[columns], level)
+        if not seen.all() and len(sample.rows) > _ROWS_PER_PATTERN:
+            spaced = np.linspace(0, len(sample.rows) - 1, _ROWS_PER_PATTERN).astype(np.intp)
+            chosen = np.union1d(spaced, places[places >= 0])
+            places = np.where(places >= 0, np.searchsorted(chosen, places), -1)
+        lengths = whole if seen.all() else whole.on(seen, chosen)
+        distances = _ReferenceDistances(sample, lengths, sample.gaps[chosen][:, seen], level)
         inside = places >= 0
         if inside.any():
             results[:, members[inside]] = distances.of_members(places[inside])
         outsiders = members[~inside]
         for batch in batches(len(outsiders), 2 * _SINGLED_OUT):
+            rows = items[outsiders[batch]]
             results[:, outsiders[batch]] = distances.of_outsiders(
-                items[outsiders[batch]][:, columns]
+                np.where(seen, rows, whole.standard)
             )
     return results
+
+
+class _Lengths(NamedTuple):
+    """Whitened by `root`, row i is zᵢ from the centre and aᵢ from the standard."""
+
+    rows: Floats
+    centre: Floats
+    standard: Floats
+    root: Floats
+    products: Floats
+    """(3, rows): |zᵢ|², |aᵢ|² and aᵢ·zᵢ."""
+
+    @classmethod
+    def of(cls, sample: Sample, standard: Floats) -> "_Lengths":
+        given = sample.rows, sample.centre, standard, sample.root / np.sqrt(sample.dof)
+        return cls(*given, _products(*given))
+
+    def on(self, traits: Booleans, chosen: Integers | slice) -> "_Lengths":
+        """On some traits alone: projecting the others out needs no new factorisation."""
+        basis = np.linalg.qr(self.root[~traits].T).Q
+        given, lost = (self.rows[chosen], self.centre, self.standard), self.root @ basis
+        products = self.products[:, chosen] - _products(*given, lost)
+        # The standard's own row must stay at exactly zero.
+        products[1, products[1] < 1e-12 * self.products[1, chosen]] = 0
+        return _Lengths(*given, self.root - lost @ basis.T, products)
+
+
+def _products(rows: Floats, centre: Floats, standard: Floats, root: Floats) -> Floats:
+    products, offset = np.empty((3, len(rows))), (standard - centre) @ root
+    for batch in batches(len(rows), min(len(centre), 64)):
+        a = (rows[batch] - standard) @ root
+        z = a + offset
+        products[:, batch] = squared_norms(z), squared_norms(a), np.einsum("ij,ij->i", a, z)
+    return products
 
 
 class _ReferenceDistances:
     """The reference rows' distances to the standard, on one set of traits."""
 
-    def __init__(
-        self,
-        sample: Sample,
-        chosen: Integers | slice,
-        columns: Booleans | slice,
-        standard: Floats,
-        level: float,
-    ) -> None:
-        rows, gaps = sample.rows[chosen][:, columns], sample.gaps[chosen][:, columns]
-        self.n, self.level, self.standard = len(sample.rows), level, standard
-        self.root = whitening(sample.scatter[columns][:, columns])
-        offset = (standard - sample.centre[columns]) @ self.root
-        # Whitened, row i is zᵢ from the centre and aᵢ from the standard: keep |zᵢ|², |aᵢ|², aᵢ·zᵢ.
-        self.rows, self.centre = rows, sample.centre[columns]
-        self.leverage, self.plain, self.along = np.empty((3, len(rows)))
-        for batch in batches(*rows.shape):
-            a = (rows[batch] - standard) @ self.root
-            z = a + offset
-            self.leverage[batch], self.plain[batch] = squared_norms(z), squared_norms(a)
-            self.along[batch] = np.einsum("ij,ij->i", a, z)
+    def __init__(self, sample: Sample, lengths: _Lengths, gaps: Booleans, level: float) -> None:
+        self.n, self.level = len(sample.rows), level
+        self.rows, self.centre, self.standard, self.root, products = lengths
+        self.leverage, self.plain, self.along = products
         self.information = information(gaps)
         self.unseen, self.widening = unseen_distance(gaps, sample.dof)
         self.weight = self._weight(self.leverage, self.n)
@@ -124,7 +142,7 @@ class _ReferenceDistances:
 
     @cached_property
     def centred(self) -> Floats:
-        return (self.rows - self.centre) @ self.root
+        return self.rows - self.centre
 
     @cached_property
     def _downdates(self) -> tuple[Floats, Floats, Floats]:
@@ -180,11 +198,12 @@ class _ReferenceDistances:
         """Score each row j with the reference less that row: arrays are (j, i)."""
         shift = 1 / (self.n - 1)
         weight, leverage, along = self.weight[j, None], self.leverage[j, None], self.along[j, None]
-        cross = self.centred[j] @ self.centred.T
+        ends = np.array([self.centred[j], self.rows[j] - self.standard])
+        cross, gap_j_on_row = ends @ self.root @ self.root.T @ self.centred.T
         # Without row j the mean moves, so that row i, centred, becomes zᵢ + shift·zⱼ.
         row_on_j = cross + shift * leverage
         gap_on_j = cross - (leverage - along)
-        gap_j_on_row = (self.rows[j] - self.standard) @ self.root @ self.centred.T + shift * along
+        gap_j_on_row += shift * along
         second = self._weight(
             self.leverage + shift * (cross + row_on_j) + weight * row_on_j**2, self.n - 1
         )

@@ -261,6 +261,7 @@ def score(
             own *= error.along(items - standard)
             offsets = _offset_shares(standard, prepared.sample, prepared.own)
             estimates = allow_for_error(estimates, pooled, own, level, offsets)
+            estimates[:, itself] = 1
             estimates = falling_with(scaled_root(distance, counts, prepared), estimates)
     if groups is None and np.ndim(x) == 1:
         distance, estimates = distance[0], estimates[:, 0]

@@ -36,7 +36,7 @@ def across_runs(
     # The table's own p and λ stand for a varied grid of the validation.
     keys = [key for key in varied if key not in ("validation.p", "validation.lambda")]
     at, axes = "", [*keys, "p", "lambda"]
-    if validation["p"].nunique() > 1 or len(keys) > 1:
+    if keys or validation["p"].nunique() > 1:
         lam = min(validation["lambda"], key=lambda value: abs(value - 0.5))
         validation, at = validation[validation["lambda"] == lam], f" at λ = {lam:g}"
     rows = with_names(validation, axes).drop_duplicates(axes)
