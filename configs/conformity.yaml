@@ -32,7 +32,7 @@ claims:
     result: {table: validation, column: mean, where: {p: 20, lambda: 0.5}}
     std_error: {table: validation, column: bias_se, where: {p: 20, lambda: 0.5}}
     source_error: {table: validation, column: bias_se, where: {p: 20, lambda: 0.5}}
-    input: simulated
+    input: reconstructed
     settings: &papers_design
       calibration.p: [3, 5, 10, 15, 20, 25, 30]
       calibration.lambda: {from: 0, to: 1, step: 0.01}
@@ -46,7 +46,7 @@ claims:
     result: {table: validation, column: sd, where: {p: 20, lambda: 0.5}}
     std_error: {table: validation, column: sd_se, where: {p: 20, lambda: 0.5}}
     source_error: {table: validation, column: sd_se, where: {p: 20, lambda: 0.5}}
-    input: simulated
+    input: reconstructed
     settings: *papers_design
     note: It depends on n, which the paper does not give. A smaller sample widens it.
   - claim: r at d = 0.2510, p = 18
@@ -63,7 +63,7 @@ claims:
     published: Close to normal
     holds: middle_is_near_normal
     result: middle_skewness
-    input: simulated
+    input: reconstructed
     settings: *papers_design
     note: The value is the skewness. The claim holds if that is within ±0.5.
   - claim: The bias at λ = 0.05
@@ -71,7 +71,7 @@ claims:
     published: Slightly biased
     holds: lowest_is_biased
     result: lowest_bias
-    input: simulated
+    input: reconstructed
     settings: *papers_design
     note: The value is the bias, which comes from clipping at 0. The claim holds if it exceeds three standard errors.
   - claim: The bias at every higher λ
@@ -79,7 +79,7 @@ claims:
     published: r agrees with λ
     holds: other_biases_are_small
     result: largest_other_bias
-    input: simulated
+    input: reconstructed
     settings: *papers_design
     note: The value is the largest bias. The claim holds if that is within ±0.02. Clipping at 0 also lifts the mean at the next values of λ.
   - claim: The shape of r at λ = 0.05
@@ -87,7 +87,7 @@ claims:
     published: Clearly skewed
     holds: lowest_is_skewed
     result: lowest_skewness
-    input: simulated
+    input: reconstructed
     settings: *papers_design
     note: The value is the skewness. The claim holds if that is beyond ±0.5.
   - claim: The scatter of r at λ = 0.95
@@ -95,11 +95,11 @@ claims:
     published: Tightest near λ = 1
     holds: highest_is_tightest
     result: highest_sd
-    input: simulated
+    input: reconstructed
     settings: *papers_design
     note: The value is the SD. The claim holds if no other λ has a smaller one.
   - claim: The surface's parameters and t tests, and the other rows of the validation
     source: Zhang et al. (2016), Tables 1 and 2
     published: Two tables
-    input: simulated
+    input: reconstructed
     missing: Equation (5) and both tables are missing from our copy of the paper.

@@ -18,11 +18,13 @@ claims:
   - claim: MCCV finds wrong reference values among 65 wheats
     source: Jiang, Wang and Zhang, section 3.1
     published: Wrong values stand out in MEAN and STD
-    holds: simulated.all_found
+    holds: simulated.errors_stand_out
     result: simulated.found
-    input: simulated
+    input: stand-in
     settings: {simulated.samples: 65, simulated.models: 1000, simulated.train_fraction: 0.8}
-    note: Holds if the default rule flags every planted error. The figure is how many it flagged.
+    note: >-
+      The value is how many planted errors the default rule flagged. The claim holds if that is
+      all of them, and it flagged at most 5% of the other samples.
   - claim: Wheats removed by MEAN > 1 or STD > 0.4
     source: Jiang, Wang and Zhang, Figure 2
     published: "7"

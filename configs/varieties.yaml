@@ -28,24 +28,24 @@ claims:
   - claim: Distances between the 11 Yangmai varieties
     source: Zhang et al. (2016), Table 3
     published: A table
-    input: simulated
+    input: stand-in
     missing: The RVA measurements are not available, and the table is missing from our copy.
   - claim: Conformities between the 11 Yangmai varieties
     source: Zhang et al. (2016), Table 4
     published: A table
-    input: simulated
+    input: stand-in
     missing: The RVA measurements are not available, and the table is missing from our copy.
   - claim: The nearest pair and the clusters of the Yangmai varieties
     source: Zhang et al. (2016), section 3.1 and Fig. 6
     published: Yangmai 5 and 16
-    input: simulated
+    input: stand-in
     missing: The RVA measurements are not available.
   - claim: Breakdown and setback among the RVA traits
     source: Zhang et al. (2016), section 1.5
     published: Make S singular
     holds: rva.singular
     result: rva.derived_traits
-    input: simulated
+    input: stand-in
     note: The value is the number of traits found to be derived, although rounding hides it. They are differences of other traits by definition.
   - claim: The within-variety covariance, where the error is small
     source: Zhang et al. (2016), section 3.1

@@ -31,25 +31,35 @@ claims:
     published: "110"
     result: paper.scheduled_at_run_20
     input: original
-    settings: &schedule {paper.points: 1401, paper.cars_runs: 50}
+    settings: {paper.points: 1401, paper.cars_runs: 50}
     note: The schedule depends only on the 1401 variables and the 50 runs, not on the spectra.
-  - claim: Their share of the spectrum, in percent
+  - claim: RMSECV over CARS's runs
+    source: Jiang, Wang and Zhang, Figure 3
+    published: Falls as variables go
+    holds: optimism.rmsecv_falls
+    result: optimism.rmsecv_to_full
+    input: stand-in
+    settings: &design {optimism.samples: 46, optimism.points: 1401, optimism.cars_runs: 50, optimism.folds: 10}
+    note: The value is CARS's least RMSECV over the full spectrum's. The claim holds if that is 0.9 or less.
+  - claim: CARS-PLS on new samples
     source: Jiang, Wang and Zhang, section 4.2
-    published: "7.85"
-    result: paper.percent_at_run_20
-    input: original
-    settings: *schedule
+    published: Beats the full spectrum
+    holds: optimism.beats_full
+    result: optimism.true_to_full
+    input: stand-in
+    settings: *design
+    note: The value is CARS's error on new samples over the full spectrum's. The claim holds if that is below 1.
   - claim: CARS's RMSECV measures the model's prediction error
     source: Jiang, Wang and Zhang, section 4.1
     published: RMSECV gives the model's error
     holds: optimism.rmsecv_holds
     result: optimism.ratio
     std_error: optimism.ratio_mcse
-    input: simulated
-    settings: {optimism.samples: 46, optimism.points: 1401, optimism.cars_runs: 50, optimism.folds: 10}
+    input: stand-in
+    settings: *design
     note: >-
-      The figure is RMSECV over the error on new samples; the claim holds if it is within three
-      standard errors of 0.9 or more. The samples that choose the variables also score them.
+      The value is RMSECV over the error on new samples. The claim holds if that is 0.9 or more.
+      The samples that choose the variables also score them.
   - claim: Run with the least RMSECV
     source: Jiang, Wang and Zhang, Figure 3
     published: "20"
@@ -88,15 +98,5 @@ claims:
   - claim: Calibration R of CARS-PLS
     source: Jiang, Wang and Zhang, section 5
     published: "0.9317"
-    input: stand-in
-    missing: *private
-  - claim: Mean hardness of the calibration set
-    source: Jiang, Wang and Zhang, section 3.2
-    published: "65.2"
-    input: stand-in
-    missing: *private
-  - claim: SD of hardness in the calibration set
-    source: Jiang, Wang and Zhang, section 3.2
-    published: "2.07"
     input: stand-in
     missing: *private

@@ -45,7 +45,11 @@ def run(parameters: Parameters, context: Context) -> Output:
             **real.to_dict(),
             "ratio_mcse": error,
             **shuffled.add_prefix("shuffled_").to_dict(),
-            "rmsecv_holds": bool(real["ratio"] + 3 * error >= 0.9),
+            "rmsecv_holds": real["ratio"] >= 0.9,
+            "rmsecv_to_full": real["cars_rmsecv"] / real["full_rmsecv"],
+            "rmsecv_falls": real["cars_rmsecv"] <= 0.9 * real["full_rmsecv"],
+            "true_to_full": real["cars_true"] / real["full_true"],
+            "beats_full": real["cars_true"] < real["full_true"],
         },
         findings=[
             f"CARS's own RMSECV averages {real['cars_rmsecv']:.3g}, and its models' error on new "

@@ -74,6 +74,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         runs[names], list(parameters.effects.values()), surface=surface, names=names
     )
     found = runs[names] != 0
+    oracle_share = (runs.pop("oracle_gap") <= 0.5).mean()
     complete = int(found.all(axis=1).sum())
     effects = recovery.to_frame().assign(found=found.mean()).reset_index()
     candidates = parameters.markers * (parameters.markers + 1) // 2
@@ -88,6 +89,8 @@ def run(parameters: Parameters, context: Context) -> Output:
             "complete_runs": complete,
             "false_terms": false_terms,
             "no_bias_found": recovery.p_value >= 0.05,
+            "oracle_share": oracle_share,
+            "as_if_terms_were_known": oracle_share >= 0.9 and recovery.p_value >= 0.01,
         },
         findings=[
             f"All {len(names)} effects were found in {complete:,} of {len(runs):,} runs, among "

@@ -9,7 +9,12 @@ from simlab.arrays import Floats
 from simlab.conformity.calibration.population import Distribution, Population
 from simlab.conformity.calibration.simulation import simulate_distances
 from simlab.conformity.calibration.surface import Surface, calibrate, calibration_error, perturbed
-from simlab.conformity.recovery.isr import parse_term, screen_regression, simulate_markers
+from simlab.conformity.recovery.isr import (
+    parse_term,
+    screen_regression,
+    simulate_markers,
+    term_columns,
+)
 from simlab.conformity.scoring.pairs import score_pairs
 from simlab.conformity.scoring.scores import Scored, by_surface, score
 
@@ -129,9 +134,15 @@ def recovery_trial(
     strict: float,
     **design: Any,
 ) -> dict[str, float]:
-    """One run of ISR on simulated markers: each true effect's estimate, 0 if it was missed."""
+    """One run of ISR on simulated markers: each true effect's estimate, 0 if it was missed.
+
+    `oracle_gap` is the farthest that one lies from least squares on the true terms, in standard
+    errors.
+    """
     terms = {name: parse_term(name, design["markers"]) for name in effects}
-    data = simulate_markers({terms[name]: effects[name] for name in terms}, rng=rng, **design)
-    found = screen_regression(*data, loose=loose, strict=strict).effects
+    x, y = simulate_markers({terms[name]: effects[name] for name in terms}, rng=rng, **design)
+    found = screen_regression(x, y, loose=loose, strict=strict).effects
     estimates = {name: found.get(term, 0.0) for name, term in terms.items()}
-    return estimates | {"false_terms": len(found.keys() - {(), *terms.values()})}
+    oracle = np.linalg.lstsq(term_columns(x, list(terms.values())), y)[0]
+    gap = abs(oracle - list(estimates.values())).max() * np.sqrt(len(y)) / design["noise"]
+    return estimates | {"false_terms": len(found.keys() - {(), *terms.values()}), "oracle_gap": gap}

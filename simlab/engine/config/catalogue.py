@@ -13,9 +13,12 @@ class Listing(NamedTuple):
     is_command: bool
 
 
+def bundled_folder(package: str) -> Path:
+    return Path(str(import_module(f"simlab.{package}").__file__)).parent
+
+
 def _files(package: str, suffix: str) -> dict[str, Path]:
-    folder = Path(str(import_module(f"simlab.{package}").__file__)).parent
-    return {path.stem: path for path in sorted(folder.glob(f"[!_]*{suffix}"))}
+    return {path.stem: path for path in sorted(bundled_folder(package).glob(f"[!_]*{suffix}"))}
 
 
 @cache

@@ -18,6 +18,7 @@ from pydantic import (
 from pydantic.fields import FieldInfo
 
 from simlab import datasets
+from simlab.engine.config.catalogue import bundled_folder
 from simlab.engine.config.read import Text
 from simlab.errors import InputError, suggest
 from simlab.tables import ReadOptions
@@ -26,6 +27,7 @@ MAX_REPLICATES = 10**10
 UNSOUGHT = Path("supplied:")
 """As the data folder, this leaves `supplied:` names as they are."""
 DataFile: TypeAlias = Path
+_BUNDLED = (datasets.FOLDER, bundled_folder("configs"))
 
 
 class NotSupplied(InputError):
@@ -184,7 +186,9 @@ def find_file(name: str | Path, data: Path | None = None) -> Path:
                 return beside(path, None)
         where = f"is not in {data}" if data else "does not ship with simlab"
         raise NotSupplied(f"{rest} {where}. Name the folder that holds it with --data.")
-    path = datasets.FOLDER / rest if kind == "bundled" else beside(name, name)
+    path = beside(name, name)
+    if kind == "bundled":
+        path = next((f / rest for f in _BUNDLED if (f / rest).exists()), datasets.FOLDER / rest)
     if any("\ud800" <= letter <= "\udfff" for letter in str(path)):
         raise InputError(f"{str(path)!r} has bytes that are not text on this system. Rename it.")
     if path.is_dir():
@@ -208,7 +212,7 @@ def _function_name(text: object) -> str:
     file, _, name = str(text).rpartition(":")
     if not (isinstance(text, str) and file.endswith(".py") and name.isidentifier()):
         raise ValueError(f"'{text}' must name a file and a function in it, as in study.py:simulate")
-    return f"{find_file(beside(file, text))}:{name}"
+    return f"{find_file(file if file.startswith('bundled:') else beside(file, text))}:{name}"
 
 
 FunctionName: TypeAlias = Annotated[str, BeforeValidator(_function_name)]
@@ -223,9 +227,12 @@ def plain(value: Any) -> Any:
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
-    if isinstance(value, Path):
-        return f"bundled:{value.name}" if value.parent == datasets.FOLDER else str(value)
-    return str(value) if isinstance(value, str) else value
+    if not isinstance(value, Path | str):
+        return value
+    for folder in _BUNDLED:  # A stored config outlives the place that simlab is installed in.
+        if str(value).startswith(inside := f"{folder}{os.sep}"):
+            return f"bundled:{str(value).removeprefix(inside)}"
+    return str(value)
 
 
 def default_of(field: FieldInfo) -> Any:
