@@ -21,6 +21,7 @@ runs:
     title: How often each test rejects equal means
     grid: {alpha: [0.01, 0.05, 0.10]}
     common: [alpha]
+    figures: {x: scenario, facets: [alpha]}
     scenarios:
       - {name: n 4 4 4 4; SD 1 1 1 1, sizes: [4, 4, 4, 4], sds: [1, 1, 1, 1]}
       - {name: n 4 4 4 4; SD 1 2 2 3, sizes: [4, 4, 4, 4], sds: [1, 2, 2, 3]}

@@ -1,6 +1,7 @@
 """Each page of the manual runs from top to bottom in an empty folder."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -55,7 +56,8 @@ def test_the_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
-    assert [p.name for p in PAGES[1:] if p.relative_to(ROOT).as_posix() not in readme] == []
+    pages = [page for page in PAGES[1:] if not page.name.startswith("simlab.")]
+    assert [p.name for p in pages if p.relative_to(ROOT).as_posix() not in readme] == []
 
 
 def test_the_config_reference_is_current(cli):
@@ -63,3 +65,9 @@ def test_the_config_reference_is_current(cli):
     assert cli("schema", "--markdown").stdout == stored, (
         "simlab schema --markdown > docs/reference.md"
     )
+
+
+def test_the_api_reference_is_current():
+    for name, text in runpy.run_path(ROOT / "docs/api/generate.py")["pages"]().items():
+        stored = (ROOT / "docs/api" / name).read_text(encoding="utf-8")
+        assert stored == text, "python docs/api/generate.py"

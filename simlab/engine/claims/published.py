@@ -94,10 +94,14 @@ def _cells(entry: PublishedTable) -> Iterator[Published]:
                 f"{place}: this picks the same cell as {file.place(first, 'published')}. Add the "
                 "column that tells them apart, or delete one."
             )
+        shown = printed[row]
+        if entry.percent and "%" not in shown:
+            shown = re.sub(r"\d(?![\d.,])", r"\g<0>%", shown, count=1)
         where = {**entry.where, **keys}
         claim = Claim.model_construct(
-            claim=", ".join(f"{name} = {cell}" for name, cell in named.items() if cell),
-            published=printed[row] + (f" ({errors[row]})" if error else ""),
+            # A word speaks for itself, and a number needs its column's name.
+            claim=", ".join(f"{k} = {v}" if parse(v) else v for k, v in named.items() if v),
+            published=f"{shown} ({errors[row]})" if error else shown,
             result=TableCell.model_construct(
                 table=entry.table, column=columns[row] or entry.column, where=where
             ),
