@@ -13,8 +13,12 @@ from simlab.results import Result
 
 def show_result(result: Result) -> None:
     _show_runs(result)
-    if stem := next((stem for stem in result.own_tables if stem in result.captions), None):
-        table(result.tables[stem])
+    main = next((stem for stem in result.own_tables if stem in result.captions), None)
+    if main and not result.shown_runs:
+        # The runs' headline numbers are many, and come in no order of weight.
+        table(
+            result.tables[main].drop(columns=["run"] * bool(result.varied)), wrap=not result.varied
+        )
         click.echo()
     _notices(result)
     _verdicts(result.claims)
@@ -43,6 +47,9 @@ def _notices(result: Result, *, with_warnings: bool = True) -> None:
 def _verdicts(claims: pd.DataFrame) -> None:
     """A short list whole, and of a long one what differs. Then the counts by evidence."""
     if not len(claims):
+        return
+    if set(claims["verdict"]) == {"not checkable"}:
+        paragraph(f"No published figure was judged. {claims['note'].mode()[0]}")
         return
     shown = claims if len(claims) <= MAX_ROWS else claims[claims["verdict"] == "differs"]
     if len(shown):

@@ -26,7 +26,7 @@ from simlab.engine.output.stored_figures import figure_of
 from simlab.engine.session import RunState, Session
 from simlab.engine.usercode.fingerprints import file_digest, library_version
 from simlab.errors import RunError
-from simlab.results import Output, Result, Scalar, are_shown
+from simlab.results import Output, Result, Scalar
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "matplotlib", "joblib")
 _FILE_NAME = re.compile(r"\w[\w .+-]{0,100}")
@@ -86,7 +86,7 @@ def compute(
 
 def _runs(config: Config, session: Session, each: Listener | None, path: str) -> dict[str, Result]:
     present = {name: run for name, run in config.runs.items() if not run.absent}
-    if are_shown(len(config.runs), varied=bool(config.varied)):
+    if not config.varied:
         return {
             name: compute(run, session, each, f"{path}{name}/") for name, run in present.items()
         }

@@ -5,17 +5,35 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import count
+from dataclasses import dataclass
 from typing import Any
 
 _BAR_AFTER_SECONDS = 0.2
 _LOG_AFTER_SECONDS, _LOG_EVERY_SECONDS = 1.5, 5.0
 
 
+@dataclass
+class _Count:
+    name: str
+    done: int = 0
+    total: int = 0
+    part: str = ""
+    """How far the step that is under way has come."""
+
+    def __call__(self, done: int, total: int) -> None:
+        self.done, self.total = done, total
+
+    def __str__(self) -> str:
+        if not self.total:
+            return f"{self.name}: working"
+        share = self.part or f"{self.done / self.total:.0%}"
+        return f"{self.name}: {self.done:,} of {self.total:,} ({share})"
+
+
 class Progress:
     def __init__(self, *, quiet: bool = False) -> None:
         self.quiet = quiet
-        self._is_summed_up = False
+        self._overall: _Count | None = None
 
     def say(self, text: str) -> None:
         if not self.quiet:
@@ -23,77 +41,96 @@ class Progress:
 
     def detail(self, text: str) -> None:
         """As `say`, for what is too much to read of each of many runs."""
-        if not self._is_summed_up:
+        if not self._overall:
             self.say(text)
-
-    @contextmanager
-    def over_runs(self, name: str, total: int) -> Iterator[Callable[[], None]]:
-        """One bar in place of each run's bars and details. Yields a call for each finished run."""
-        finished, was_summed_up = count(1), self._is_summed_up
-        with (self if was_summed_up else Progress(quiet=self.quiet)).watch(name) as report:
-            report(0, total)
-            self._is_summed_up = True
-            try:
-                yield lambda: report(next(finished), total)
-            finally:
-                self._is_summed_up = was_summed_up
 
     @contextmanager
     def bar(self, name: str) -> Iterator[Callable[[int, int], None]]:
         """Yields `show(done, total)`. Work that ends quickly shows nothing."""
-        terminal = not self.quiet and sys.stderr.isatty()
-        due = time.monotonic() + (_BAR_AFTER_SECONDS if terminal else _LOG_AFTER_SECONDS)
-        display: Any = None
+        count, overall = _Count(name), self._overall
 
         def show(done: int, total: int) -> None:
-            nonlocal due, display
-            if self._is_summed_up or time.monotonic() < due:
-                return
-            if not terminal:
-                due = time.monotonic() + _LOG_EVERY_SECONDS
-                amount = f"{done:,} of {total:,} ({done / total:.0%})" if total else "working"
-                self.say(f"{name}: {amount}")
-                return
-            display = display or stack.enter_context(_rich_bar(name))
-            display.update(display.task_ids[0], completed=done, total=total or None)
+            count(done, total)
+            if overall:
+                overall.part = f"{name} {done / total:.0%}" if total else name
+            else:
+                refresh()
 
-        with ExitStack() as stack:
+        with self._display(count) as refresh:
             yield show
 
     @contextmanager
     def watch(self, name: str) -> Iterator[Callable[[int, int], None]]:
         """As `bar`, for work with long calls between its reports: a thread does the showing."""
-        latest, finished = [0, 0], threading.Event()
+        with self.bar(name) if self._overall else self._refreshed(_Count(name)) as show:
+            show(0, 0)
+            yield show
 
-        def report(done: int, total: int) -> None:
-            latest[:] = done, total
+    @contextmanager
+    def over_runs(self, name: str, total: int) -> Iterator[Callable[[], None]]:
+        """One bar in place of each run's bars and details. Yields a call for each finished run."""
+        if self._overall:
+            yield lambda: None
+            return
+        self._overall = count = _Count(name, total=total)
+        try:
+            with self._refreshed(count):
+                yield lambda: count(count.done + 1, total)
+        finally:
+            self._overall = None
+
+    @contextmanager
+    def _refreshed(self, count: _Count) -> Iterator[_Count]:
+        finished = threading.Event()
 
         def repeat() -> None:
-            with self.bar(name) as show:
+            with self._display(count) as refresh:
                 while not finished.wait(_BAR_AFTER_SECONDS):
-                    show(*latest)
+                    refresh()
 
         thread = threading.Thread(target=repeat, daemon=True)
         thread.start()
         try:
-            yield report
+            yield count
         finally:
             finished.set()
             thread.join()
+
+    @contextmanager
+    def _display(self, count: _Count) -> Iterator[Callable[[], None]]:
+        terminal = not self.quiet and sys.stderr.isatty()
+        due = time.monotonic() + (_BAR_AFTER_SECONDS if terminal else _LOG_AFTER_SECONDS)
+        bar: Any = None
+
+        def refresh() -> None:
+            nonlocal due, bar
+            if time.monotonic() < due:
+                return
+            if terminal:
+                bar = bar or stack.enter_context(_rich_bar(count.name))
+                total = count.total or None
+                bar.update(bar.task_ids[0], completed=count.done, total=total, part=count.part)
+            else:
+                due = time.monotonic() + _LOG_EVERY_SECONDS
+                self.say(str(count))
+
+        with ExitStack() as stack:
+            yield refresh
 
 
 def _rich_bar(name: str) -> Any:
     from rich import progress
     from rich.console import Console
 
-    display = progress.Progress(
+    bar = progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
+        progress.BarColumn(bar_width=24),
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
+        progress.TextColumn("{task.fields[part]}", markup=False),
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
     )
-    display.add_task(name)
-    return display
+    bar.add_task(name, part="")
+    return bar

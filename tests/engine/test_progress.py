@@ -1,3 +1,4 @@
+import queue
 import threading
 
 from simlab.engine import progress
@@ -16,3 +17,17 @@ def test_work_that_never_reports_is_still_shown(monkeypatch):
         assert said["fit: working"].wait(30)
         show(1, 4)
         assert said["fit: 1 of 4 (25%)"].wait(30)
+
+
+def test_many_runs_share_one_count_and_say_no_details(monkeypatch):
+    monkeypatch.setattr(progress, "_LOG_AFTER_SECONDS", 0)
+    monkeypatch.setattr(progress, "_LOG_EVERY_SECONDS", 0)
+    monkeypatch.setattr(progress, "_BAR_AFTER_SECONDS", 0.01)
+    shown, said = progress.Progress(), queue.Queue()
+    shown.say = said.put
+    with shown.over_runs("Runs", 3) as finished, shown.bar("stage") as show:
+        finished()
+        show(1, 2)
+        shown.detail("10 replicates computed")
+        while (line := said.get(timeout=30)) != "Runs: 1 of 3 (stage 50%)":
+            assert line.startswith("Runs: ")

@@ -56,7 +56,7 @@ class Matcher:
         ours, departures = min(tries, key=lambda found: len(found[1]))
         if ours is None or departures:
             keys = ", ".join(prefix + key for key in departures)
-            raise NotCheckable(f"Not judged: this run departs from the source in {keys}.")
+            raise NotCheckable(f"This run departs from the source in {keys}.")
         if not math.isfinite(ours.value):
             raise NotCheckable("The run gave no number for it.")
         return ours
