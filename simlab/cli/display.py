@@ -14,11 +14,8 @@ from simlab.results import Result
 def show_result(result: Result) -> None:
     _show_runs(result)
     main = next((stem for stem in result.own_tables if stem in result.captions), None)
-    if main and not result.shown_runs:
-        # The runs' headline numbers are many, and come in no order of weight.
-        table(
-            result.tables[main].drop(columns=["run"] * bool(result.varied)), wrap=not result.varied
-        )
+    if main and not any(run.findings for run in result.shown_runs.values()):
+        table(result.tables[main])
         click.echo()
     _notices(result)
     _verdicts(result.claims)
@@ -27,6 +24,8 @@ def show_result(result: Result) -> None:
 
 def _show_runs(result: Result) -> None:
     for run in result.shown_runs.values():
+        if result.varied and not run.findings:
+            continue
         click.secho(run.title, bold=True)
         _show_runs(run)
         _notices(run, with_warnings=not result.varied)  # `vary` says each once, at the end.
@@ -45,13 +44,16 @@ def _notices(result: Result, *, with_warnings: bool = True) -> None:
 
 
 def _verdicts(claims: pd.DataFrame) -> None:
-    """A short list whole, and of a long one what differs. Then the counts by evidence."""
+    """A short list whole, and of a long one what missed. Then the counts by evidence."""
     if not len(claims):
         return
     if set(claims["verdict"]) == {"not checkable"}:
         paragraph(f"No published figure was judged. {claims['note'].mode()[0]}")
         return
-    shown = claims if len(claims) <= MAX_ROWS else claims[claims["verdict"] == "differs"]
+    misses = claims[claims["verdict"].isin(["differs", "close"])].sort_values(
+        "verdict", ascending=False, kind="stable"
+    )
+    shown = claims if len(claims) <= MAX_ROWS else misses
     if len(shown):
         computed = list(
             map(as_published, shown["computed"], shown["std_error"], shown["published"])

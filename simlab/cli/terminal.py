@@ -28,8 +28,8 @@ def paragraph(text: str) -> None:
     click.echo("\n".join(lines))
 
 
-def table(frame: pd.DataFrame, most: int = MAX_ROWS, *, wrap: bool = True) -> None:
-    """Long text is cut. With `wrap`, columns that still do not fit follow below."""
+def table(frame: pd.DataFrame, most: int = MAX_ROWS) -> None:
+    """Long text is cut. Columns that still do not fit follow below, after the first again."""
     is_piped = not sys.stdout.isatty() and "COLUMNS" not in os.environ
     room = sys.maxsize if is_piped else shutil.get_terminal_size().columns
     shown = frame.iloc[:, :MAX_COLUMNS]
@@ -37,14 +37,13 @@ def table(frame: pd.DataFrame, most: int = MAX_ROWS, *, wrap: bool = True) -> No
     rows = [[cell.translate(_PRINTABLE) for cell in row[:MAX_COLUMNS]] for row in rows]
     is_number = [c.dtype.kind in "fiu" or tables.is_printed(c) for _, c in shown.items()]
     widths = _widths([max(map(cell_len, cells)) for cells in zip(*rows, strict=True)], room)
-    blocks = list(_blocks(widths, room))[: None if wrap else 1]
-    for number, block in enumerate(blocks):
+    for number, block in enumerate(_blocks(widths, room)):
         lines = [
             _GAP.join(_padded(row[at], widths[at], right=is_number[at]) for at in block).rstrip()
             for row in rows
         ]
         click.echo("\n".join([""] * bool(number) + lines))
-    left = {"rows": len(frame) - most, "columns": frame.shape[1] - max(blocks[-1], default=-1) - 1}
+    left = {"rows": len(frame) - most, "columns": frame.shape[1] - MAX_COLUMNS}
     if more := [f"{count:,} more {what}" for what, count in left.items() if count > 0]:
         click.echo(f"… and {' and '.join(more)}")
 

@@ -17,14 +17,15 @@ def combined(config: Config, runs: Mapping[str, Result]) -> Output:
         return Output(**spanning(runs), label=config.header.label)
     values = {name: run.cells(config.varied) for name, run in config.runs.items()}
     summaries = {name: pd.DataFrame([{"run": name, **run.summary}]) for name, run in runs.items()}
-    stacked = {"runs": _stacked(summaries, values, "runs")}
-    captions = {"runs": "Each run's settings and headline numbers. `run` names its folder."}
+    stacked, captions = {}, {}
     for stem in dict.fromkeys(stem for run in runs.values() for stem in run.tables):
         having = {name: run for name, run in runs.items() if stem in run.tables}
         own = stem if stem != "runs" else "own_runs"
         stacked[own] = _stacked({n: run.tables[stem] for n, run in having.items()}, values, stem)
         if said := {run.captions[stem] for run in having.values() if stem in run.captions}:
             captions[own] = said.pop() if len(said) == 1 else f"The {stem} table of every run."
+    stacked["runs"] = _stacked(summaries, values, "runs")
+    captions["runs"] = "Each run's settings and headline numbers. `run` names its folder."
     methods = {run.methods for run in runs.values()}
     return Output(
         tables=stacked,

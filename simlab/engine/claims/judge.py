@@ -117,16 +117,17 @@ def _as_a_whole(name: str, cells: Sequence[_Judged]) -> str:
 
     judged = [cell for cell in cells if cell.comparison]
     comparisons = [cell.comparison for cell in judged if cell.comparison]
-    outside = sum(cell.verdict in ("close", "differs") for cell in judged)
+    misses = [cell.figure.claim.claim for cell in judged if cell.verdict in ("close", "differs")]
     allowed = allowed_outside(comparisons)
     together = drifts(comparisons, [cell.figure.keys for cell in judged])
     for drift in together:
         for cell in (judged[index] for index in drift.cells):
             cell.note = f"{cell.note} In the source, {drift}.".strip()
-    agrees = "agrees" if outside <= allowed and not together else "does not agree"
+    agrees = "agrees" if len(misses) <= allowed and not together else "does not agree"
     return (
-        f"{name} {agrees} with ours as a whole: {outside} of {len(judged)} cells "
-        f"{'lies' if outside == 1 else 'lie'} outside their bands, and chance allows {allowed}."
+        f"{name} {agrees} with ours as a whole. Cells outside their bands: {len(misses)} of "
+        f"{len(judged)}, where chance allows {allowed}."
+        + "".join(f" Outside: {miss}." for miss in misses if len(misses) <= 3)
         + "".join(f" In the source, {drift}." for drift in together)
     )
 

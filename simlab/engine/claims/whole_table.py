@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from simlab.arrays import Floats
 from simlab.engine.claims.verdicts import Comparison
 
 RISK = 0.01
-"""The chance that either test speaks against a table that is right."""
+"""The chance that each test speaks against a table that is right."""
 _FEWEST_CELLS = 3
 _FEWEST_ROWS = 8
 
@@ -51,27 +52,40 @@ def drifts(cells: Sequence[Comparison], keys: Sequence[Mapping[str, str]]) -> li
         for key, by_value in lines.items()
         if len(by_value) > 1
     }
-    limit = -special.ndtri(RISK / 2 / max(sum(map(len, tested.values())), 1))
+    risk = RISK / 2 / max(sum(map(len, tested.values())), 1)
+    # One wild cell is a slip of its own, so it may not carry its row.
+    tamed = gaps.clip(special.ndtri(risk), -special.ndtri(risk))
     found = []
     for key, by_value in tested.items():
         for value, rows in by_value.items():
-            others = [gaps[other] for other in by_value.values() if other is not rows]
-            shared = _correlation(others)
-            # One wild cell is a slip of its own, so it may not carry its row.
-            mean = gaps[rows].clip(-limit, limit).mean()
-            if abs(mean) >= limit * math.sqrt(shared + (1 - shared) / len(rows)):
+            row, others = tamed[rows], [tamed[at] for at in by_value.values() if at is not rows]
+            if _leans(row, _correlation(others), risk) or _stands_out(row, others, risk):
                 found.append(Drift(key, value, rows, float(gaps[rows].mean())))
     return found
 
 
-def _correlation(rows: Sequence[np.ndarray]) -> float:
+def _leans(row: Floats, correlation: float, risk: float) -> bool:
+    """A z test of the row's mean gap."""
+    sd = math.sqrt(correlation + (1 - correlation) / len(row))
+    return bool(abs(row.mean()) >= -special.ndtri(risk) * sd)
+
+
+def _correlation(rows: Sequence[Floats]) -> float:
     """How alike the gaps in a row are by chance, since its cells may come from the same draws.
 
     It is read from the table's other rows. With few of them, it is taken to be a half.
     """
     if len(rows) < _FEWEST_ROWS:
         return 0.5
-    rows = [row.clip(-3, 3) for row in rows]
     products = sum(row.sum() ** 2 - row @ row for row in rows)
     squares = sum((len(row) - 1) * (row @ row) for row in rows)
     return float(np.clip(products / squares, 0, 1)) if squares else 0.0
+
+
+def _stands_out(row: Floats, others: Sequence[Floats], risk: float) -> bool:
+    """A t test against the other rows' means, for a source whose error is only roughly known."""
+    if len(others) < _FEWEST_ROWS or not _leans(row, 0.0, risk):
+        return False
+    means = np.array([other.mean() for other in others])
+    sd = means.std(ddof=1) * math.sqrt(1 + 1 / len(means))
+    return bool(abs(row.mean() - means.mean()) >= -special.stdtrit(len(means) - 1, risk) * sd)

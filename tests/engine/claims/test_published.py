@@ -24,7 +24,7 @@ def test_each_row_is_a_claim_and_our_error_is_found_unnamed(judge):
     assert result.claims["published"].tolist() == [".501", "0.58", "0"]
     assert result.claims["verdict"].tolist() == ["reproduced", "differs", "consistent"]
     assert result.claims["std_error"].tolist() == pytest.approx([0.01, 0.0067, 0.01], rel=0.05)
-    assert "1 of 3 cells lies outside" in result.findings[-1]
+    assert "outside their bands: 1 of 3" in result.findings[-1]
 
 
 @pytest.mark.parametrize(

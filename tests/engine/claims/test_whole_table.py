@@ -40,3 +40,10 @@ def test_a_row_is_found_whose_cells_mostly_pass_one_by_one():
 def test_one_wild_cell_does_not_carry_its_row():
     cells = [Comparison(0.5, 0.001, 0.5, 0.0, 0.01)] * (len(KEYS) - 1)
     assert not drifts([*cells, Comparison(5.0, 0.001, 0.5, 0.0, 0.01)], KEYS)
+
+
+def test_a_row_stands_out_of_a_table_whose_other_rows_lean_a_little():
+    gaps = -0.6 + 0.5 * np.random.default_rng(3).normal(size=(ROWS, COLUMNS))
+    gaps[-1] = 2.0
+    cells = [Comparison(0.5 + 0.01 * gap, 1e-6, 0.5, 0.0, 0.01) for gap in gaps.flat]
+    assert [(drift.key, drift.value) for drift in drifts(cells, KEYS)] == [("n", "17")]
