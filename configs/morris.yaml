@@ -19,6 +19,7 @@ truth: log_hazard_ratio
 reference: Weibull
 replicates: 1600
 
+# The file gives each value with its Monte Carlo error, as printed.
 claims:
   - file: morris_2019.csv
     source: Morris, White & Crowther (2019), Table 8

@@ -170,7 +170,7 @@ def init(name: str, out: Path | None) -> None:
     from simlab.engine.config.templates import write_starter
 
     written = write_starter(name, out)
-    click.echo(f"Wrote {' and '.join(map(str, written))}. Edit, then: simlab run {written[0]}")
+    click.echo(f"Wrote {', '.join(map(str, written))}. Edit, then: simlab run {written[0]}")
 
 
 @simlab.command()

@@ -181,7 +181,7 @@ def test_the_study_differs_from_the_chapter_only_where_it_errs(cli, monkeypatch)
     assert set(claims[world95]) == {"not checkable"}
     assert claims.index[claims == "differs"].tolist() == [
         "School subjects, geometry of the distances",
-        "id = NewYork, column = dim1",
+        "NewYork, dim1",
     ]
     assert (claims == "reproduced").sum() == 20
     assert set(claims[claims.index.str.startswith("Cities, ALSCAL")]) == {"consistent"}

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from scipy import optimize, stats
+from simlab.configs import brown_forsythe, lilliefors, morris
 
 import simlab
-from simlab.configs import brown_forsythe, lilliefors, morris
 
 
 def misses(result):

@@ -113,20 +113,21 @@ def _names(cell: _Judged) -> Iterator[Any]:
 
 def _as_a_whole(name: str, cells: Sequence[_Judged]) -> str:
     """A finding on the table. The cells of a row that is off get a note."""
-    from simlab.engine.claims.whole_table import allowed_outside, drifts
+    from simlab.engine.claims.whole_table import allowed_outside, drifts, too_far
 
     judged = [cell for cell in cells if cell.comparison]
     comparisons = [cell.comparison for cell in judged if cell.comparison]
     misses = [cell.figure.claim.claim for cell in judged if cell.verdict in ("close", "differs")]
-    allowed = allowed_outside(comparisons)
+    allowed, far = allowed_outside(comparisons), too_far(comparisons)
     together = drifts(comparisons, [cell.figure.keys for cell in judged])
     for drift in together:
         for cell in (judged[index] for index in drift.cells):
             cell.note = f"{cell.note} In the source, {drift}.".strip()
-    agrees = "agrees" if len(misses) <= allowed and not together else "does not agree"
+    agrees = "agrees" if len(misses) <= allowed and not (far or together) else "does not agree"
     return (
         f"{name} {agrees} with ours as a whole. Cells outside their bands: {len(misses)} of "
         f"{len(judged)}, where chance allows {allowed}."
+        + f" Too far out for chance: {far}." * (far > 0 and len(misses) <= allowed)
         + "".join(f" Outside: {miss}." for miss in misses if len(misses) <= 3)
         + "".join(f" In the source, {drift}." for drift in together)
     )

@@ -36,9 +36,13 @@ class Comparison:
         """Published less computed, in units of `spread`."""
         return (self.published - self.computed) / self.spread
 
-    def verdict(self) -> str:
+    @property
+    def distance(self) -> float:
         # In binary, 0.82 - 0.81 is a hair more than 0.01.
-        distance = abs(self.computed - self.published) * (1 - 1e-9)
+        return abs(self.computed - self.published) * (1 - 1e-9)
+
+    def verdict(self) -> str:
+        distance = self.distance
         if distance > self.band:
             return "close" if distance <= CLOSE * abs(self.published) else "differs"
         if self.band <= abs(self.published) / 4:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from simlab.arrays import Floats
-from simlab.engine.claims.verdicts import Comparison
+from simlab.engine.claims.verdicts import ERRORS, Comparison
 
 RISK = 0.01
 """The chance that each test speaks against a table that is right."""
@@ -36,8 +36,15 @@ class Drift:
 
 def allowed_outside(cells: Sequence[Comparison]) -> int:
     """The most cells that chance puts outside their bands, but for `RISK`."""
-    expected = sum(math.erfc(cell.band / cell.spread / math.sqrt(2)) for cell in cells)
+    random = [cell for cell in cells if cell.std_error]
+    expected = sum(math.erfc(cell.band / cell.spread / math.sqrt(2)) for cell in random)
     return next(n for n in range(len(cells) + 1) if special.pdtrc(n, expected) <= RISK)
+
+
+def too_far(cells: Sequence[Comparison]) -> int:
+    """How many cells lie further out than chance would put any of them."""
+    errors = max(-special.ndtri(RISK / 2 / len(cells)), ERRORS)
+    return sum(cell.distance > cell.unit + errors * cell.std_error for cell in cells)
 
 
 def drifts(cells: Sequence[Comparison], keys: Sequence[Mapping[str, str]]) -> list[Drift]:

@@ -37,6 +37,13 @@ class NotSupplied(InputError):
     """The message without its place in the config."""
 
 
+def _allow_short_forms(schema: dict[str, Any], model: type[BaseModel]) -> None:
+    """A group that reads its input first may be given as one word or number."""
+    validators = model.__pydantic_decorators__.model_validators.values()
+    if any(validator.info.mode == "before" for validator in validators):
+        schema["type"] = ["object", "string", "number"]
+
+
 class Settings(BaseModel):
     """The base of an experiment's parameters, and of each group of keys inside them."""
 
@@ -46,6 +53,7 @@ class Settings(BaseModel):
         populate_by_name=True,
         defer_build=True,
         protected_namespaces=(),
+        json_schema_extra=_allow_short_forms,
     )
 
     def of_row(self, row: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from simlab.engine.claims.verdicts import Comparison
-from simlab.engine.claims.whole_table import allowed_outside, drifts
+from simlab.engine.claims.whole_table import allowed_outside, drifts, too_far
 
 ROWS, COLUMNS = 18, 5
 KEYS = [{"n": str(n), "alpha": str(a)} for n, a in itertools.product(range(ROWS), range(COLUMNS))]
@@ -47,3 +47,10 @@ def test_a_row_stands_out_of_a_table_whose_other_rows_lean_a_little():
     gaps[-1] = 2.0
     cells = [Comparison(0.5 + 0.01 * gap, 1e-6, 0.5, 0.0, 0.01) for gap in gaps.flat]
     assert [(drift.key, drift.value) for drift in drifts(cells, KEYS)] == [("n", "17")]
+
+
+def test_chance_explains_no_wild_cell_and_no_miss_without_an_error():
+    cells = table(np.random.default_rng(4))
+    assert too_far(cells) == 0
+    assert too_far([*cells, Comparison(0.6, 0.001, 0.5, 0.0, 0.01)]) == 1
+    assert allowed_outside([Comparison(0.5, 0.001, 0.5)] * 1000) == 0
