@@ -194,9 +194,19 @@ def doubts(result: Performance) -> Iterator[str]:
     failed = rows[(rows["measure"] == "failures") & (rows["value"] > _MANY_FAILURES)]
     for method, own in list(failed.groupby("method", sort=False))[:MOST_NAMED]:
         worst = own.loc[own["value"].idxmax()]
+        keys = [*result.conditions, "method"]
+        rates = rows[rows["measure"].isin(["coverage", "rejection"])].merge(
+            own.loc[[worst.name], keys]
+        )
+        bounds = [
+            f" Its {in_sentence(rate['measure'])} of {rate['value']:.3f} could be anything "
+            f"from {rate['value_min']:.3f} to {rate['value_max']:.3f}."
+            for _, rate in rates.head(1).iterrows()
+        ]
         yield (
             f"{method} failed in {worst['value']:.1%} of the replicates{_where(result, worst)}. "
             "Its measures describe only those where it worked, which may be the easy ones."
+            + "".join(bounds)
         )
     spreads = rows[rows["measure"].isin(["empirical_se", "model_se"])]
     # Normal estimates give a relative error of 1/√(2R), and one wild replicate gives 1/2.

@@ -12,7 +12,7 @@ from simlab.arrays import Floats, Seed
 from simlab.errors import InputError
 from simlab.frames import Frame, Tabular, frame
 from simlab.performance.accumulator import Accumulator
-from simlab.performance.measures import MEASURES, Measure, Outputs
+from simlab.performance.measures import MEASURES, SHARES, Measure, Outputs
 from simlab.performance.paper_table import paper_table
 from simlab.performance.resampling import OwnMeasure
 
@@ -166,7 +166,7 @@ def tabulate(
 
     table = frame({name: [each[name] for each in keys] for name in keys[0]})
     conditions = [name for name in keys[0] if name != "method"]
-    tables = {"performance": _long(table, values)}
+    tables = {"performance": _with_bounds(_long(table, values), values)}
     if reference is not None:
         tables["differences"] = _long(table, differences)
     truths, levels, alphas, nulls = zip(*criteria, strict=True)
@@ -220,6 +220,16 @@ def _long(keys: Frame, measures: list[dict[str, Measure]]) -> Frame:
         mcse=numbers[:, 1],
         replicates=numbers[:, 2].astype(np.int64),
     )
+
+
+def _with_bounds(table: Frame, measures: list[dict[str, Measure]]) -> Frame:
+    """If anything failed, the least and the most that each rate could be over all replicates."""
+    failures = np.array([found.get("failures", (0, 0, 0))[0] for found in measures])
+    if not failures.any():
+        return table
+    failed = np.repeat(failures, list(map(len, measures)))
+    least = (table["value"] * (1 - failed)).where(table["measure"].isin(SHARES))
+    return table.assign(value_min=least, value_max=least + failed)
 
 
 def _estimates(keys: Frame, kept: list[tuple[Sequence[Any], Outputs]]) -> Frame:

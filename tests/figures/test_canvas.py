@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
@@ -203,6 +204,7 @@ def test_a_heat_map_has_the_pixels_that_matplotlib_would_give():
     pictures = []
     for ours in (True, False):
         figure = Figure(figsize=(3, 2), dpi=100)
+        FigureCanvasAgg(figure)
         axes = figure.add_axes((0.1, 0.2, 0.7, 0.6))
         if ours:
             canvas.heat_map(axes, values, range(5), range(7), label=None, digits=None)

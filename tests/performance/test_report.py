@@ -118,3 +118,10 @@ def test_each_condition_is_held_to_its_own_level():
     rates = result.to_frame().query("measure == 'rejection'")["value"]
     assert rates.tolist() == pytest.approx([0.01, 0.02, 0.1, 0.2])
     assert "for Liberal, but not for Exact" in describe(result)["findings"][0]
+
+
+def test_a_rate_has_the_bounds_that_its_failures_allow():
+    result = simlab.performance({"estimate": [0, 0, 0, 9, np.nan], "se": [1] * 5}, truth=0)
+    coverage = result.to_frame().set_index("measure").loc["coverage"]
+    assert coverage[["value", "value_min", "value_max"]].tolist() == pytest.approx([0.75, 0.6, 0.8])
+    assert "could be anything from 0.600 to 0.800" in describe(result)["warnings"][0]

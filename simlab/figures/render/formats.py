@@ -6,7 +6,6 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import Collection
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
@@ -23,10 +22,11 @@ _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "eps": {}}
 
 def pixels_of(figure: Figure, *, grey: bool) -> Image.Image:
     """The figure at its own dpi, without the alpha channel that many journals refuse."""
-    canvas: Any = FigureCanvasAgg(figure)
+    canvas: Any = figure.canvas
     canvas.draw()
     buffer = canvas.buffer_rgba()
-    return Image.frombuffer("RGBA", buffer.shape[1::-1], buffer).convert("L" if grey else "RGB")
+    image = Image.frombytes("RGB", buffer.shape[1::-1], buffer, "raw", "RGBX")
+    return image.convert("L") if grey else image
 
 
 def raster_bytes(image: Image.Image, kind: str, dpi: float) -> bytes:

@@ -45,6 +45,9 @@ def lay_out(figure: Figure, label: str, *, height: float | None = None) -> None:
     for axes in figure.axes:
         for axis in ticks.axis_list(axes):
             ticks.use_plain_powers(axis)
+        # Measuring a spine updates every tick again, and the labels lie beyond it anyway.
+        for spine in axes.spines.values():
+            spine.set_in_layout(False)
     footer = sum(_fit_legend(figure, box) for box in figure.legends)
     top = _add_header(figure, label, height, footer)
 

@@ -63,9 +63,11 @@ def render(plot: Plot, options: FigureOptions, *, label: str = "") -> Rendered:
         The bytes of each format, a PNG for the report, and any warnings.
     """
     with styled(options), _recorded_warnings() as caught:
-        figure = finished_figure(plot, options, label)
         raster = {"png", "tiff"} & set(options.formats)
-        figure.set_dpi(mpl.rcParams["savefig.dpi"] if raster else _PREVIEW_DPI)
+        # Laid out at the picture's own resolution, each text is measured once for both.
+        mpl.rcParams["figure.dpi"] = dpi = mpl.rcParams["savefig.dpi"] if raster else _PREVIEW_DPI
+        figure = finished_figure(plot, options, label)
+        figure.set_dpi(dpi)
         pixels = pixels_of(figure, grey=options.style == "greyscale")
         preview = raster_bytes(pixels, "png", figure.dpi)
         files: dict[str, bytes] = {}
