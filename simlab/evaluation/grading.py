@@ -260,9 +260,14 @@ def _logistic(logit: Floats, top: int) -> Floats:
 
 def _interval(models: GradeModel, x: Floats, level: float) -> Floats:
     step = max(1, GRADES_AT_ONCE // len(models.c1))
-    tails = [(1 - level) / 2, (1 + level) / 2]
+    places = np.array([1 - level, 1 + level]) / 2 * (len(models.c1) - 1)
+    below, share = places.astype(int), places % 1
     ends = np.empty((2, len(x)))
     for at in range(0, len(x), step):
-        grades = models.curve(models.project(x[at : at + step]))
-        ends[:, at : at + step] = np.quantile(grades, tails, axis=1)
+        # The grade falls as the logit rises, so only the logits at the quantiles need the curve.
+        rising = np.sort(-models.c1 - models.c2 * models.project(x[at : at + step]))
+        first, second = (
+            np.maximum(_logistic(-rising[:, k], models.top), 1) for k in (below, below + 1)
+        )
+        ends[:, at : at + step] = (first + share * (second - first)).T
     return ends

@@ -7,6 +7,8 @@ from sklearn.manifold import smacof
 
 from simlab import mds
 from simlab.errors import InputError
+from simlab.mds.stress import starts
+from simlab.mds.stress.problem import pose
 
 LEVELS = ["ratio", "interval", "ordinal"]
 
@@ -198,3 +200,13 @@ def test_progress_counts_every_descent_of_a_large_search(noisy):
 def test_too_many_objects_are_refused_before_they_are_read():
     with pytest.raises(InputError, match="10,001 objects give 50,005,000"):
         mds.embed(np.broadcast_to(np.inf, (10_001, 10_001)), level="ratio")
+
+
+@pytest.mark.parametrize("level", ["ratio", "ordinal"])
+def test_starts_that_are_untangled_on_landmarks_reach_the_true_map(monkeypatch, level):
+    monkeypatch.setattr(starts, "LANDMARKS", 30)
+    D = pdist(np.random.default_rng(0).uniform(size=(90, 2)))
+    stress = pose("stress", [D], None, level=level, ties="primary").stress
+    rows = starts.first_starts(stress, 2, 5, np.random.default_rng(0))
+    assert np.median(np.sqrt(stress(rows[1:])[0])) < 0.2
+    assert mds.embed(D, level=level, starts=5, rng=0).agreed >= 4

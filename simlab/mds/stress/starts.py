@@ -1,5 +1,7 @@
 """Where the search for the lowest stress sets out from, at first and after each round."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from simlab.arrays import Floats
@@ -12,6 +14,7 @@ from simlab.mds.torgerson import principal_coordinates
 MOSTLY_MISSING = 0.3
 SITES = 400
 COOLING_STEPS = 20
+LANDMARKS, NEIGHBOURS = 300, 3
 
 
 def first_starts(
@@ -23,11 +26,37 @@ def first_starts(
     maps = rng.standard_normal((count, dims, stress.objects))
     maps[1::2] = rng.standard_normal((count // 2, dims, room)) @ axes
     maps[0] = _subjects_axes(stress, axes[:dims]) if stress.individual else axes[:dims]
+    if (
+        count > 1
+        and stress.objects > 2 * LANDMARKS
+        and stress.weights is None
+        and not stress.individual
+    ):
+        maps[1:] = _untangled(stress, maps[1:], rng)
     if given is not None:
         maps[0] = given.T / given.std(axis=0).max()
     # Objects that start on one spot, or an axis that starts at zero, would feel no force.
     noise = np.random.default_rng(0).standard_normal(maps.shape[1:])
     return stress.pack(maps + 1e-6 * noise)
+
+
+def _untangled(stress: Stress, maps: Floats, rng: np.random.Generator) -> Floats:
+    """Each map after a descent on a sample of landmarks, with the others beside their nearest.
+
+    A random map spends most of its descent on the broad layout, which a sample finds cheaply.
+    """
+    objects = stress.objects
+    chosen = np.sort(rng.choice(objects, LANDMARKS, replace=False))[:, None]
+    low, high = np.minimum(chosen, np.arange(objects)), np.maximum(chosen, np.arange(objects))
+    pairs = low * (2 * objects - low - 3) // 2 + high - 1
+    among = stress.data[:, pairs[:, chosen[:, 0]][np.triu_indices(LANDMARKS, 1)]]
+    if not np.ptp(among, axis=1).all():
+        return maps
+    sample = replace(stress, data=among)
+    ends = sample.minimise(sample.pack(maps[..., chosen[:, 0]]), tolerance=1e-5, iterations=500)
+    gaps = np.where(low == high, 0, stress.data[:, pairs].sum(axis=0))
+    nearest = np.argpartition(gaps, NEIGHBOURS, axis=0)[:NEIGHBOURS]
+    return np.asarray(sample.unpack(ends.points)[0][..., nearest].mean(axis=2))
 
 
 def _completed(stress: Stress) -> Floats:
