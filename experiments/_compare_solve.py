@@ -17,7 +17,7 @@ from ._compare_study import Study
 
 __all__ = ["Solver"]
 
-_MOST_SENTENCES = 8
+_MOST_SENTENCES = 4
 
 
 class _Question(NamedTuple):

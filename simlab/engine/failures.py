@@ -40,8 +40,8 @@ def with_failures(output: Output, state: RunState) -> Output:
             first = rows.iloc[0]
             texts.append(
                 f"{rows['warnings'].sum():,} of {rows['replicates'].sum():,} replicates"
-                f"{_of(method)} in {_cells(rows)} gave a warning ({kind}), which is not counted "
-                f"as a failure. The first was replicate {first['first_replicate']} of "
+                f"{_of(method)} in {_cells(rows)} gave a warning ({kind}), which alone is no "
+                f"failure. The first was replicate {first['first_replicate']} of "
                 f"{first['cell']}: {first['message'].rstrip('.')}."
             )
         if kinds.ngroups > _MOST_KINDS:

@@ -159,11 +159,16 @@ def performance(moments: Mapping[str, Moments], name: str) -> dict[str, float]:
         moments.get(name + ending, Moments()) for ending in (ERROR, SQUARED_ERROR, COVERED)
     )
     rmse = math.sqrt(squared.mean)
+    coverage_mcse = covered.mcse
+    if covered.size and covered.low == covered.high:
+        # A share of 0 or 1 is not known exactly, so it takes Agresti and Coull's error.
+        rate = 2 / (covered.size + 4)
+        coverage_mcse = math.sqrt(rate * (1 - rate) / covered.size)
     return {
         "bias": error.mean,
         "bias_mcse": error.mcse,
         "rmse": rmse,
         "rmse_mcse": squared.mcse / (2 * rmse) if rmse else 0.0,
         "coverage": covered.mean,
-        "coverage_mcse": covered.mcse,
+        "coverage_mcse": coverage_mcse,
     }

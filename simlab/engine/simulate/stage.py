@@ -126,7 +126,8 @@ class Stage:
             for chunk in iter(scheduler.take, None):
                 scheduler.computed.update(dict.fromkeys(chunk.methods, chunk.stop - chunk.start))
             for entry in self._entries(scheduler):
-                self.state.stages.append({**entry, "open_ended": self._goal and entry["computed"]})
+                more = entry["computed"] and (self._goal or self.state.rounds is not None)
+                self.state.stages.append({**entry, "open_ended": more})
 
     @property
     def _goal(self) -> Precision | None:

@@ -106,7 +106,9 @@ def quantile_plots(quantiles: pd.DataFrame, config: Mapping[str, Any]) -> Iterat
         if places := arrange(rows, [*axes, "quantile"], chosen, colour="quantile"):
             cells = with_interval(rows[places.keys], rows["value"], rows["value_mcse"])
             stem = f"{file_stem(str(outcome), taken)}_quantiles"
-            plots = _lines(stem, f"Quantile of {outcome}", cells, places, {})
+            levels = rows["quantile"].unique()
+            label = "Quantile" if len(levels) > 1 else f"{levels[0]:g} quantile"
+            plots = _lines(stem, f"{label} of {outcome}", cells, places, {})
             wanted = not config.get("keep_draws") and len(taken) <= MOST_OUTCOMES
             yield from plots if wanted else (plot.on_request() for plot in plots)
 
