@@ -130,7 +130,7 @@ def _single(config: Config, session: Session) -> tuple[Output, dict[str, Any]]:
         output,
         tables={stem: tables.plain(table) for stem, table in output.tables.items()},
         summary={str(key): _scalar(value) for key, value in output.summary.items()},
-        findings=list(output.findings),
+        findings=[*dict.fromkeys(table.usage for table in context.tables), *output.findings],
         warnings=list(dict.fromkeys([*notes, *output.warnings, *state.warnings])),
         label=config.header.label or output.label,
     )

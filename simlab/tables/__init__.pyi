@@ -1,5 +1,5 @@
 from .options import ReadOptions
-from .read.reader import read_table
+from .read.reader import read_cells, read_table
 from .table import Table
 from .write.exact_csv import plain, read_csv, write_csv
 from .write.latex import write_latex
@@ -12,6 +12,7 @@ __all__ = [
     "format_number",
     "is_printed",
     "plain",
+    "read_cells",
     "read_csv",
     "read_table",
     "rounded",

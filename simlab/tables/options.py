@@ -42,6 +42,10 @@ class ReadOptions(BaseModel):
     text_columns: list[str] = Field(
         default=[], description="A column that holds labels, however much they look like numbers."
     )
+    as_data: list[str] = Field(
+        default=[],
+        description="A column or row that holds data, however much it looks like codes or a total.",
+    )
     samples_in: Literal["auto", "rows", "columns"] = Field(
         default="auto",
         description="Whether a sample is a row or a column. Auto recognises spectra in columns.",

@@ -9,41 +9,59 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from simlab.arrays import Booleans, Floats
 from simlab.errors import InputError, listed
 from simlab.tables.read.block import Block
-from simlab.tables.read.columns import Column, default_id
-from simlab.tables.read.messages import no_column, not_a_number
-from simlab.tables.read.names import SHORTEST_SERIES, axis_positions, folded
+from simlab.tables.read.columns import Column, default_id, find_codes
+from simlab.tables.read.messages import no_column, not_a_number, refuse_extremes
+from simlab.tables.read.names import folded
 from simlab.tables.read.numerals import WORD
 from simlab.tables.read.wavelengths import find_spectrum
 
 
 class Table:
-    """What `read_table` returns. Rows are counted from 0, and a name may be typed loosely."""
+    """What `read_table` returns. Rows are counted from 0, and a name may be typed loosely.
+
+    Attributes
+    ----------
+    path : Path
+        The main file.
+    sources : list of Path
+        Every file that was read.
+    """
 
     def __init__(
-        self, blocks: Sequence[Block], *, text_columns: Iterable[str] = (), id: str | None = None
+        self,
+        blocks: Sequence[Block],
+        *,
+        text_columns: Iterable[str] = (),
+        as_data: Iterable[str] = (),
+        id: str | None = None,
     ) -> None:
-        self._blocks = blocks
-        self._id = id
+        self._blocks, self._id = blocks, id
         self.path: Path = blocks[0].sheet.path
-        self.sources: list[Path] = list(dict.fromkeys(block.sheet.path for block in blocks))
-        """Every file that was read."""
+        files = (file for block in blocks for file in block.sheet.files or [block.sheet.path])
+        self.sources: list[Path] = list(dict.fromkeys(files))
         self._notes = [note for block in blocks for note in block.notes]
         self._columns: dict[str, Column] = {}
         self._spellings: defaultdict[str, list[str]] = defaultdict(list)
         copies: Counter[str] = Counter()
-        for block in blocks:
-            for position, header in block.names.items():
-                name = header or f"column {position + 1}"
-                copies[name] += 1
-                unique = name if name not in self._columns else f"{name} ({copies[name]})"
-                self._columns[unique] = Column(block, position)
-                self._spellings[folded(name)].append(unique)
+        for column in (column for block in blocks for column in block.columns):
+            name = column.header or f"column {column.position + 1}"
+            copies[name] += 1
+            unique = name if name not in self._columns else f"{name} ({copies[name]})"
+            self._columns[unique] = column
+            self._spellings[folded(name)].append(unique)
         self._repeated = {name for name, count in copies.items() if count > 1}
         self._labels = {self.find(name) for name in text_columns}
+        self._data = {found for name in as_data for found in self._spellings.get(folded(name), [])}
+        self._used: set[str] = set()
+        self._named_by: str | None = None
+        self._columns_out: dict[str, str] = {}
+        self._kinds: dict[str, str] = {}
+        self._rows_out: dict[int, str] = {}
 
     def __len__(self) -> int:
         return len(self._blocks[0].body)
@@ -53,6 +71,7 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
+        """The names of all the columns."""
         return list(self._columns)
 
     @property
@@ -66,13 +85,61 @@ class Table:
     @property
     def notes(self) -> list[str]:
         """What the reader left out or assumed. They go into reports, so they name no folder."""
-        notes = self._notes
-        for path in self.sources:
-            notes = [note.replace(str(path), path.name) for note in notes]
-        return list(dict.fromkeys(notes))
+        return list(dict.fromkeys(map(self._without_folders, self._notes)))
+
+    @property
+    def usage(self) -> str:
+        """A sentence or two on the rows and columns that were used so far, and those left out."""
+        main, title = self._blocks[0], self._without_folders(self._title)
+        used = [
+            name for name in self._columns if name in self._used and name not in self._columns_out
+        ]
+        if not used:  # A matrix or a standard, taken cell by cell.
+            rows = len(main.sheet) - main.layout.top
+            return f"{title}: used {rows:,} rows from {main.sheet.where(main.layout.top)} on."
+        rows_out, columns_out = defaultdict(list), defaultdict(list)
+        for row, why in self._rows_out.items():
+            rows_out[why].append(main.body.line(row))
+        for name in self._columns:
+            if name != self._named_by and (name in self._columns_out or name not in self._used):
+                columns_out[
+                    self._columns_out.get(name) or self._kinds.get(name, "not needed")
+                ].append(name)
+        unit = main.sheet.where(0).split()[0]
+        left = [listed(block.left_out, 4) for block in self._blocks if block.left_out]
+        left += [f"{unit}{'s' * (len(r) > 1)} {listed(r, 5)} ({w})" for w, r in rows_out.items()]
+        left += [f"{listed(names, 5)} ({why})" for why, names in columns_out.items()]
+        count = len(self) - len(self._rows_out)
+        rows_used = f"{count:,} {'row' if main.sheet.turned is None else 'sample'}"
+        named = f", named by {self._named_by}," if self._named_by else ""
+        shown = ", ".join(used if len(used) <= 12 else [*used[:4], "…", used[-1]])
+        return (
+            f"{title}: used {rows_used}{'s' * (count != 1)}{named} and {len(used):,} "
+            f"{'column' if main.sheet.turned is None else 'variable'}{'s' * (len(used) > 1)}: "
+            f"{shown}. Left out: {'; '.join(left) or 'nothing'}."
+        )
+
+    def leave_out(self, why: str, *, rows: Iterable[int] = (), columns: Iterable[str] = ()) -> None:
+        """Record, for `usage`, what was read and then set aside.
+
+        Parameters
+        ----------
+        why : str
+            A few words, such as "missing values".
+        rows, columns : iterable
+            The rows' numbers and the columns' names.
+        """
+        self._rows_out |= dict.fromkeys(map(int, rows), why)
+        self._columns_out |= dict.fromkeys(columns, why)
 
     def find(self, name: str) -> str:
-        """The column's name as the file spells it."""
+        """A column's name as the file spells it.
+
+        Parameters
+        ----------
+        name : str
+            In any letter case, and with any spaces and underscores.
+        """
         self._check()
         matches = [name] if name in self._columns else self._spellings.get(folded(name), [])
         if not matches:
@@ -86,21 +153,55 @@ class Table:
         return matches[0]
 
     def place(self, row: int, name: str) -> str:
-        """Where a cell is: "trial.csv, line 7, column 'fat'"."""
-        name = self.find(name)
-        block, position = self._columns[name].block, self._columns[name].position
-        if not block.body.lines[row] and block is not self._blocks[0]:
+        """Where a cell is, as in "trial.csv, line 7, column 'fat'".
+
+        Parameters
+        ----------
+        row, name : int, str
+            The cell's row and column.
+        """
+        body, position = (column := self._columns[name := self.find(name)]).body, column.position
+        if body.rows[row] < 0:
             main = self._blocks[0].body.place(row)
-            return f"{main}, which has no match in {block.sheet.title}, column '{name}'"
-        kind = "column" if block.sheet.transposed_from is None else "variable"
-        return f"{block.body.place(row, position)}, {kind} '{name}'"
+            return f"{main}, which has no match in {body.title}, column '{name}'"
+        kind = "column" if body.turned is None else "variable"
+        return f"{body.place(row, position)}, {kind} '{name}'"
 
     def text(self, name: str) -> list[str]:
-        """A column as typed, less the spaces around each cell."""
-        return self._columns[self.find(name)].text.copy()
+        """A column as typed, less the spaces around each cell.
+
+        Parameters
+        ----------
+        name : str
+            The column. Of several with this very name, the first.
+        """
+        self._check()
+        return list(self._columns[name if name in self._columns else self.find(name)].text.tolist())
+
+    def categories(self, name: str) -> pd.Categorical:
+        """A column of labels, with its levels in order of appearance. A blank is missing.
+
+        Parameters
+        ----------
+        name : str
+            The column.
+        """
+        self._used.add(name := self.find(name))
+        codes, texts = self._columns[name].coded
+        order = pd.unique(codes)
+        merged = np.full(len(texts), -1)
+        merged[order], levels = pd.factorize(np.where(texts[order] == "", None, texts[order]))
+        return pd.Categorical.from_codes(merged[codes], levels, validate=False)
 
     def groups(self, name: str) -> list[str]:
-        """A column of labels that tie rows together, so that none may be blank."""
+        """A column of labels that tie rows together, so that none may be blank.
+
+        Parameters
+        ----------
+        name : str
+            The column.
+        """
+        self._used.add(self.find(name))
         labels = self.text(name)
         if "" in labels:
             raise InputError(
@@ -117,73 +218,114 @@ class Table:
         return labels
 
     def numbers(self, name: str, allow_missing: bool = False) -> Floats:
+        """One column of `matrix`.
+
+        Parameters
+        ----------
+        name, allow_missing : str, bool
+            The column, and whether a gap gives NaN in place of an error.
+        """
         return self.matrix([name], allow_missing)[:, 0]
 
     def matrix(self, names: Iterable[str], allow_missing: bool = False) -> Floats:
-        """A (rows, names) array. A word is an error, and so is a gap unless it is allowed."""
-        names = [self.find(name) for name in names]
-        columns = [self._columns[name] for name in names]
-        if all(column.block is columns[0].block for column in columns) and columns:
-            matrix = columns[0].block.values.take([column.position for column in columns], axis=1)
-        else:
-            matrix = np.empty((len(self), len(columns)))
-            for index, column in enumerate(columns):
-                matrix[:, index] = column.values
-        if not np.isfinite(matrix).all():
-            self._refuse_words(matrix == WORD, names)
-            if not allow_missing:
-                self._refuse_gaps(np.isnan(matrix), names)
+        """A (rows, names) array. A word is an error, and so is a number of extreme size.
+
+        Parameters
+        ----------
+        names : iterable of str
+            The columns.
+        allow_missing : bool
+            Whether a gap gives NaN in place of an error.
+        """
+        found = [self.find(name) for name in names]
+        self._used.update(found)
+        matrix = np.empty((len(self), len(found)), order="F")
+        for index, name in enumerate(found):
+            self._refuse_words(name)
+            matrix[:, index] = self._columns[name].values
+        refuse_extremes(matrix, lambda row, index: self.place(row, found[index]))
+        if not allow_missing and (gaps := np.isnan(matrix)).any():
+            row, index = np.argwhere(gaps)[0]
+            more = f" (as are {gaps.sum() - 1} more)" * bool(gaps.sum() > 1)
+            raise InputError(
+                f"{self.place(row, found[index])}: the value is missing{more}. Fill it in, or "
+                f"leave the sample out with {self._blocks[0].body.option_to_skip(row)}."
+            )
         return matrix
 
     def parse(self, text: str) -> float | None:
-        """Some text as a number in the file's notation: NaN if it is missing, None if a word."""
-        value = self._blocks[0].notation.value(text)
+        """A number in the file's notation: NaN if it is missing, None if it is a word.
+
+        Parameters
+        ----------
+        text : str
+            Such as a part of a cell.
+        """
+        value = self._blocks[0].sheet.notation.value(text)
         return None if value == WORD else value
 
     def id_column(self, given: str | None = None) -> str | None:
-        """The given column; else one named like an id; else the first of unique text."""
+        """The column that names the rows, if any does.
+
+        Parameters
+        ----------
+        given : str, optional
+            The user's choice. Else one named like an id, else the first of unique text or codes.
+        """
         given = given or self._id
         return self._default_id if given is None else self.find(given)
 
     def ids(self, given: str | None = None) -> list[str]:
-        """A name for each row. Row numbers stand in where there is none."""
-        name = self.id_column(given)
-        if name is None:
+        """A name for each row. Row numbers stand in where there is none.
+
+        Parameters
+        ----------
+        given : str, optional
+            As in `id_column`.
+        """
+        self._named_by = self.id_column(given)
+        if self._named_by is None:
             return list(map(str, range(1, len(self) + 1)))
-        ids = self.text(name)
+        ids = self.text(self._named_by)
         return ids if all(ids) else [cell or f"row {row}" for row, cell in enumerate(ids, start=1)]
 
-    def variables(self, exclude: Iterable[str | None] = ()) -> list[str]:
-        """The columns of numbers, less identifiers and replicate numbers.
+    def labels(self) -> list[str]:
+        """The columns of text or codes, such as names, sites and replicate numbers."""
+        coded = self._labels.union(*self._codes)
+        return [name for name, c in self._columns.items() if name in coded or c.holds_text]
 
-        A stray word in one is an error, and does not make it text.
+    def variables(self, exclude: Iterable[str | None] = ()) -> list[str]:
+        """The columns of measurements. A stray word in one is an error, and does not make it text.
+
+        Parameters
+        ----------
+        exclude : iterable of str
+            Columns that have another use.
         """
-        others = {name: self._columns[name] for name in self._others([*exclude, self._id])}
-        found = {n: c for n, c in others.items() if c.holds_numbers and not c.holds_codes}
-        for name, column in found.items():
-            if column.block.word_counts[column.position]:
-                self._refuse_words(column.values[:, None] == WORD, [name], labels=True)
-        if empty := [name for name, column in others.items() if column.is_empty]:
-            self._notes.append(f"Columns of {self._title} that hold no values: {listed(empty)}.")
-        doubtful = [n for n, c in others.items() if n not in found and c.may_be_measured]
-        for name in doubtful:
-            if name != self.id_column():
-                self._notes.append(
-                    f"Column '{name}' of {self._title} holds cells such as "
-                    f"'{others[name].odd_cell}', so it was taken for labels and left out."
+        (codes, unsure), found = self._codes, []
+        for name, column in self._others(exclude).items():
+            if name in unsure:
+                raise InputError(
+                    f"{self._title}: the numbers in '{name}' may be codes or measurements. Give "
+                    f"--text-columns '{name}' if they are codes, or --as-data '{name}' if not."
                 )
-        return list(found)
+            if name in self._data or not (name in codes or column.holds_text or column.is_empty):
+                self._refuse_words(name, f"--text-columns '{name}' if the column holds labels")
+                found.append(name)
+            else:
+                kind = "empty" if column.is_empty else "codes" if column.holds_numbers else "text"
+                self._kinds[name] = kind
+        return found
 
     def spectrum(self, exclude: Iterable[str | None] = ()) -> tuple[Floats, list[str]]:
-        """The wavelengths, in the file's order, and the names of their columns."""
-        others = {name: self._columns[name] for name in self._others([*exclude, self._id])}
-        axis = find_spectrum(self._title, others)
-        rest = [name for name in others if name not in axis]
-        if len(second := axis_positions(rest)) >= SHORTEST_SERIES:
-            self._notes.append(
-                f"{self._title}: {len(second)} columns from '{rest[min(second)]}' on are named "
-                f"unlike the spectrum that starts at '{next(iter(axis))}', and were left out."
-            )
+        """The wavelengths, in the file's order, and the names of their columns.
+
+        Parameters
+        ----------
+        exclude : iterable of str
+            Columns that have another use.
+        """
+        axis = find_spectrum(self._title, self._others(exclude), self._notes)
         return np.array(list(axis.values())), list(axis)
 
     @cached_property
@@ -194,65 +336,71 @@ class Table:
 
     def cell_numbers(self) -> tuple[Floats, Booleans]:
         """`cells` as a rectangle of numbers with NaN for the rest, and where the words are."""
-        block = self._blocks[0]
-        values = block.sheet_values[block.layout.top :]
+        values = self._blocks[0].sheet.values[self._blocks[0].layout.top :]
         return np.where(values == WORD, np.nan, values), values == WORD
 
     def cell_text(self, row: int, column: int) -> str:
-        """`cells[row][column]`, without making the rest. Empty beyond a row's end."""
-        block = self._blocks[0]
-        return block.sheet.cell(block.layout.top + row, column)
+        """One of the `cells`, without making the rest. Empty beyond a row's end.
 
-    def cell_place(self, row: int, column: int | None = None) -> str:
-        """Where `cells[row][column]` is."""
-        block = self._blocks[0]
-        place = block.sheet.place(block.layout.top + row, column)
+        Parameters
+        ----------
+        row, column : int
+            Its place in `cells`.
+        """
+        return self._blocks[0].sheet.cell(self._blocks[0].layout.top + row, column)
+
+    def cell_place(self, row: int, column: int) -> str:
+        """Where one of the `cells` is in the file.
+
+        Parameters
+        ----------
+        row, column : int
+            Its place in `cells`.
+        """
+        sheet = self._blocks[0].sheet
+        plain = sheet.reading["format"] == "text" and sheet.turned is None
         return (
-            f"{place}, cell {column + 1}" if column is not None and block.sheet.is_text else place
+            sheet.place(self._blocks[0].layout.top + row, column) + f", cell {column + 1}" * plain
         )
 
     @property
     def _title(self) -> str:
         return " with ".join(block.sheet.title for block in self._blocks)
 
+    def _without_folders(self, text: str) -> str:
+        for path in (block.sheet.path for block in self._blocks):
+            text = text.replace(str(path), path.name)
+        return text
+
     def _check(self) -> None:
         for block in self._blocks:
             if block.doubt:
                 raise InputError(block.doubt)
 
-    def _others(self, exclude: Iterable[str | None]) -> list[str]:
+    def _others(self, exclude: Iterable[str | None]) -> dict[str, Column]:
         self._check()
-        taken = self._labels | {self.find(name) for name in exclude if name is not None}
-        return [name for name in self._columns if name not in taken]
+        taken = self._labels | {self.find(name) for name in (*exclude, self._id) if name}
+        return {name: column for name, column in self._columns.items() if name not in taken}
+
+    @cached_property
+    def _codes(self) -> tuple[set[str], set[str]]:
+        self._check()
+        codes, unsure = find_codes(self._columns)
+        return set(codes) - self._data, set(unsure) - self._data
 
     @cached_property
     def _default_id(self) -> str | None:
-        self._check()
-        usable = {name: c for name, c in self._columns.items() if name not in self._repeated}
-        return default_id(usable, self._labels)
+        barred = self._repeated | self._data
+        usable = {name: column for name, column in self._columns.items() if name not in barred}
+        return default_id(usable, self._codes[0], self._labels)
 
-    def _refuse_words(self, words: Booleans, names: Sequence[str], labels: bool = False) -> None:
-        if not words.any():
+    def _refuse_words(self, name: str, *remedies: str) -> None:
+        if not (column := self._columns[name]).words:
             return
-        row, index = map(int, np.unravel_index(words.argmax(), words.shape))
-        name = names[index]
-        block = self._columns[name].block
-        remedies = []
-        if block is self._blocks[0] and not np.isfinite(block.values[row]).any():
-            line = block.body.lines[row]
-            remedies += [f"--header-row {line} if the row names the columns"] if row < 2 else []
-            remedies.append(f"--skip-lines {line} if the row is no sample")
-        if labels:
-            remedies.append(f"--text-columns '{name}' if the column holds labels")
-        word = block.body.cell(row, self._columns[name].position)
-        more = int(words[:, index].sum()) - 1
-        raise not_a_number(self.place(row, name), word, more=more, remedies=remedies)
-
-    def _refuse_gaps(self, gaps: Booleans, names: Sequence[str]) -> None:
-        row, index = map(int, np.unravel_index(gaps.argmax(), gaps.shape))
-        count = int(gaps.sum())
-        more = f" (as are {count - 1} more)" if count > 1 else ""
-        raise InputError(
-            f"{self.place(row, names[index])}: the value is missing{more}. Fill it in, or leave "
-            f"the row out with --skip-lines {self._blocks[0].body.lines[row]}."
-        )
+        body, row = column.body, int((column.values == WORD).argmax())
+        if body is self._blocks[0].body and not np.isfinite(body.values[row]).any():
+            remedies = (f"{body.option_to_skip(row)} if this is no sample", *remedies)
+            if row < 2 and body.turned is None:
+                remedies = (f"--header-row {body.line(row)} if it names the columns", *remedies)
+        word = body.cell(row, column.position)
+        raise not_a_number(self.place(row, name), word, more=column.words - 1, remedies=remedies)

@@ -47,8 +47,8 @@ def test_codes_are_told_from_measurements(read, text, chosen, variables):
 
 def test_a_column_without_values_is_not_left_out_in_silence(read):
     table = read("x,ratio\n1,#DIV/0!\n2,#DIV/0!\n")
-    assert table.variables() == ["x"]
-    assert table.notes == ["Columns of trial.csv that hold no values: ratio."]
+    table.matrix(table.variables())
+    assert table.usage == "trial.csv: used 2 rows and 1 column: x. Left out: ratio (empty)."
 
 
 def test_sodium_is_a_name(read):
@@ -77,7 +77,7 @@ def test_rows_without_a_name_are_numbered(read):
     ],
 )
 def test_stray_words_never_turn_numbers_into_labels(read, cells):
-    text = "x,mass\n" + "".join(f"{row},{cell}\n" for row, cell in enumerate(cells))
+    text = "x,mass\n" + "".join(f"{row}.5,{cell}\n" for row, cell in enumerate(cells))
     table = read(text)
     assert table.id_column() is None
     with pytest.raises(InputError, match=r"line \d, column 'mass'.*--text-columns 'mass'"):
@@ -208,21 +208,12 @@ def test_a_second_spectrum_is_not_left_out_in_silence(read):
 
 
 @pytest.mark.parametrize(
-    ("cells", "noted"),
-    [
-        ("12a 14b 15ab", True),
-        ("12-14 14-15 15-17", True),
-        ("05 14 15", True),
-        ("1 1 bad lost dead", True),
-        ("<25 >35 " * 3, True),
-        ("2020-05-01 2020-05-03 2020-05-03", False),
-        ("dry wet dry", False),
-    ],
+    "cells", ["12a 14b 15ab", "12-14 14-15 15-17", "05 14 15", "1 1 bad lost dead", "<25 >35 " * 3]
 )
-def test_labels_that_may_be_measurements_are_not_left_out_in_silence(read, cells, noted):
+def test_labels_that_may_be_measurements_are_not_left_out_in_silence(read, cells):
     table = read("id,x,y\n" + "".join(f"s{i},{cell},1.5\n" for i, cell in enumerate(cells.split())))
-    assert table.variables() == ["y"]
-    assert ["Column 'x'" in note for note in table.notes] == [True] * noted
+    table.ids(), table.matrix(table.variables())
+    assert "named by id, and 1 column: y. Left out: x (" in table.usage
 
 
 @pytest.mark.parametrize("cells", ["12cm 14cm 15cm", "12天 14天 15"])

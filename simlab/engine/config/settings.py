@@ -199,8 +199,6 @@ def find_file(name: str | Path, data: Path | None = None) -> Path:
         path = next((f / rest for f in _BUNDLED if (f / rest).exists()), datasets.FOLDER / rest)
     if any("\ud800" <= letter <= "\udfff" for letter in str(path)):
         raise InputError(f"{str(path)!r} has bytes that are not text on this system. Rename it.")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file in it.")
     if not path.exists():
         others = [other.name for other in path.parent.glob(f"*{path.suffix}")]
         hint = suggest(path.name, others) if others else "Check the name and the folder."

@@ -6,111 +6,192 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from simlab.arrays import Floats
-from simlab.tables.read.block import Block
-from simlab.tables.read.names import SERIAL_NAME, folded, names_an_id, names_the_design
-from simlab.tables.read.numerals import MISSING_MARKS, WORD, tidy
+from simlab.arrays import Floats, Integers
+from simlab.tables.read.names import (
+    CALENDAR_NAME,
+    CODE_NAME,
+    SERIAL_NAME,
+    folded,
+    names_an_id,
+    names_the_design,
+)
+from simlab.tables.read.numerals import TWO_READINGS, WORD, Texts, tidy
+from simlab.tables.read.sheet import Sheet
 
+# Such as <0.5, 12 kg, 3.1a, 4±1 and (2.5): no numbers, but no labels either.
+MEASUREMENT = re.compile(
+    r"[<>≤≥~≈$€£¥(] ?=? ?-?[\d.,]+.*|[+-]?\d+[.,]\d+[^\d.,/-].*|[+-]?\d+(?: ?±.*| [^\W\d].{0,5})"
+    r"|[\d.,]+-|[+-]?inf(?:inity)?|\d+(?:[kmµ]g|[cmk]m|ml|ppm|°c?|℃|days?|[ксм][гм]|[天克米]|厘米)"
+)
 ZERO_PADDED = re.compile(r"0[0-9]+")
-NUMBER_LIKE = re.compile(r"(?!\d+([-/.:])\d+\1\d)\W{0,3}\d")  # Dates and times are not.
+# What pandas and R call a column without a header, once they have read and saved it again.
+NO_HEADER = re.compile(r"|Unnamed: \d+|\.\.\.\d+|row\.?names")
+MOST_CLASSES = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    block: Block
+    body: Sheet
     position: int
-
-    @property
-    def header(self) -> str:
-        return self.block.names[self.position]
+    header: str
 
     @property
     def values(self) -> Floats:
-        return self.block.values[:, self.position]
+        return self.body.values[:, self.position]
 
     @cached_property
-    def text(self) -> list[str]:
-        return self.block.body.column(self.position)
+    def coded(self) -> tuple[Integers, Texts]:
+        return self.body.coded(self.position)
+
+    @property
+    def text(self) -> Texts:
+        codes, texts = self.coded
+        return texts[codes]
+
+    @cached_property
+    def words(self) -> int:
+        return int(np.count_nonzero(self.values == WORD))
+
+    @cached_property
+    def numbers(self) -> Floats:
+        finite = np.isfinite(self.values)
+        return self.values if finite.all() else self.values[finite]
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return all((part == np.rint(part)).all() for part in (self.numbers[:20], self.numbers))
+
+    @cached_property
+    def is_unique(self) -> bool:
+        if len(self.numbers) == len(self.values):
+            cells: Floats | Texts = self.numbers
+        else:
+            cells = self.text
+        return all(len(set(part.tolist())) == len(part) for part in (cells[:1000], cells))
 
     @cached_property
     def holds_numbers(self) -> bool:
-        return self.block.holds_numbers(self.position)
+        """Whether it is meant as numbers, whatever stray words it holds."""
+        numbers = self.numbers
+        if len(numbers) >= self.words:
+            return len(numbers) > 0
+        cells = self.text[self.values == WORD] if len(numbers) else self._sample()
+        words = [tidy(cell) for cell in set(cells) if self.body.notation.value(cell) == WORD]
+        classes = not len(numbers) and len(words) <= min(MOST_CLASSES, len(cells) / 3)
+        if classes and not any(map(TWO_READINGS.fullmatch, words)):  # As in <25, 25-35 and >35.
+            return False
+        near = sum(bool(MEASUREMENT.fullmatch(c) or TWO_READINGS.fullmatch(c)) for c in words)
+        fractions = np.unique(numbers[numbers % 1 != 0]).size
+        return fractions > 1 or np.unique(numbers).size + near >= max(len(words) - near, 1)
 
     @cached_property
-    def holds_codes(self) -> bool:
-        """Whether it numbers the samples, replicates or plots, so that it is no measurement."""
-        name = self.header
-        if name and not (self._padded or names_an_id(name) or names_the_design(name)):
-            return False
-        numbers = self.values[np.isfinite(self.values)]
-        if (numbers != numbers.round()).any():
-            return folded(name) != "no" and names_an_id(name)  # NO may be nitric oxide.
-        if not name:  # The row index that pandas and R write.
-            return self.position == min(self.block.names) and bool((np.diff(numbers) > 0).all())
-        return True
-
-    @property
     def holds_text(self) -> bool:
-        return self._padded if self.holds_numbers else self.block.word_counts[self.position] > 0
-
-    @property
-    def may_be_measured(self) -> bool:
-        """Whether it has numbers, or cells such as 12a or 5-7, under a name that is no code's."""
-        if names_an_id(self.header) or names_the_design(self.header) or not self.holds_text:
-            return False
-        starts = [
-            bool(NUMBER_LIKE.match(cell)) for cell in self.block.sample(self.position) if cell
-        ]
-        return bool(np.isfinite(self.values).any()) or 2 * sum(starts) > len(starts)
-
-    @property
-    def odd_cell(self) -> str:
-        """The first cell that is no plain number."""
-        cells = zip(self.text, self.values.tolist(), strict=True)
-        return next(c for c, value in cells if value == WORD or ZERO_PADDED.fullmatch(c))
-
-    @property
-    def is_unnamed(self) -> bool:
-        return self.header != "Na" and tidy(self.header) in MISSING_MARKS  # Na is sodium.
+        if not self.holds_numbers:
+            return self.words > 0
+        return self.is_whole and any(map(ZERO_PADDED.fullmatch, self._sample()))
 
     @property
     def is_empty(self) -> bool:
-        return not self.holds_numbers and not self.holds_text
+        return not self.words and not len(self.numbers)
 
-    @property
-    def is_unique(self) -> bool:
-        sample = self.block.sample(self.position)
-        return len(set(sample)) == len(sample) and len(set(self.text)) == len(self.text)
-
-    @cached_property
-    def _padded(self) -> bool:
-        return any(map(ZERO_PADDED.fullmatch, self.block.sample(self.position)))
+    def _sample(self) -> list[str]:
+        rows = self.body.spread(min(max(5000 // self.body.values.shape[1], 8), 100))
+        return [self.body.cell(row, self.position) for row in rows]
 
 
-def default_id(columns: Mapping[str, Column], labels: Collection[str]) -> str | None:
-    """A column named like an id, else the first of unique text. `labels` count as text.
+def find_codes(columns: Mapping[str, Column]) -> tuple[list[str], list[str]]:
+    """The columns of numbers that are codes, and those that may be codes or measurements."""
+    numeric = {name: c for name, c in columns.items() if c.holds_numbers and not c.holds_text}
+    codes, unsure, leads = [], [], True
+    for name, column in numeric.items():
+        is_first = column is next(iter(columns.values()))
+        verdict = _is_code(column, is_first) or (leads and _numbers_the_names(name, columns))
+        if verdict or _is_unsure(column, is_first, leads):
+            (codes if verdict else unsure).append(name)
+        leads &= verdict
+    return codes, unsure
+
+
+def _is_code(column: Column, is_first: bool) -> bool:
+    name, numbers = column.header, column.numbers
+    if CODE_NAME.fullmatch(name) and (column.is_whole or is_first):
+        return True
+    if not column.is_whole or not len(numbers):
+        return False
+    if NO_HEADER.fullmatch(name) and column.is_unique:
+        return True
+    if not column.words and _is_a_counter(numbers):
+        return True
+    if not (names_an_id(name) or names_the_design(name) or (name == "X" and is_first)):
+        return False
+    levels, counts = np.unique(numbers, return_counts=True)
+    if CALENDAR_NAME.fullmatch(folded(name)) and levels[0] >= 1500:
+        return True
+    if names_an_id(name) and (column.words or (is_first and len(levels) == len(numbers))):
+        return True
+    if 3 * len(levels) > 2 * len(numbers):
+        return bool((np.diff(levels) == 1).mean() > 0.7) if len(levels) > 1 else False
+    in_runs = np.count_nonzero(np.diff(numbers)) < max(len(levels), len(numbers) / 3)
+    return bool(in_runs or counts.max() <= 1.5 * np.median(counts) <= 3 * counts.min())
+
+
+def _is_a_counter(numbers: Floats) -> bool:
+    """Whether they count from 0 or 1, as in 1 2 3 4, 1 2 3 1 2 3 or 1 1 2 2 3 3."""
+    if len(numbers) < 6 or numbers[0] not in (0, 1):
+        return False
+    starts = np.flatnonzero(np.diff(numbers, prepend=-1))
+    runs, steps = np.diff(starts, append=len(numbers)), np.diff(numbers[starts])
+    restarts = numbers[starts[1:]] == numbers[0]
+    # A short column of 0, 1 and 2 may do so by luck, unless its cycles are all alike.
+    cycles = np.diff(np.flatnonzero(restarts), prepend=-1, append=len(steps))
+    regular = np.ptp(runs) == 0 and (len(steps) > 20 or np.ptp(cycles) == 0)
+    return bool(len(steps) and regular and ((steps == 1) | restarts).all())
+
+
+def _numbers_the_names(name: str, columns: Mapping[str, Column]) -> bool:
+    """Whether whole numbers stand left of the names, with measurements only to the right."""
+    column, every = columns[name], list(columns.values())
+    left, right = every[: every.index(column)], every[every.index(column) + 1 :]
+    if any(other.holds_text and other.is_unique for other in left):
+        return False
+    at = next((i for i, other in enumerate(right) if other.holds_text or not other.is_whole), None)
+    if not column.is_whole or at is None or not right[at].holds_text:
+        return False
+    names, rows = right[at], len(column.values)
+    if not any(other.holds_numbers for other in right[at + 1 :]):
+        return False
+    own, theirs = pd.factorize(column.values)[0], pd.factorize(names.text)[0]
+    are_names = names_an_id(names.header) or theirs.max() + 1 > max(rows / 4, min(rows - 1, 4))
+    return bool(are_names and (column.is_unique or np.array_equal(own, theirs)))
+
+
+def _is_unsure(column: Column, is_first: bool, leads: bool) -> bool:
+    """Whether a column that is named like a code has values that say neither yes nor no."""
+    name = column.header
+    an_id = names_an_id(name) and not SERIAL_NAME.fullmatch(folded(name))
+    if not column.is_whole:
+        return an_id and is_first and column.is_unique
+    repeats = 3 * len(np.unique(column.numbers)) <= len(column.numbers)
+    return (an_id and leads) or (repeats and (an_id or names_the_design(name)))
+
+
+def default_id(
+    columns: Mapping[str, Column], codes: Collection[str], labels: Collection[str]
+) -> str | None:
+    """A column named like an id, else the first of unique text, else the first of unique codes.
 
     A serial number such as `No.` yields to text, since it changes when the rows are sorted.
     """
-
-    def unique(name: str) -> bool:
-        return columns[name].is_unique
-
-    def text(name: str) -> bool:
-        return name in labels or columns[name].holds_text
-
-    named = [n for n, c in columns.items() if names_an_id(n) and c.holds_codes and any(c.text)]
-    named.sort(key=lambda name: (folded(name) != "id", not text(name)))
-    for choices in (
-        (name for name in named if not SERIAL_NAME.fullmatch(folded(name)) and unique(name)),
-        (name for name in named if folded(name).endswith("id")),
-        filter(unique, filter(text, columns)),
-        filter(unique, named),
-        named,
-        (name for name, column in columns.items() if not column.header and column.holds_codes),
-        (n for n, c in columns.items() if names_the_design(n) and c.holds_codes and unique(n)),
-    ):
-        if chosen := next(iter(choices), None):
-            return chosen
+    text = [name for name, column in columns.items() if name in labels or column.holds_text]
+    coded = [name for name in columns if name in codes]
+    named = sorted(filter(names_an_id, text + coded), key=lambda name: folded(name) != "id")
+    own = [name for name in named if not SERIAL_NAME.fullmatch(folded(name))]
+    repeated = [name for name in named if folded(name).endswith("id")]
+    for names, unique in ((own, True), (repeated, False), (text, True), (named, True),
+                          (named, False), (coded, True)):  # fmt: skip
+        for name in names:
+            if not unique or columns[name].is_unique:
+                return name
     return None

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -12,81 +12,75 @@ import numpy as np
 
 from simlab.errors import InputError
 from simlab.tables.options import DELIMITER_NAMES, ReadOptions
-from simlab.tables.read.numerals import MISSING_MARKS, NUMBER, tidy
-from simlab.tables.read.sheet import SEPARATOR, Sheet
+from simlab.tables.read.numerals import MISSING_MARKS, NUMBER, find_notation, tidy
+from simlab.tables.read.parsed import parse_sheet
+from simlab.tables.read.sheet import Rows, Sheet
 
-# Left to choose among all that it knows, charset-normalizer misreads most tables of numbers.
-ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1251", "cp1252"]
-EXCEL_HINT = re.compile(r'"?sep=(.)"?[ ,;\t]*(?=\n)', re.IGNORECASE)
-MOST_NOISE = 3  # Tables reach 0.4 on the library's scale, past its default limit. NULs give 4.
-DIGIT = re.compile(r"\d")
-SAMPLE_LINES = 200
-SAMPLE_CHARACTERS = 400
+# Left to choose among all that it knows, chardet misreads many tables: they have few letters.
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030", "cp1251", "cp1252"]
+EXCEL_HINT = re.compile(r'"?sep=(.)"?[ ,;\t]*(?=[\r\n])', re.IGNORECASE)
+ONE_COLUMN = "\x1f"
 
 
 def read_delimited(path: Path, options: ReadOptions) -> Sheet:
     text, encoding = _decode(path, options.encoding)
     text = text.removeprefix("\ufeff")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
     delimiter = options.delimiter and DELIMITER_NAMES.get(options.delimiter, options.delimiter)
     if hint := EXCEL_HINT.match(text):
         delimiter, text = delimiter or hint[1], text[hint.end() :]
     delimiter = delimiter or _find_delimiter(text)
-    names = {character: name for name, character in DELIMITER_NAMES.items()} | {SEPARATOR: "none"}
-    reading = {"format": "text", "encoding": encoding, "delimiter": names.get(delimiter, delimiter)}
-    if '"' in text:
-        lines, records = zip(*_unquoted(text, delimiter, path), strict=True)
-        return Sheet(path, list(records), np.array(lines), SEPARATOR, reading)
-    rows = text.removesuffix("\n").split("\n")
     if delimiter == " ":
-        rows, delimiter = [SEPARATOR.join(row.split()) for row in rows], SEPARATOR
-    return Sheet(path, rows, np.arange(1, len(rows) + 1), delimiter, reading)
+        text = "\n".join(" ".join(line.split()) for line in io.StringIO(text, newline=None))
+    names = {sign: name for name, sign in DELIMITER_NAMES.items()} | {ONE_COLUMN: "none"}
+    reading = {"format": "text", "encoding": encoding, "delimiter": names.get(delimiter, delimiter)}
+    if not (sheet := parse_sheet(path, text, delimiter, reading, options)):
+        rows = _rows(text, delimiter, path)
+        sample = [row[:200] for row in rows.rows[:: len(rows.rows) // 200 + 1]]
+        sheet = rows.sheet(path, reading, find_notation(sample, delimiter, options))
+    if options.encoding or encoding.startswith(("utf", "ascii")):
+        return sheet
+    note = f"{path} was read as {encoding}. If names look wrong, give --encoding."
+    return replace(sheet, notes=(note,))
 
 
-def _decode(path: Path, encoding: str | None) -> tuple[str, str]:
-    from charset_normalizer import from_bytes
+def _decode(path: Path, given: str | None) -> tuple[str, str]:
+    from chardet import detect
 
     data = path.read_bytes()
-    if encoding is not None:
-        try:
-            return data.decode(encoding), encoding
-        except UnicodeError as error:
-            line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-            raise InputError(
-                f"{path}, line {line}: this is not {encoding} text. "
-                "Give another --encoding, or leave the option out."
-            ) from None
-    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=MOST_NOISE, enable_fallback=False)
-    # Its order stands, but for UTF-8: no setting keeps it from ranking GBK above Russian UTF-8.
-    best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-    if best is None:
+    encoding = given or detect(
+        data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, compat_names=False
+    ).get("encoding")
+    if not isinstance(encoding, str):
         raise InputError(
-            f"{path} is not a workbook, nor text in UTF-8, UTF-16, GBK, Windows-1251 or "
-            "Windows-1252. Save it as CSV UTF-8 or xlsx, or name its encoding with --encoding "
-            "(utf-16-le for UTF-16 without a byte-order mark)."
+            f"{path} is not a workbook, nor text. Save it as CSV UTF-8 or xlsx, or name its "
+            "encoding with --encoding."
         )
-    return str(best), best.encoding
+    try:
+        return data.decode(encoding), encoding
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        remedy = "Give another --encoding" + ", or leave the option out" * bool(given)
+        raise InputError(f"{path}, line {line}: this is not {encoding} text. {remedy}.") from None
 
 
-def _unquoted(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, str]]:
-    """Each record with the line on which it starts."""
-    source = (line + "\n" for line in text.split("\n"))
-    if delimiter == " ":
-        source = (line.replace("\t", " ").strip() + "\n" for line in source)
+def _rows(text: str, delimiter: str, path: Path) -> Rows:
+    source = io.StringIO(text + "\n\n", newline=None)
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
-    line, width = 1, 0
+    rows, lines, width = [], [1], 0
     try:
         for cells in reader:
-            if reader.line_num > line and any(_swallows_rows(c, delimiter, width) for c in cells):
+            several = reader.line_num > lines[-1]
+            if several and any(_swallows_rows(cell, delimiter, width) for cell in cells):
                 raise csv.Error
-            yield line, SEPARATOR.join(cells)
-            line, width = reader.line_num + 1, len(cells) or width
+            rows.append(cells)
+            lines.append(reader.line_num + 1)
+            width = len(cells) or width
     except csv.Error:
         raise InputError(
-            f'{path}, line {line}: a quotation mark (") opens a cell and is not closed on that '
-            "line, so the rows below would vanish into the cell. Close it or delete it."
+            f'{path}, line {lines[-1]}: a quotation mark (") opens a cell and is not closed on '
+            "that line, so the rows below would vanish into the cell. Close it or delete it."
         ) from None
+    return Rows(rows, np.array(lines[:-1]))
 
 
 def _swallows_rows(cell: str, delimiter: str, width: int) -> bool:
@@ -102,13 +96,13 @@ def _swallows_rows(cell: str, delimiter: str, width: int) -> bool:
 
 def _find_delimiter(text: str) -> str:
     """The delimiter that leaves the most whole numbers of the file's first lines in their cells."""
-    head = filter(str.strip, io.StringIO(text[: 2**22]))
-    lines = [line.rstrip("\n")[:SAMPLE_CHARACTERS] for line in islice(head, SAMPLE_LINES)]
+    head = filter(str.strip, io.StringIO(text[: 2**19], newline=None))
+    lines = [line.rstrip("\n")[:300] for line in islice(head, 200)]
     lines = lines[:10] + lines[10:][-20:]
     splits = {mark: [_split(line, mark) for line in lines] for mark in "\t;|,，； "}
     # A comma is only a decimal mark where a single name stands over a single column of numbers.
     if len(lines) > 1 and "," not in lines[0] and all(map(_is_value, lines[1:])):
-        return SEPARATOR
+        return ONE_COLUMN
     able = [mark for mark, rows in splits.items() if 3 * sum(len(r) > 1 for r in rows) > len(rows)]
     if any(m in "\t;" and _regular(splits[m]) > _regular(splits[","]) for m in able):
         able = [mark for mark in able if mark != ","]
@@ -120,7 +114,7 @@ def _find_delimiter(text: str) -> str:
         better = _score(spaces) > _score(splits[best])
         if best in ",\t" and better and _regular(spaces) > _regular(splits[best]) - (best == ","):
             return " "
-    return best or next((mark for mark in "\t;," if lines and mark in lines[0]), SEPARATOR)
+    return best or next((mark for mark in "\t;," if lines and mark in lines[0]), ONE_COLUMN)
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -139,7 +133,7 @@ def _is_value(cell: str) -> bool:
 
 
 def _score(rows: list[list[str]]) -> int:
-    cells = [cell for row in rows for cell in row if DIGIT.search(cell)]
+    cells = [cell for row in rows for cell in row if re.search(r"\d", cell)]
     return max(3 * sum(map(_is_number, cells)) - len(cells), 0)
 
 

@@ -39,12 +39,11 @@ def matched(main: Block, other: Block, id: str | None) -> Block:
         position = list(other.names)[right.columns.index(right_key)]
         names = {j: name for j, name in other.names.items() if j != position}
         joined = replace(joined, notes=notes, names=names)
-    shared = {folded(name): position for position, name in main.names.items()}
+    shared = {folded(column.header): column for column in main.columns}
     own = {
-        j: name
-        for j, name in joined.names.items()
-        if folded(name) not in shared
-        or joined.body.column(j) != main.body.column(shared[folded(name)])
+        column.position: column.header
+        for column in joined.columns
+        if not (twin := shared.get(folded(column.header))) or (column.text != twin.text).any()
     }
     key = "order" if left_key is None or right_key is None else right_key
     sheet = replace(other.sheet, reading={**other.sheet.reading, "matched_by": key})

@@ -1,13 +1,18 @@
 """What the reader says of a cell or a name that it cannot use."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+import numpy as np
+
+from simlab.arrays import Floats
 from simlab.errors import InputError, suggest
 from simlab.tables.read.block import Block
 from simlab.tables.read.names import SHORTEST_SERIES, axis_positions
-from simlab.tables.read.numerals import TWO_READINGS, tidy
+from simlab.tables.read.numerals import NUMBER, TWO_READINGS, tidy
 
 LONGEST_QUOTE = 60
+LARGEST = 1e50
+"""Methods take squares of sums of squares, which must neither overflow nor vanish."""
 
 
 def not_a_number(
@@ -19,11 +24,33 @@ def not_a_number(
             f"{place}: '{word}' may have a decimal mark or a thousands separator. Say which is "
             "the decimal mark: --decimal comma or --decimal point."
         )
+    if word.endswith("%") and NUMBER["."].fullmatch(tidy(word).replace(",", ".")):
+        return InputError(
+            f"{place}: '{word}' stands among numbers without %, which may be fractions or per "
+            "cent. Type it as they are typed."
+        )
     if len(word) > LONGEST_QUOTE:
         word = f"{word[:LONGEST_QUOTE]}…"
     others = f", like {more} more in the column" if more else ""
     options = ", or ".join([f"--missing-marks '{word}' if it means missing", *remedies])
     return InputError(f"{place}: '{word}' is not a number{others}. Correct it, or give {options}.")
+
+
+def refuse_extremes(values: Floats, place: Callable[[int, int], str]) -> None:
+    """Refuse a huge number, and a column that has only tiny ones. NaN passes."""
+    highest, lowest = (f.reduce(values, axis=0, initial=0) for f in (np.fmax, np.fmin))
+    sizes = np.maximum(highest, -lowest)
+    for column in np.flatnonzero((sizes > LARGEST) | ((sizes > 0) & (sizes < 1 / LARGEST)))[:1]:
+        row = int(np.nanargmax(np.abs(values[:, column])))
+        value = repr(float(values[row, column]))
+        cause = (
+            f"is too large to compute with: the limit is {LARGEST:g}. Correct it, change the "
+            f"units, or give --missing-marks '{value}' if it means missing"
+            if sizes[column] > 1
+            else "is the largest in its column, and too small to compute with: the limit is "
+            f"{1 / LARGEST:g}. Change the units"
+        )
+        raise InputError(f"{place(row, int(column))}: {value} {cause}.")
 
 
 def no_column(title: str, name: str, columns: Sequence[str], blocks: Sequence[Block]) -> InputError:
@@ -35,10 +62,10 @@ def no_column(title: str, name: str, columns: Sequence[str], blocks: Sequence[Bl
     sentences.append(suggest(name, choices) if choices else "It holds only a spectrum.")
     if not sentences[-1].endswith("?"):
         sheet, header = blocks[0].sheet, blocks[0].layout.header
-        if header and sheet.transposed_from is None:
-            line = sheet.lines[header]
+        if header and sheet.turned is None:
+            line = sheet.line(header)
             sentences.append(f"The names were taken from line {line}; --header-row gives another.")
-        if not (encoding := sheet.reading.get("encoding", "utf")).startswith("utf"):
+        if not (encoding := sheet.reading.get("encoding", "utf")).startswith(("utf", "ascii")):
             sentences.append(f"If the names look wrong as {encoding}, give --encoding.")
         if "sheet" in sheet.reading:
             sentences.append("If it is on another sheet, give --sheet, or --join-sheet for both.")

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from simlab.tables.read.numerals import TWO_READINGS, tidy
 
+# A name only raises a suspicion. `columns.py` asks whether the values agree.
 _ITEM = (
     "sample|specimen|variety|cultivar|genotype|accession|line|hybrid|clone|entry|item|subject"
     "|case|object|obs|observation|образец|образца|проба|пробы|сорт|сорта|样品|样本|品种|品系|材料"
@@ -15,16 +16,17 @@ _ITEM = (
 _TAG = "id|no|nr|num|number|name|code|label|номер|название|код|шифр|编号|名称|名|号"
 SERIAL_NAME = re.compile("no|nr|#|n°|noп/?п|序号|номер")  # As `folded` spells them: № is no.
 ID_NAME = re.compile(
-    rf"ids?|identifier|name|label|code|{SERIAL_NAME.pattern}|编号|名称|название"
+    rf"ids?|identifier|name|label|code|{SERIAL_NAME.pattern}|名称|название"
     rf"|наименование|код|шифр|(?:{_ITEM})(?:{_TAG})?|(?:{_TAG})(?:{_ITEM})"
 )
-ID_SUFFIX = re.compile(r".*(?:[\W_](?i:id)|[a-z]I[dD]|编号)")
+CODE_NAME = re.compile(r"(?:.*[\W_])?(?i:id|code|код|шифр)|.*[a-z]I[dD]|.*[编代]号")
 DESIGN_NAME = re.compile(
     r"(?:reps?|repl|replicates?|replication|repeat|repetition|block|blk|plot|batch|run|scan|row"
-    r"|index|serial|trial|treatment|trt|group|site|location|date|year|unnamed:0|rownames"
-    r"|повторность|повторение|повтор|блок|делянка|вариант|группа|дата|год"
-    rf"|重复|重复次数|区组|小区|处理|组别|地点|日期|年份)(?:{_TAG})?"
+    r"|col|column|range|field|index|serial|trial|treatment|trt|group|site|loc|location|env"
+    r"|environment|season|date|year|повторность|повторение|повтор|блок|делянка|вариант|группа"
+    rf"|дата|год|重复|重复次数|区组|小区|处理|组别|地点|试点|环境|日期|年份)(?:{_TAG})?"
 )
+CALENDAR_NAME = re.compile("year|date|год|дата|年份|日期")
 AXIS_NAME = re.compile(
     r"(?:wave|wl\b|wn\b|lambda|λ|nm|нм|cm-1|1/cm|raman|波长|波数|длина|волновое)", re.IGNORECASE
 )
@@ -46,7 +48,7 @@ def folded(name: str) -> str:
 
 
 def names_an_id(name: str) -> bool:
-    return bool(ID_NAME.fullmatch(folded(name)) or ID_SUFFIX.fullmatch(name))
+    return bool(ID_NAME.fullmatch(folded(name)) or CODE_NAME.fullmatch(name))
 
 
 def names_the_design(name: str) -> bool:

@@ -5,18 +5,22 @@ Arrays here hold all three: a number as itself, a missing value as NaN and a wor
 
 import math
 import re
-import struct
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
+from itertools import zip_longest
+from typing import TypeAlias
 
 import numpy as np
-from pydantic_core import SchemaValidator, core_schema
+import pandas as pd
+from numpy.typing import NDArray
 
-from simlab.arrays import Floats
+from simlab.arrays import Booleans, Floats
+from simlab.tables.options import ReadOptions
+
+Texts: TypeAlias = NDArray[np.object_]
 
 WORD = math.inf
 MISSING_MARKS = frozenset(
@@ -35,7 +39,6 @@ TYPOGRAPHY = {
     **{code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFF01, 0xFF5F)},
     ord("…"): "...",
 }
-PERHAPS_A_NUMBER = re.compile(r"\W*\d")
 TWO_READINGS = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}(?: ?%)?")
 # A number with an exponent has no groups of thousands: 5.397e-06 is never 5397e-06.
 _NUMBER = (
@@ -47,22 +50,7 @@ NUMBER = {
     ",": re.compile(_NUMBER.format(mark=",", group=r"\.")),
 }
 OTHER = {".": ",", ",": "."}
-
-# One call into compiled code, correctly rounded, and about as fast as pandas' C parser.
-_FLOATS = SchemaValidator(
-    core_schema.list_schema(
-        core_schema.with_default_schema(
-            core_schema.float_schema(), default=math.nan, on_error="default"
-        )
-    )
-)
-
-
-def plain_floats(cells: Sequence[str]) -> Floats:
-    """Numbers written as a program writes them. Any other cell gives NaN."""
-    values = np.empty(len(cells))
-    struct.pack_into(f"{len(cells)}d", values.data, 0, *_FLOATS.validate_python(cells))
-    return values
+PLAIN = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]+)?(?:e-[0-9]+)?")
 
 
 def tidy(cell: str) -> str:
@@ -84,31 +72,23 @@ class Notation:
 
     def value(self, cell: str) -> float:
         """What one cell holds."""
-        text = tidy(cell)
-        if text in self._missing:
+        if (self.mark == "." or self.stored_numbers) and PLAIN.fullmatch(cell):
+            number = float(cell)
+        elif (text := tidy(cell)) in self._missing:
             return math.nan
-        number = self._number(text)
-        return math.nan if number in self._missing_numbers else number
+        else:
+            number = self._number(text)
+        return math.nan if number in self.missing_numbers else number
 
-    def values(self, text: str, separator: str) -> Floats:
-        """What each cell of `text` holds. Only the cells that are not plain are read singly."""
-        readable = text.replace("_", "\0").replace("−", "-")  # 1_2 is not twelve.
-        if self.mark == "," and not self.stored_numbers and separator != ",":
-            readable = readable.replace(".", "\0").replace(",", ".")
-        cells = readable.split(separator)
-        values = plain_floats(cells)
-        odd = np.flatnonzero(~np.isfinite(values))
-        if odd.size:
-            values[odd] = WORD
-            words = list(map(cells.__getitem__, odd.tolist()))
-            if any(map(self._perhaps_no_word.match, words)):
-                if readable is not text:
-                    words = list(map(text.split(separator).__getitem__, odd.tolist()))
-                known = {w: self.value(w) for w in filter(self._perhaps_no_word.match, set(words))}
-                values[odd] = list(map(known.get, words, repeat(WORD)))
-        if self._missing_numbers:
-            values[np.isin(values, self._missing_numbers)] = math.nan
-        return values
+    def values(self, cells: Texts) -> tuple[Floats, Booleans]:
+        """What each cell holds, and which are typed as per cent. Names get one look at a letter."""
+        initials = cells.astype("U1")
+        names = np.strings.isalpha(initials) & ~np.isin(initials, self._missing_initials)
+        codes, distinct = pd.factorize(cells[~names])
+        values, percent = np.full(cells.shape, WORD), np.zeros(cells.shape, dtype=bool)
+        values[~names] = np.fromiter(map(self.value, distinct), float)[codes]
+        percent[~names] = np.fromiter(("%" in cell for cell in distinct), bool)[codes]
+        return values, percent
 
     def _number(self, text: str) -> float:
         mark = self.mark
@@ -128,28 +108,51 @@ class Notation:
         return MISSING_MARKS | set(map(tidy, self.missing_marks))
 
     @cached_property
-    def _missing_numbers(self) -> list[float]:
+    def missing_numbers(self) -> list[float]:
         numbers = (self._number(tidy(mark)) for mark in self.missing_marks)
         return [number for number in numbers if number != WORD]
 
     @cached_property
-    def _perhaps_no_word(self) -> re.Pattern[str]:
-        """A quick test that spares a column of names the full one."""
-        marks = "|".join(re.escape(mark) for mark in self._missing if mark[:1].isalpha())
-        return re.compile(rf"[\W\d]|$|(?i:{marks})\W*$")
+    def _missing_initials(self) -> list[str]:
+        return [letter for mark in self._missing for letter in (mark[:1], mark[:1].upper())]
 
 
-def find_mark(cells: Iterable[str], *, default: str) -> tuple[str, bool]:
-    """The decimal mark that most cells with only one reading use, and whether it is settled."""
+def find_notation(rows: list[list[str]], delimiter: str | None, options: ReadOptions) -> Notation:
+    """The notation of a sample of a file's rows. A workbook has no delimiter."""
+    stored = delimiter is None
+    # The numbers that a workbook stores say nothing of those that were typed into it as text.
+    cells = {cell for row in rows for cell in row if "," in cell or ("." in cell and not stored)}
+    if options.decimal != "auto":
+        mark, settled = "." if options.decimal == "point" else ",", True
+    else:
+        mark, settled = _shown_mark(cells) or (_usual_mark(rows[1:], delimiter), False)
+    return Notation(mark, settled, tuple(options.missing_marks), stored)
+
+
+def _shown_mark(cells: Iterable[str]) -> tuple[str, bool] | None:
+    """The decimal mark of most cells that have only one reading, and whether it is settled."""
     votes: Counter[str] = Counter()
-    grouped: set[str] = set()
-    for text in map(tidy, filter(PERHAPS_A_NUMBER.match, cells)):
+    grouped = False
+    for text in map(tidy, cells):
         marks = [mark for mark, number in NUMBER.items() if number.fullmatch(text)]
         if len(marks) == 1:
             votes[marks[0]] += 1
-            if "." in text and "," in text:
-                grouped.add(marks[0])
+            grouped |= "." in text and "," in text
     if not votes:
-        return default, False
-    mark = max(votes, key=lambda mark: (votes[mark], mark))
-    return mark, mark in grouped and len(votes) == 1
+        return None
+    return max(votes, key=lambda mark: (votes[mark], mark)), grouped and len(votes) == 1
+
+
+def _usual_mark(rows: list[list[str]], delimiter: str | None) -> str:
+    """The decimal mark where no number shows it. `1,234` with the other mark is then refused."""
+    if delimiter in (",", None):
+        return "."
+    marks = set()
+    for column in zip_longest(*rows, fillvalue=""):
+        cells = [cell.strip() for cell in column]
+        found = {match[1] for match in map(TWO_READINGS.fullmatch, cells) if match}
+        if found and any(len(cell) == 3 and cell.isdecimal() for cell in cells):
+            return OTHER[min(found)]  # Beside 987, 1.234 may well be thousands.
+        marks |= found
+    # Semicolons are what a spreadsheet falls back on where the comma is the decimal mark.
+    return "," if delimiter == ";" and "." not in marks else "."

@@ -1,22 +1,26 @@
 """The way in for every tabular file."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from simlab.errors import InputError
+from simlab.errors import InputError, listed
 from simlab.tables.options import ReadOptions
-from simlab.tables.read import spreadsheets
-from simlab.tables.read.block import Block, make_block
+from simlab.tables.read import scans
+from simlab.tables.read.block import Block, make_block, turned
 from simlab.tables.read.delimited import read_delimited
 from simlab.tables.read.join import matched
-from simlab.tables.read.names import AXIS_NAME, SHORTEST_SERIES, axis_positions, is_monotonic
+from simlab.tables.read.layout import find_layout
+from simlab.tables.read.names import axis_positions, folded
 from simlab.tables.read.sheet import Sheet
+from simlab.tables.read.spreadsheets import read_spss, read_workbook
 from simlab.tables.table import Table
 
 MAX_FILE_BYTES = 2**30
-SIGNATURES = {b"PK\3\4": "zip", b"\xd0\xcf\x11\xe0": "xls", b"$FL2": "spss", b"$FL3": "spss"}
+SIGNATURES = {b"PK\3\4": "book", b"\xd0\xcf\x11\xe0": "book", b"$FL2": "spss", b"$FL3": "spss"}
 
 
 def read_table(
@@ -31,7 +35,8 @@ def read_table(
     Parameters
     ----------
     path : Path or str
-        The file. Its format is told from its content.
+        The file. Its format is told from its content. With `spectra`, it may be a folder that has
+        a file for each scan.
     options : ReadOptions, optional
         How to read it. Whatever is unset is worked out from the file.
     id : str, optional
@@ -67,51 +72,89 @@ def read_table(
             others = ", ".join(f"'{block.sheet.reading['sheet']}'" for block in rest)
             main.notes.append(f"{main.sheet.title} was read. To read {others}, give --sheet.")
         blocks = [main]
-    return Table(blocks, text_columns=options.text_columns, id=id)
+    for block in blocks:
+        if block.sheet.doubt:
+            raise InputError(block.sheet.doubt)
+    labels = options.text_columns
+    if main.sheet.turned is not None or main.sheet.reading["format"] == "scans":
+        # The other names were columns of the file, and so are no samples now.
+        known = {folded(name) for block in blocks for name in block.names.values()}
+        labels = [name for name in labels if folded(name) in known]
+    return Table(blocks, text_columns=labels, as_data=options.as_data, id=id)
+
+
+def read_cells(path: Path | str, options: ReadOptions | None = None) -> pd.DataFrame:
+    """Read a table's cells as text, exactly as they were typed.
+
+    Parameters
+    ----------
+    path : Path or str
+        A text file or a workbook. An xlsx file gives numbers as it shows them: 0.50, 96.0%.
+    options : ReadOptions, optional
+        The sheet, encoding, delimiter and header row, where the file does not show them.
+
+    Returns
+    -------
+    DataFrame
+        Every row below the header but blank ones and `#` comments, indexed by its line.
+    """
+    path, options = Path(path), options or ReadOptions()
+    sheet = next(_sheets(path, options, shown=True), None)
+    if sheet is None or sheet.doubt:
+        raise InputError(sheet.doubt if sheet else f"{path} is empty.")
+    rows = {row: sheet.row(row) for row in range(len(sheet))}
+    sheet = sheet.without(row for row, cells in rows.items() if cells[0].startswith("# "))
+    header = find_layout(sheet, options.header_row).top if len(sheet) else 0
+    rows = {sheet.line(row): sheet.row(row) for row in range(header, len(sheet))}
+    names = rows.pop(min(rows, default=0), [])
+    for line, cells in rows.items():
+        if any(cells[len(names) :]):
+            raise InputError(
+                f"{sheet.title}, line {line} has {len(cells)} cells under {len(names)} names. Put "
+                "quotes around a cell that holds the delimiter."
+            )
+        rows[line] = (cells + [""] * len(names))[: len(names)]
+    frame = pd.DataFrame(rows.values(), pd.Index(rows, name="line"), names, dtype=object)
+    return frame.loc[:, (frame.columns != "") | (frame != "").any().to_numpy()]
 
 
 def _blocks(path: Path, options: ReadOptions, spectra: bool) -> list[Block]:
     """The tables in a file, the likeliest first."""
-    blocks = []
-    for sheet in _sheets(path, options):
-        if options.skip_lines:
-            sheet = sheet.take(np.flatnonzero(~np.isin(sheet.lines, options.skip_lines)))
-        if sheet := sheet.without_blank_rows():
-            blocks.append(_oriented(sheet, options, spectra))
-    blocks = [block for block in blocks if len(block.body)]
-    if not blocks:
+    if spectra and path.is_dir():
+        return [_folder(path, options)]
+    blocks = [make_block(sheet, options) for sheet in _sheets(path, options)]
+    blocks = [_oriented(block, options, spectra) for block in blocks if len(block.body)]
+    if not (blocks := [block for block in blocks if len(block.body)]):
         title = f"{path}, sheet '{options.sheet}'," if options.sheet else path
         raise InputError(f"{title} has no rows of data. Check that the whole table was saved.")
     if len(blocks) == 1:
         return blocks
-    sizes = {block: int(np.isfinite(block.values).sum()) for block in blocks}
+    sizes = {block: int(np.isfinite(block.body.values).sum()) for block in blocks}
     # A sheet of notes may hold a date or a version, but few numbers beside the data's.
     few = max(sizes.values()) / 10
     tables = [block for block in blocks if sizes[block] > 1] or blocks[:1]
-    return sorted(tables, key=lambda b: (spectra and not _has_spectrum(b), sizes[b] < few))
+    return sorted(tables, key=lambda b: (spectra and not scans.has_spectrum(b), sizes[b] < few))
 
 
-def _sheets(path: Path, options: ReadOptions) -> Iterator[Sheet]:
-    kind = _format(path)
-    if kind in ("zip", "xls"):
-        if kind == "zip":
-            spreadsheets.check_unpacked_size(path)
-        if options.sheet is None:
-            names = spreadsheets.sheet_names(path)[1]
-        else:
-            names = [spreadsheets.find_sheet(path, options.sheet)]
-        yield from (spreadsheets.read_sheet(path, name) for name in names)
+def _sheets(path: Path, options: ReadOptions, shown: bool = False) -> Iterator[Sheet]:
+    """The sheets that hold something, without their blank and skipped rows."""
+    if (kind := _format(path)) == "book":
+        sheets = list(read_workbook(path, options, shown=shown))
     elif options.sheet is not None:
         raise InputError(f"{path} is no workbook, so it has no sheet '{options.sheet}'. Omit it.")
     else:
-        yield spreadsheets.read_spss(path) if kind == "spss" else read_delimited(path, options)
+        sheets = [(read_spss if kind == "spss" else read_delimited)(path, options)]
+    for sheet in sheets:
+        skipped = np.flatnonzero(np.isin(sheet.cells.lines, options.skip_lines)).tolist()
+        if sheet := sheet.without(skipped).without_blank_rows():
+            yield sheet
 
 
 def _format(path: Path) -> str:
     """By content, since instruments save text as .xls and people rename files."""
     if not path.is_file():
-        cause = "is not a file" if path.exists() else "does not exist"
-        raise InputError(f"{path} {cause}. Check the name and the folder.")
+        cause = "is a folder. Name a file in it" if path.is_dir() else "does not exist"
+        raise InputError(f"{path} {cause}.")
     if (size := path.stat().st_size) > MAX_FILE_BYTES:
         raise InputError(
             f"{path} has {size / 2**30:.1f} GB, and the limit is {MAX_FILE_BYTES / 2**30:g} GB. "
@@ -127,39 +170,48 @@ def _format(path: Path) -> str:
         ) from None
 
 
-def _oriented(sheet: Sheet, options: ReadOptions, spectra: bool) -> Block:
-    block = make_block(sheet, options)
-    detect = spectra and options.samples_in == "auto"
-    if options.samples_in == "columns" or (detect and _spectra_in_columns(block)):
-        turned = sheet.below(block.layout.top).transposed()
-        block = make_block(turned, options.model_copy(update={"header_row": int(turned.lines[0])}))
+def _oriented(block: Block, options: ReadOptions, spectra: bool) -> Block:
+    in_columns = spectra and options.samples_in != "rows" and scans.has_spectra_in_columns(block)
+    if not in_columns:
+        return turned(block, options) if options.samples_in == "columns" and block.names else block
+    if block.layout.header is not None and not scans.has_own_axes(block):
+        skipped = [*options.text_columns, *scans.other_channels(block, options.as_data)]
+        return turned(block, options.model_copy(update={"text_columns": skipped}))
+    found = scans.scans_of(block, options)
+    sheet = scans.on_one_axis(found, block.sheet.path, dict(block.sheet.reading))
+    return make_block(replace(sheet, notes=(*block.notes, *sheet.notes)), options)
+
+
+def _folder(path: Path, options: ReadOptions) -> Block:
+    """A row for each file's spectrum, named by the file."""
+    files, found, others = [], [], []
+    for file in sorted(path.iterdir()):
+        if file.name.startswith((".", "~$")) or (options.join and file.samefile(options.join)):
+            continue
+        try:
+            block = make_block(next(_sheets(file, options)), options)
+        except (InputError, StopIteration):
+            block = None
+        if block is None or not scans.has_spectra_in_columns(block):
+            others.append(file.name)
+            continue
+        own = scans.scans_of(block, options)
+        files.append(file)
+        found += [s._replace(name=file.stem + f" {s.name}" * (len(own) > 1)) for s in own]
+    if not found:
+        raise InputError(f"{path} has no file with a column of wavelengths and one of values.")
+    block = make_block(replace(scans.on_one_axis(found, path, {}), files=tuple(files)), options)
+    if others:
+        block.notes.append(f"{path}: no spectrum was found in {listed(others)}.")
+        block.left_out.append(f"files {listed(others)}")
     return block
-
-
-def _has_spectrum(block: Block) -> bool:
-    return len(axis_positions(list(block.names.values()))) >= SHORTEST_SERIES
-
-
-def _spectra_in_columns(block: Block) -> bool:
-    """Whether the wavelengths run down the first column. Sample numbers may run along the top."""
-    if not block.names:
-        return False
-    first, corner = next(iter(block.names.items()))
-    down = list(axis_positions(block.body.column(first)).values())
-    if len(down) < SHORTEST_SERIES or not is_monotonic(down):
-        return False
-    if AXIS_NAME.match(corner) and len(down) > len(block.body) / 2:
-        return True
-    across = list(axis_positions(list(block.names.values())).values())
-    counts_across = len(across) < 2 or min(across) <= 1 or not is_monotonic(across)
-    return counts_across and min(down) > 1 and len(down) > len(block.body) / 2
 
 
 def _responses(
     main: Block, rest: list[Block], options: ReadOptions, id: str | None
 ) -> Block | None:
     """The one other sheet that can be joined to a sheet that has nothing but spectra."""
-    if "sheet" not in main.sheet.reading or main.doubt or not _has_spectrum(main):
+    if "sheet" not in main.sheet.reading or main.doubt or not scans.has_spectrum(main):
         return None
     table = Table([main])
     names = table.columns
@@ -170,7 +222,7 @@ def _responses(
         rest = _blocks(main.sheet.path, ReadOptions(missing_marks=options.missing_marks), False)
     fitting = []
     for other in rest:
-        if other.sheet.title != main.sheet.title and not _has_spectrum(other):
+        if other.sheet.title != main.sheet.title and not scans.has_spectrum(other):
             try:
                 fitting.append(matched(main, other, id))
             except InputError:

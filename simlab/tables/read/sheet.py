@@ -1,44 +1,93 @@
-"""The cells of one file or sheet, as typed, before anything is taken for a header."""
+"""The cells of one file or sheet, before anything is taken for a header."""
 
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import repeat, zip_longest
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
-from simlab.arrays import Floats, Integers
+from simlab.arrays import Booleans, Floats, Integers
 from simlab.errors import InputError
 from simlab.tables.formula_escape import unescape
-from simlab.tables.read.numerals import INVISIBLE, Notation
+from simlab.tables.read.numerals import INVISIBLE, Notation, Texts
 
 MAX_CELLS = 100_000_000
 MAX_COLUMNS = 200_000
-BLOCK_CELLS = 20_000  # Small enough for the processor's cache.
-SEPARATOR = "\x1f"  # For cells that may hold any printable character.
-BLANKS = " \t\n\v\f\xa0\u3000" + "".join(map(chr, INVISIBLE))
+
+
+class Cells(Protocol):
+    """A file's text, by row or by column."""
+
+    @property
+    def lines(self) -> Integers:
+        """Where each row is in the file, from 1."""
+
+    @property
+    def widths(self) -> Integers:
+        """How many cells each row has."""
+
+    def row(self, row: int) -> list[str]: ...
+
+    def column(self, column: int) -> tuple[Integers, Texts]:
+        """Each row's place in a list of `as_typed` texts, and that list. A text may recur."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Cells that are all in memory."""
+
+    rows: list[list[str]]
+    lines: Integers
+
+    @property
+    def widths(self) -> Integers:
+        return np.array([len(row) for row in self.rows], dtype=np.intp)
+
+    def row(self, row: int) -> list[str]:
+        return self.rows[row]
+
+    def column(self, column: int) -> tuple[Integers, Texts]:
+        texts = [row[column] if column < len(row) else "" for row in self.rows]
+        return np.arange(len(texts)), np.array(as_typed(texts), dtype=object)
+
+    def sheet(self, path: Path, reading: Mapping[str, str], notation: Notation) -> Sheet:
+        widths = self.widths
+        check_size(path, len(widths), width := int(widths.max(initial=1)))
+        present = np.arange(width) < widths[:, None]
+        values, percent = np.full(present.shape, np.nan), np.zeros_like(present)
+        cells = np.array([cell for row in self.rows for cell in row], dtype=object)
+        values[present], percent[present] = notation.values(cells)
+        return Sheet(path, reading, notation, self, np.arange(len(widths)), values, percent)
 
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """Rows of text. Each is one string, which takes a tenth of the memory of a list of cells."""
+    """Some of a file's rows or, once turned, its columns."""
 
     path: Path
-    records: list[str]
-    lines: Integers
-    """Where each record is in the file, from 1."""
-    separator: str = SEPARATOR
-    reading: Mapping[str, str] = field(default_factory=dict)
+    reading: Mapping[str, str]
     """How the file was opened: its format, and its sheet or its encoding and delimiter."""
-    transposed_from: Integers | None = None
-    """Once transposed, the line of each column. `lines` then holds column numbers."""
+    notation: Notation
+    cells: Cells
+    rows: Integers
+    """Which rows of `cells` these are, or which columns once turned. -1 is an empty row."""
+    values: Floats
+    """Each cell as a number, NaN or `WORD`."""
+    percent: Booleans
+    turned: Integers | None = None
+    """Once turned, the row of `cells` that each column was."""
+    files: tuple[Path, ...] = ()
+    """What was read, if `path` is a folder."""
+    notes: tuple[str, ...] = ()
+    doubt: str = ""
+    """Why the cells cannot be used, if so."""
 
     def __len__(self) -> int:
-        return len(self.records)
+        return len(self.rows)
 
     @property
     def title(self) -> str:
@@ -46,111 +95,98 @@ class Sheet:
         sheet = f", sheet '{self.reading['sheet']}'" if "sheet" in self.reading else ""
         return f"{self.path}{sheet}"
 
-    @property
-    def is_text(self) -> bool:
-        return self.reading["format"] == "text"
+    def line(self, row: int) -> int:
+        """A row's line in the file or, once turned, its column."""
+        index = self.rows[row]
+        return int(self.cells.lines[index] if self.turned is None else index + 1)
+
+    def where(self, row: int) -> str:
+        """As in "line 7", in the word of the user's editor."""
+        unit = "line" if self.reading["format"] == "text" else "row"
+        return f"{unit if self.turned is None else 'column'} {self.line(row)}"
 
     def place(self, row: int, column: int | None = None) -> str:
-        """Where a row or one of its cells is, as the user's editor shows it."""
-        line = int(self.lines[row])
-        unit = "line" if self.is_text else "row"
-        if self.transposed_from is not None:
-            if column is None:
-                return f"{self.title}, column {line}"
-            line, column = int(self.transposed_from[column]), line - 1
-            if self.is_text:
-                return f"{self.title}, line {line}, cell {column + 1}"
-        if column is not None and "sheet" in self.reading:
-            return f"{self.title}, row {line} (cell {_letters(column)}{line})"
-        return f"{self.title}, {unit} {line}"
+        if column is not None and self.turned is not None:
+            upright = replace(self, rows=self.turned, turned=None)
+            cell = "" if "sheet" in self.reading else f", cell {self.line(row)}"
+            return upright.place(column, int(self.rows[row])) + cell
+        named = column is not None and "sheet" in self.reading
+        cell = f" (cell {letters(column or 0)}{self.line(row)})" if named else ""
+        return f"{self.title}, {self.where(row)}{cell}"
+
+    def option_to_skip(self, row: int) -> str:
+        if self.turned is None:
+            return f"--skip-lines {self.line(row)}"
+        return f"--text-columns '{self.cell(row, 0) or self.where(row)}'"
 
     def row(self, row: int) -> list[str]:
-        return as_typed(self.records[row].split(self.separator))
+        if self.turned is None:
+            return as_typed(self.cells.row(int(self.rows[row])))
+        codes, texts = self.cells.column(int(self.rows[row]))
+        return list(texts[codes[self.turned]])
 
     def cell(self, row: int, column: int) -> str:
-        return "".join(as_typed(self.records[row].split(self.separator)[column : column + 1]))
+        row = int(self.rows[row])
+        if self.turned is not None:
+            row, column = int(self.turned[column]), row
+        return "".join(as_typed(self.cells.row(row)[column : column + 1])) if row >= 0 else ""
 
-    def column(self, column: int) -> list[str]:
-        """One column, with empty text for the rows that end before it."""
-        if column == 0:
-            return as_typed([record.partition(self.separator)[0] for record in self.records])
-        rows = map(str.split, self.records, repeat(self.separator), repeat(column + 1))
-        return as_typed([row[column] if len(row) > column else "" for row in rows])
+    def coded(self, column: int) -> tuple[Integers, Texts]:
+        """A column, as `Cells.column` gives it."""
+        if self.turned is None:
+            codes, texts = self.cells.column(column)
+            codes = codes[self.rows]
+        else:
+            texts = np.array(as_typed(self.cells.row(int(self.turned[column]))), dtype=object)
+            codes = np.minimum(self.rows, len(texts))
+        codes[self.rows < 0] = len(texts)
+        return codes, np.append(texts, np.array([""], dtype=object))
 
-    @cached_property
-    def widths(self) -> Integers:
-        counts = map(str.count, self.records, repeat(self.separator))
-        return np.fromiter(counts, dtype=np.intp, count=len(self)) + 1
+    def spread(self, count: int) -> list[int]:
+        """Evenly spaced rows, for decisions that a sample settles."""
+        return list(np.linspace(0, len(self) - 1, min(len(self), count)).astype(int).tolist())
 
-    def take(self, rows: Sequence[int] | Integers) -> Sheet:
-        rows = np.asarray(rows, dtype=np.intp)
-        records = list(map(self.records.__getitem__, rows.tolist()))
-        return replace(self, records=records, lines=self.lines[rows])
+    def take(self, rows: Integers | slice) -> Sheet:
+        values, percent = self.values[rows], self.percent[rows]
+        return replace(self, rows=self.rows[rows], values=values, percent=percent)
 
-    def below(self, row: int) -> Sheet:
-        """That row and all that follow."""
-        rest = replace(self, records=self.records[row:], lines=self.lines[row:])
-        vars(rest)["widths"] = self.widths[row:]
-        return rest
-
-    def spread(self, cells: int) -> list[int]:
-        """Evenly spaced rows that hold about so many cells, for decisions that a sample settles."""
-        count = min(len(self), max(cells // int(self.widths.max(initial=1)), 12))
-        return list(np.linspace(0, len(self) - 1, count).round().astype(int).tolist())
+    def without(self, rows: Iterable[int]) -> Sheet:
+        gone = sorted(rows)
+        if not gone or gone[0] + len(gone) == len(self):
+            return self.take(slice(len(self) - len(gone)))  # This copies nothing.
+        return self.take(np.delete(np.arange(len(self)), gone))
 
     def without_blank_rows(self) -> Sheet:
-        filled = list(map(str.strip, self.records, repeat(self.separator + BLANKS)))
-        return self if all(filled) else self.take(np.flatnonzero(list(map(bool, filled))))
+        rows = np.flatnonzero(np.isnan(self.values[:, 0]))
+        rows = rows[np.isnan(self.values[rows]).all(axis=1)]
+        return self.without(row for row in rows.tolist() if not any(self.row(row)))
 
-    def values(self, notation: Notation) -> Floats:
-        """Every cell as a number, NaN or `WORD`. Short rows are filled with NaN."""
-        widths = self.widths
-        width = int(widths.max(initial=1))
-        check_size(self.title, len(self), width)
-        values = np.full((len(self), width), np.nan)
-        step = BLOCK_CELLS // width + 1
-        for start in range(0, len(self), step):
-            rows = slice(start, start + step)
-            cells = notation.values(self.separator.join(self.records[rows]), self.separator)
-            if cells.size == values[rows].size:
-                values[rows] = cells.reshape(-1, width)
-            else:
-                values[rows][np.arange(width) < widths[rows, None]] = cells
-        return values
-
-    def transposed(self) -> Sheet:
-        width = int(self.widths.max())
-        check_size(self.title, width, len(self))
-        pieces: list[list[str]] = [[] for _ in range(width)]
-        for start in range(0, len(self), 64):
-            rows = [record.split(self.separator) for record in self.records[start : start + 64]]
-            rows[0] += [""] * (width - len(rows[0]))
-            for piece, cells in zip(pieces, zip_longest(*rows, fillvalue=""), strict=True):
-                piece.append(self.separator.join(cells))
-        records = list(map(self.separator.join, pieces))
-        turned = replace(
-            self, records=records, lines=np.arange(1, width + 1), transposed_from=self.lines
+    def transposed(self, columns: list[int]) -> Sheet:
+        """The given columns as rows."""
+        values, percent = self.values.T[columns], self.percent.T[columns]
+        return replace(
+            self, rows=np.array(columns), values=values, percent=percent, turned=self.rows
         )
-        return turned.without_blank_rows()
 
 
-def as_typed(cells: Iterable[str]) -> list[str]:
+def as_typed(cells: list[str]) -> list[str]:
     """Cells without the differences that nobody can see, or simlab's own formula escape."""
-    stripped = list(map(str.strip, cells))
-    joined = "".join(stripped)
-    if not joined.isascii() or "\0" in joined:
-        stripped = [unicodedata.normalize("NFC", c.translate(INVISIBLE)).strip() for c in stripped]
-    return list(map(unescape, stripped)) if "'" in joined else stripped
+    joined = "".join(cells)
+    if not joined.isascii():
+        cells = [unicodedata.normalize("NFC", cell.translate(INVISIBLE)) for cell in cells]
+    cells = list(map(str.strip, cells))
+    return list(map(unescape, cells)) if "'" in joined else cells
 
 
-def check_size(title: str, rows: int, columns: int) -> None:
+def check_size(path: Path, rows: int, columns: int) -> None:
     if rows * columns > MAX_CELLS or columns > MAX_COLUMNS:
         raise InputError(
-            f"{title} spans {rows:,} rows and {columns:,} columns. The limits are {MAX_CELLS:,} "
+            f"{path} spans {rows:,} rows and {columns:,} columns. The limits are {MAX_CELLS:,} "
             f"cells and {MAX_COLUMNS:,} columns. Delete stray cells, or split the table."
         )
 
 
-def _letters(column: int) -> str:
+def letters(column: int) -> str:
+    """A column as a spreadsheet names it."""
     before, last = divmod(column, 26)
-    return (_letters(before - 1) if before else "") + chr(ord("A") + last)
+    return (letters(before - 1) if before else "") + chr(ord("A") + last)

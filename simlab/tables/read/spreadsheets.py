@@ -1,38 +1,62 @@
 """Workbooks (xlsx, xls, ods) and SPSS files, as sheets of text."""
 
 import datetime
-import io
+import re
 import zipfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError, iterparse
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 
-from simlab.errors import InputError, suggest
+from simlab.errors import InputError, listed, suggest
+from simlab.tables.options import ReadOptions
+from simlab.tables.read.markup import read_markup
 from simlab.tables.read.names import folded
-from simlab.tables.read.numerals import TWO_READINGS
-from simlab.tables.read.sheet import SEPARATOR, Sheet, check_size
+from simlab.tables.read.numerals import TWO_READINGS, find_notation
+from simlab.tables.read.sheet import Rows, Sheet, check_size, letters
 
 MAX_UNPACKED_BYTES = 2**30
-ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+FIXED_FORMAT = re.compile(r"[#,]*0?(?:\.(0+))?(%?)(?:[_;].*)?")
 
 
-def sheet_names(path: Path) -> tuple[list[str], list[str]]:
-    """The names of all of a workbook's sheets, and of those that the user can see."""
-    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+def read_workbook(path: Path, options: ReadOptions, *, shown: bool = False) -> Iterator[Sheet]:
+    """The chosen sheet, or each visible one. `shown` gives numbers as their formats show them."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    with _workbook(path) as book:
+    try:
+        _check_unpacked_size(path)
+        # From a stream, the format is taken from the content and not from the file's name.
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-    return [sheet.name for sheet in sheets], visible
+        names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+        if options.sheet is not None:
+            names = [_find_sheet(path, options.sheet, [sheet.name for sheet in sheets], names)]
+        for name in names:
+            yield _read_sheet(path, book, name, options, shown)
+    except (CalamineError, zipfile.BadZipFile, ParseError) as error:
+        raise InputError(
+            f"{path} cannot be read as a workbook ({error}). Save it again as xlsx, with no "
+            "password and no stray cells far from the table."
+        ) from None
 
 
-def find_sheet(path: Path, wanted: str) -> str:
+def _check_unpacked_size(path: Path) -> None:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        if size > MAX_UNPACKED_BYTES:
+            raise InputError(
+                f"{path} unpacks to {size / 2**30:.1f} GB, and the limit is "
+                f"{MAX_UNPACKED_BYTES / 2**30:g} GB. Save the table as CSV."
+            )
+
+
+def _find_sheet(path: Path, wanted: str, names: list[str], visible: list[str]) -> str:
     """The sheet of that name, else of that number."""
-    names, visible = sheet_names(path)
     for name in sorted(names, key=lambda name: name != wanted):
         if folded(name) == folded(wanted):
             return name
@@ -41,65 +65,50 @@ def find_sheet(path: Path, wanted: str) -> str:
     raise InputError(f"{path} has no sheet '{wanted}'. {suggest(wanted, names)}")
 
 
-def read_sheet(path: Path, name: str) -> Sheet:
+def _read_sheet(path: Path, book: Any, name: str, options: ReadOptions, shown: bool) -> Sheet:
     from python_calamine import MergedCellsNotSupported
 
-    with _workbook(path) as book:
-        try:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-            merged = sheet.merged_cell_ranges
-        except MergedCellsNotSupported:  # An ods file.
-            sheet, merged = (
-                book.get_sheet_by_name(name, load_merged_cells=False),
-                _ods_merges(path, name),
-            )
-        (top, left), (bottom, right) = sheet.start or (0, 0), sheet.end or (0, 0)
-        check_size(str(path), bottom - top + 1, right + 1)
-        rows = sheet.to_python()
-        # A name merged down over its replicates belongs to each. A measurement does not.
-        for (first, column), (last, _) in merged:
-            inside = top <= first <= bottom and left <= column <= right
-            if inside and (column == left or isinstance(rows[first - top][column - left], str)):
-                for row in rows[first - top + 1 : last - top + 1]:
-                    if row[column - left] != "":  # pandas overstates the spans in an ods file.
-                        break
-                    row[column - left] = rows[first - top][column - left]
-    records = [SEPARATOR * left + _record(row) for row in rows]
-    lines = np.arange(len(rows)) + top + 1
-    return Sheet(path, records, lines, reading={"format": "workbook", "sheet": name})
+    markup = read_markup(path, name, formats=shown)
+    try:
+        source = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = source.merged_cell_ranges
+    except MergedCellsNotSupported:
+        source, merged = book.get_sheet_by_name(name, load_merged_cells=False), markup.merged
+    (_, left), (bottom, right) = source.start or (0, 0), source.end or (0, 0)
+    check_size(path, bottom + 1, right + 1)
+    rows = source.to_python(skip_empty_area=False)
+    # A name merged down over its replicates belongs to each. A measurement does not.
+    for (first, column), (last, _) in merged:
+        inside = first < len(rows) and column <= right
+        if inside and (column == left or isinstance(rows[first][column], str)):
+            for row in rows[first + 1 : last + 1]:
+                if row[column] != "":  # pandas overstates the spans in an ods file.
+                    break
+                row[column] = rows[first][column]
+    for line, row in enumerate(rows if markup.formats else [], start=1):
+        row[:] = [_shown(c, markup.formats.get(f"{letters(j)}{line}")) for j, c in enumerate(row)]
+    sheet = _sheet(path, rows, 1, {"format": "workbook", "sheet": name}, options)
+    if hidden := [n for n in markup.hidden if n <= len(rows) and set(rows[n - 1]) != {""}]:
+        note = (
+            f"{sheet.title} has hidden rows, which were read like the others: {listed(hidden)}. "
+            "--skip-lines leaves a row out."
+        )
+        sheet = replace(sheet, notes=(note,) if set(hidden) - set(options.skip_lines) else ())
+    if markup.uncalculated:
+        doubt = (
+            f"{sheet.title} has formulas that were never calculated: {listed(markup.uncalculated)}"
+            ". Open the file in Excel or LibreOffice, recalculate, and save it."
+        )
+        sheet = replace(sheet, doubt=doubt)
+    return sheet
 
 
-def _ods_merges(path: Path, name: str) -> list[tuple[tuple[int, int], tuple[int, int]]]:
-    """The first and the last cell of each range that is merged down. Calamine skips them."""
-    with zipfile.ZipFile(path) as archive:
-        content = archive.read("content.xml") if "content.xml" in archive.namelist() else b""
-    if b"number-rows-spanned" not in content:
-        return []
-    merged, row = [], 0
-    for _, element in iterparse(io.BytesIO(content)):
-        if element.tag == f"{ODS}table-row":
-            column = 0
-            for cell in element:
-                if (span := int(cell.get(f"{ODS}number-rows-spanned", 1))) > 1:
-                    merged.append(((row, column), (row + span - 1, column)))
-                column += int(cell.get(f"{ODS}number-columns-repeated", 1))
-            row += int(element.get(f"{ODS}number-rows-repeated", 1))
-            element.clear()
-        elif element.tag == f"{ODS}table":
-            if element.get(f"{ODS}name") == name:
-                break
-            merged, row = [], 0
-    return merged
-
-
-def read_spss(path: Path) -> Sheet:
+def read_spss(path: Path, options: ReadOptions) -> Sheet:
     """The variables of a .sav file. Those that have a label for each value are read as text."""
     try:
         import pyreadstat
     except ImportError:
-        raise InputError(
-            f'{path} is an SPSS file. To read it, run: pip install "simlab[spss]"'
-        ) from None
+        raise InputError(f"{path} is an SPSS file. To read it: pip install pyreadstat") from None
     try:
         frame, meta = pyreadstat.read_sav(path)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
@@ -108,51 +117,29 @@ def read_spss(path: Path) -> Sheet:
         measured = meta.variable_measure.get(name) in ("scale", "ordinal")
         if not measured and frame[name].dropna().isin(labels).all():
             frame[name] = frame[name].map(labels)
-    rows = frame.to_numpy(dtype=object, na_value="").tolist()
-    records = list(map(_record, [list(frame.columns), *rows]))
-    return Sheet(path, records, np.arange(len(records)), reading={"format": "spss"})
+    rows = [list(frame.columns), *frame.to_numpy(dtype=object, na_value="").tolist()]
+    return _sheet(path, rows, 0, {"format": "spss"}, options)
 
 
-def check_unpacked_size(path: Path) -> None:
-    """Refuse a small archive that would unpack to more than memory holds."""
-    with _unreadable(path), zipfile.ZipFile(path) as archive:
-        if (size := sum(member.file_size for member in archive.infolist())) > MAX_UNPACKED_BYTES:
-            raise InputError(
-                f"{path} unpacks to {size / 2**30:.1f} GB, and the limit is "
-                f"{MAX_UNPACKED_BYTES / 2**30:g} GB. Save the table as CSV."
-            )
-
-
-@contextmanager
-def _workbook(path: Path) -> Iterator[Any]:
-    from python_calamine import CalamineWorkbook
-
-    # From a stream, the format is taken from the content and not from the file's name.
-    with _unreadable(path), path.open("rb") as file:
-        yield CalamineWorkbook.from_filelike(file)
-
-
-@contextmanager
-def _unreadable(path: Path) -> Iterator[None]:
-    from python_calamine import CalamineError
-
-    try:
-        yield
-    except (CalamineError, zipfile.BadZipFile, ParseError) as error:
-        raise InputError(
-            f"{path} cannot be read as a workbook ({error}). Save it again as xlsx, with no "
-            "password and no stray cells far from the table."
-        ) from None
-
-
-def _record(row: Sequence[object]) -> str:
-    cells = [repr(cell).removesuffix(".0") if type(cell) is float else _text(cell) for cell in row]
-    return SEPARATOR.join(cells)
+def _sheet(
+    path: Path, stored: list[list[Any]], first: int, reading: dict[str, str], options: ReadOptions
+) -> Sheet:
+    rows = [
+        [repr(cell).removesuffix(".0") if type(cell) is float else _text(cell) for cell in row]
+        for row in stored
+    ]
+    notation = find_notation(rows[:: len(rows) // 200 + 1], None, options)
+    return Rows(rows, np.arange(len(rows)) + first).sheet(path, reading, notation)
 
 
 def _text(cell: object) -> str:
     if isinstance(cell, datetime.datetime):
         return cell.isoformat(" ").removesuffix(" 00:00:00")
-    text = str(cell).replace(SEPARATOR, " ")
     # Typed as text, 1.234 may mean thousands. A zero-width space tells it from a stored number.
-    return f"{text}\u200b" if TWO_READINGS.fullmatch(text.strip()) else text
+    return f"{cell}\u200b" if TWO_READINGS.fullmatch(str(cell).strip()) else str(cell)
+
+
+def _shown(cell: object, code: str | None) -> object:
+    if isinstance(cell, float) and code and (fixed := FIXED_FORMAT.fullmatch(code)):
+        return format(cell, f".{len(fixed[1] or '')}{fixed[2] or 'f'}")
+    return cell

@@ -1,6 +1,9 @@
-"""The rows inside and below a table that are no samples: comments, notes, totals and means."""
+"""The rows inside and below a table that are no samples: comments, notes and statistics."""
 
 import re
+import warnings
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,124 +12,210 @@ from simlab.tables.read.names import folded
 from simlab.tables.read.numerals import WORD
 from simlab.tables.read.sheet import Sheet
 
-TOTAL = re.compile(r"(?:grand|sub)?totals?|sum|итого|всего|сумма|合计|总计|总和|小计")
-MEAN = re.compile(
-    r"(?:grand|overall|trial|general|总)?(?:means?|average|avg|средн\w+|平均[值数]?|均值)"
+TOTAL = r"\b(?:(?:sub)?totals?|sum|итого|всего|сумма)\b|[合总小]计|总和"
+MEAN = r"\b(?:means?|average|avg|средн[еяи]\w*)\b|平均|均值"
+COMPUTED: dict[str, Callable[..., Floats]] = {
+    TOTAL: np.nansum,
+    MEAN: np.nanmean,
+    r"\b(?:sd|std\w*|standard ?dev\w*)\b|标准差": lambda x, axis: np.nanstd(x, axis, ddof=1),
+    r"\bmedian\b": np.nanmedian,
+    r"\b(?:min|minimum|мин)\b|最小值": np.nanmin,
+    r"\b(?:max|maximum|макс)\b|最大值": np.nanmax,
+}
+STATISTIC = "|".join(COMPUTED) + (
+    r"|\b(?:[lhm]sd|нср|c[dv]|se[md]?|standard ?error|variance|range|count|стандартн\w+)"
+    r"(?![^\W\d])|^[nfp](?:\W?value)?$|标准误|变异系数|极差"
 )
-SPREAD = re.compile(r"sd|std|std?dev|standarddeviation|标准差|стандартноеотклонение")
-STATISTIC = re.compile(
-    r"se[md]?|standarderror|variance|cv|[lhm]sd|cd|min(?:imum)?|max(?:imum)?|median|range|n|count"
-    r"|[fp](?:value)?|нср|мин\w*|макс\w*|标准误|变异系数|最[大小]值|极差"
-)
-# As in LSD 0.05, НСР05, CV (%) and Mean:
-QUALIFIER = re.compile(r"(?:\(.*\)|0?[.,]?0[15]|[15]?,?%|:)+$")
-SUM_WORDS = ("mean", "average", "total", "средн", "итого", "均", "计")
-OPENING = 40
+# What marks a statistic in any language: DMS 0,05, GD 5%, НІР05, SEm±, P<0.01.
+LEVEL = r"[%±]|(?<![\d.,])0?[.,]0[15](?!\d)|[^\W\d]05$|\bp ?[<=≤]|\b(?:lsd|нср)"
+PROSE = re.compile(r"^[`*#]|[:：。]|(?: .*){3}")
 LONGEST_FOOTER = 12
+SUMS_UP = "sums up the rows above"
 
 
-def rows_without_samples(body: Sheet, values: Floats, header: str | None) -> dict[int, str]:
+@dataclass
+class Summaries:
+    dropped: dict[int, str] = field(default_factory=dict)
     """The rows to leave out, with reasons."""
-    found = {}
-    if header in body.records:
-        found = {row: "repeats the header" for row, r in enumerate(body.records) if r == header}
-    if values.shape[1] == 1:
+    notes: list[str] = field(default_factory=list)
+    doubt: str = ""
+
+
+def find_summaries(body: Sheet, header: Sheet | None, as_data: Collection[str]) -> Summaries:
+    """`as_data` has the folded names of the rows that are samples for certain."""
+    found, values = Summaries(), body.values
+    if header and len(body) and np.isfinite(values[0]).any():
+        column = np.isfinite(values[0]).argmax()
+        rows = np.flatnonzero(values[:, column] == header.values[0, column]).tolist()
+        found.dropped = {r: "repeats the header" for r in rows if body.row(r) == header.row(0)}
+    if values.shape[1] == 1 or not len(body):
         return found
-    lone = (values[:, 0] == WORD) & np.isnan(values[:, 1])
-    for row in np.flatnonzero(lone).tolist():
-        if body.records[row].startswith("#") and not any(body.row(row)[1:]):
-            found[row] = "is a comment"
+    for row in np.flatnonzero((values[:, 0] == WORD) & np.isnan(values[:, 1])).tolist():
+        if np.isnan(values[row, 1:]).all() and body.cell(row, 0).startswith("#"):
+            found.dropped[row] = "is a comment"
     end = len(body)
-    while end > 1 and _is_note(body, values, end - 1):
+    while end > 1 and _is_note(body, end - 1):
         end -= 1
-        found[end] = "is a note"
-    subtotals = _subtotals(body, values[:end])
-    closing = _closing_summaries(body, values[:end], subtotals)
-    return found | dict.fromkeys([*subtotals, *closing], "sums up the rows above")
-
-
-def _is_note(body: Sheet, values: Floats, row: int) -> bool:
-    """Whether a row is a line of prose, and not a sample whose values are all missing."""
-    filled = [cell for cell in body.row(row) if cell]
-    if np.isfinite(values[row]).any() or len(filled) > 1 or not (values[row] == WORD).any():
-        return False
-    return _is_set_apart(body, row) or bool(re.search(r"^[`*]|[:：。]|(?: .*){3}", filled[0]))
-
-
-def _is_set_apart(body: Sheet, row: int) -> bool:
-    return bool(body.lines[row] > body.lines[row - 1] + 1)
-
-
-def _subtotals(body: Sheet, values: Floats) -> list[int]:
-    """The means and totals that close each group of rows."""
-    rows = _rows_that_mention_a_sum(body.records[: len(values)])
-    if len(rows) > len(values) / 2:  # The word names a kind of sample.
-        return []
-    found, start = [], 0
-    for row in rows:
-        label = _label(body, values, row)
-        if MEAN.fullmatch(label) or TOTAL.fullmatch(label):
-            if _matches(values[start:row], values[row], label):
-                found.append(row)
-            start = row + 1
+        found.dropped[end] = "is a note"
+    # Columns with no numbers, or with huge ones, only give statistics that match nothing.
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        found.dropped |= dict.fromkeys(_subtotals(body.take(slice(end))), SUMS_UP)
+        _judge_closing_rows(body.take(slice(end)), found, as_data)
+    for row in [row for row in found.dropped if folded(label(body, row)) in as_data]:
+        del found.dropped[row]
     return found
 
 
-def _rows_that_mention_a_sum(records: list[str]) -> list[int]:
-    """A quick search that spares a long table a look at each row."""
-    openings = "\0".join([record[:OPENING] for record in records]).lower()
-    words = [word for word in SUM_WORDS if word in openings]
-    if not words:
-        return []
-    mention = re.compile("|".join(words), re.IGNORECASE)
-    return [row for row, record in enumerate(records) if mention.search(record, 0, OPENING)]
+def label(body: Sheet, row: int) -> str:
+    """A row's name: its first word, unless one of the next names a statistic."""
+    words = [body.cell(row, j) for j in np.flatnonzero(body.values[row] == WORD)[:3].tolist()]
+    return next((word for word in words if _has(STATISTIC, word)), "".join(words[:1]))
 
 
-def _closing_summaries(body: Sheet, values: Floats, subtotals: list[int]) -> list[int]:
-    """The last rows, if they are named like statistics and at least one proves to be one."""
-    labels: dict[int, str] = {}
-    for row in range(len(values) - 1, max(len(values) - LONGEST_FOOTER, 1), -1):
-        label = _label(body, values, row)
-        if label and not any(p.fullmatch(label) for p in (TOTAL, MEAN, SPREAD, STATISTIC)):
-            break
-        labels[row] = label
-    while labels and not labels[first := min(labels)] and not _is_set_apart(body, first):
-        del labels[first]  # A sample without a name.
-    if not labels:
+def _has(pattern: str, name: str) -> bool:
+    plain = re.sub(r"(?<=[^\W\d])\.", "", name.casefold()).replace("_", " ")  # As in L.S.D.
+    return bool(re.search(pattern, plain))
+
+
+def _is_note(body: Sheet, row: int) -> bool:
+    """Whether a row is a line of prose, and not a sample whose values are all missing."""
+    if np.isfinite(body.values[row]).any() or not (body.values[row] == WORD).any():
+        return False
+    filled = [cell for cell in body.row(row) if cell]
+    return len(filled) == 1 and (_is_set_apart(body, row) or bool(PROSE.search(filled[0])))
+
+
+def _is_set_apart(body: Sheet, row: int) -> bool:
+    return body.line(row) > body.line(row - 1) + 1
+
+
+def _subtotals(body: Sheet) -> list[int]:
+    """The rows that are named as the mean or total of a group of rows, and are that."""
+    named = np.zeros(len(body), dtype=bool)
+    for column in np.flatnonzero((body.values[:, :3] == WORD).any(axis=0)).tolist():
+        codes, texts = body.coded(column)
+        joined = "".join(texts.tolist()).casefold()
+        if any(word in joined for word in ("mean", "aver", "total", "средн", "итого", "均", "计")):
+            named |= np.array([_has(f"{TOTAL}|{MEAN}", text) for text in texts])[codes]
+    rows = np.flatnonzero(named).tolist()
+    if len(rows) > min(len(body) / 3, 2000):  # The word names a kind of sample.
         return []
-    above = np.delete(values[: min(labels)], [row for row in subtotals if row < min(labels)], 0)
+    groups = (_numbers(body.values[a + 1 : b]) for a, b in zip([-1, *rows], rows, strict=False))
+    found = [r for r, g in zip(rows, groups, strict=True) if _is_as_named(g, body, r)]
+    return found if 2 * len(found) >= len(rows) else []
+
+
+def _judge_closing_rows(body: Sheet, found: Summaries, as_data: Collection[str]) -> None:
+    """Leave out the last rows whose values show them to be statistics, and ask about the rest."""
+    names = _unusual_names(body, as_data)
+    if not names:
+        return
+    signs = {row: [sign for sign in (STATISTIC, LEVEL) if _has(sign, names[row])] for row in names}
+    first = len(body)
+    while signs.get(first - 1):
+        first -= 1
+    samples = _numbers(body.values[:, :60])
+    samples[[row for row in found.dropped if row < len(body)]] = np.nan
+    exact = _exact_rows(body, samples, names)
+    above = samples[: min([first, *exact])]
+    footer = [row for row in names if row >= len(above)]
+    outside, far = ({row: _outside(above, body, row, z) for row in names} for z in (0, 3))
     proven = [
         row
-        for row, label in labels.items()
-        if TOTAL.fullmatch(label) or row in subtotals or _matches(above, values[row], label)
+        for row in footer
+        if row in exact
+        or _is_as_named(above, body, row)
+        or (signs[row] and not _has(TOTAL, names[row]) and far[row] > 0.5)
+        or (LEVEL in signs[row] and outside[row] >= 0.5)
     ]
-    if not proven:
-        return []
-    # Above the first proven row, one without a name may be a sample.
-    return [row for row, label in labels.items() if label or row >= min(proven)]
+    unsure = []
+    for row in footer:
+        follows = proven and row > proven[0] and (signs[row] or outside[row] > 0.5)
+        if row in proven or follows or (proven and _has(f"{MEAN}|{LEVEL}", names[row])):
+            found.dropped[row] = SUMS_UP
+        elif len(signs[row]) == 2 or (signs[row] and outside[row] == 1):
+            unsure.append(row)
+        elif signs[row]:
+            found.notes.append(
+                f"{body.place(row)}: '{names[row]}' is named like a statistic, but its values are "
+                f"a sample's, so it was kept. {body.option_to_skip(row)} leaves it out."
+            )
+    last = len(body) - 1
+    if not footer and names.get(last) and _is_like_a_spread(samples[:last], samples[last]):
+        unsure.append(last)
+    for row in unsure[:1]:
+        found.doubt = (
+            f"{body.place(row)}: '{names[row]}' may be a statistic of the rows above. Give "
+            f"{body.option_to_skip(row)} if it is, or --as-data '{names[row]}' if it is a sample."
+        )
 
 
-def _label(body: Sheet, values: Floats, row: int) -> str:
-    """The row's words: the first, unless a later one says that it sums up."""
-    cells = body.row(row)
-    words = [QUALIFIER.sub("", folded(cells[j])) for j in np.flatnonzero(values[row] == WORD)[:3]]
-    summing = (word for word in words if MEAN.fullmatch(word) or TOTAL.fullmatch(word))
-    return next(summing, words[0] if words else "")
+def _unusual_names(body: Sheet, as_data: Collection[str]) -> dict[int, str]:
+    """The names of the last rows, less those that are like the first: S24 is like S1."""
+    usual = [label(body, row) for row in range(min(len(body) // 2, 20))]
+    shapes = {re.sub(r"\d+", "0", name) for name in usual if name}
+    common = [s for s in (STATISTIC, LEVEL) if 2 * sum(_has(s, n) for n in usual) > len(usual)]
+    rows = range(max(len(body) - LONGEST_FOOTER, 2), len(body))
+    return {
+        row: name
+        for row in rows
+        if re.sub(r"\d+", "0", name := label(body, row)) not in shapes
+        and not any(_has(sign, name) for sign in common)
+        and folded(name) not in as_data
+    }
 
 
-def _matches(above: Floats, row: Floats, label: str) -> bool:
-    """Whether a row holds the statistic that its label names. Without one it must be exact."""
-    columns = np.isfinite(row) & (np.isfinite(above).sum(axis=0) > 1)
-    if not columns.any():
-        return False
-    data = np.where(np.isfinite(above[:, columns]), above[:, columns], np.nan)
-    mean, spread = np.nanmean(data, axis=0), np.nanstd(data, axis=0, ddof=1)
-    statistics = {MEAN: mean, TOTAL: np.nansum(data, axis=0), SPREAD: spread}
-    if not label:
-        same = (np.abs(statistics[name] - row[columns]) < 1e-6 * spread for name in (MEAN, TOTAL))
-        return columns.sum() > 1 and any(map(np.all, same))
-    return any(
-        np.mean(np.abs(statistic - row[columns]) <= 0.1 * spread + 1e-3 * np.abs(statistic)) > 0.5
-        for name, statistic in statistics.items()
-        if name.fullmatch(label)
-    )
+def _numbers(values: Floats) -> Floats:
+    return np.where(values == WORD, np.nan, values)
+
+
+def _exact_rows(body: Sheet, samples: Floats, rows: Collection[int]) -> list[int]:
+    """The rows that are the sum or mean of those above to the last digit, whatever their names."""
+    known, start = ~np.isnan(samples), min(rows)
+    total, count = samples[:start].sum(axis=0, where=known[:start]), known[:start].sum(axis=0)
+    exact: list[int] = []
+    for row in range(start, len(samples)):
+        values, columns = samples[row], known[row] & (count > 2)
+        decimals = sum(np.round(values, digits) != values for digits in range(10))
+        error = 0.51 * 10.0**-decimals + 1e-9 * np.abs(values)
+        for statistic in (total, total / count) if row in rows and columns.sum() > 1 else ():
+            if not (np.abs(statistic - values) <= error)[columns].all():
+                continue
+            spread = np.nanstd(samples[:row][-500:], axis=0)
+            # How likely a sample is to come as close by luck.
+            luck = np.fmin(2 * error / (spread + np.abs(statistic - total / count)), 1)[columns]
+            if luck.prod() < (0.05 if _is_set_apart(body, row) or exact else 1e-5):
+                exact.append(row)
+        if not exact:
+            total, count = total + np.nan_to_num(values), count + known[row]
+    return exact
+
+
+def _is_as_named(above: Floats, body: Sheet, row: int) -> bool:
+    """Whether a row holds the statistic that it is named for. A total may sum only one column."""
+    values, name = body.values[row, : above.shape[1]], label(body, row)
+    columns = np.isfinite(values) & (np.isfinite(above).sum(axis=0) > 1)
+    for pattern, statistic in COMPUTED.items():
+        if columns.any() and _has(pattern, name):
+            data, own = above[:, columns], values[columns]
+            spread = np.nanstd(data, axis=0, ddof=1)
+            close = np.abs(statistic(data, axis=0) - own) <= 0.1 * spread + 1e-3 * np.abs(own)
+            if pattern == TOTAL and (close & (own > np.nanmax(data, axis=0))).any():
+                return True
+            return bool(close.mean() > 0.5)
+    return False
+
+
+def _outside(above: Floats, body: Sheet, row: int, deviations: float) -> float:
+    """The share of a row's numbers that are out of the range above, and so far from its mean."""
+    values, data = body.values[row, : above.shape[1]], above[-500:]
+    beyond = (values < np.fmin.reduce(data)) | (values > np.fmax.reduce(data))
+    beyond &= np.abs(values - np.nanmean(data, axis=0)) >= deviations * np.nanstd(data, axis=0)
+    return float(beyond[np.isfinite(values)].sum() / max(np.isfinite(values).sum(), 1))
+
+
+def _is_like_a_spread(above: Floats, values: Floats) -> bool:
+    """Whether a row is positive and far below all the others, in each of several columns."""
+    data, own = above[-500:, ~np.isnan(values)], values[~np.isnan(values)]
+    limit = np.fmin(np.fmin.reduce(data) / 2, np.nanmean(data, 0) - 3 * np.nanstd(data, 0))
+    return len(above) >= 5 and len(own) >= 3 and bool(((own > 0) & (own < limit)).all())

@@ -8,13 +8,14 @@ import numpy as np
 from simlab.errors import InputError
 from simlab.tables.read.columns import Column
 from simlab.tables.read.names import SHORTEST_SERIES, axis_positions, is_monotonic
+from simlab.tables.read.numerals import MISSING_MARKS, tidy
 
 FIGURE = re.compile(r"[0-9]{3,}(?:\.[0-9]+)?|[0-9]+\.[0-9]+")
 MISTYPED = re.compile(r"(?=.{3})[0-9]+[^0-9][0-9]*")  # 95O and 9S4, but not C18.
 FAR = 20  # So many steps part two ranges, and are no gap in one.
 
 
-def find_spectrum(title: str, columns: Mapping[str, Column]) -> dict[str, float]:
+def find_spectrum(title: str, columns: Mapping[str, Column], notes: list[str]) -> dict[str, float]:
     """The wavelength of each column of the spectrum, by name."""
     names, cells = list(columns), list(columns.values())
     axis = axis_positions([column.header for column in cells])
@@ -45,6 +46,12 @@ def find_spectrum(title: str, columns: Mapping[str, Column]) -> dict[str, float]
                 f"{title}: columns {cells[first].position + 1} and {cells[index].position + 1} are "
                 f"both at {wavelength:g}. Delete one, or give the headers more digits."
             )
+    rest = [name for index, name in enumerate(names) if index not in axis]
+    if len(second := axis_positions(rest)) >= SHORTEST_SERIES:
+        notes.append(
+            f"{title}: {len(second)} columns from '{rest[min(second)]}' on are named unlike the "
+            f"spectrum that starts at '{names[min(axis)]}', and were left out."
+        )
     return {names[index]: wavelength for index, wavelength in axis.items()}
 
 
@@ -52,7 +59,7 @@ def _belongs(index: int, column: Column, axis: Mapping[int, float]) -> bool:
     """Whether a column beside a wavelength is another one, by its place or by its header."""
     if not column.holds_numbers:
         return False
-    if MISTYPED.fullmatch(column.header) or (column.is_unnamed and not column.holds_codes):
+    if MISTYPED.fullmatch(column.header) or _is_unnamed(column):
         return True
     indices, positions = np.array(list(axis)), np.array(list(axis.values()))
     step = np.median(np.abs(np.diff(positions)))
@@ -64,6 +71,11 @@ def _belongs(index: int, column: Column, axis: Mapping[int, float]) -> bool:
     near = positions[np.abs(indices - index).argmin()]
     figures = map(float, FIGURE.findall(column.header))
     return any(abs(figure - near) <= min(3 * step, near / 10) for figure in figures)
+
+
+def _is_unnamed(column: Column) -> bool:
+    blank = column.header != "Na" and tidy(column.header) in MISSING_MARKS  # Na is sodium.
+    return blank and not (column.is_whole and column.is_unique)
 
 
 def _stray_end(axis: Mapping[int, float]) -> int | None:

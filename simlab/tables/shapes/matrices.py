@@ -8,7 +8,7 @@ import numpy as np
 
 from simlab.arrays import Booleans, Floats, Integers
 from simlab.errors import InputError, listed
-from simlab.tables.read.messages import not_a_number
+from simlab.tables.read.messages import not_a_number, refuse_extremes
 from simlab.tables.read.names import folded
 from simlab.tables.table import Table
 
@@ -117,6 +117,10 @@ class Grid:
             row, column = int(rows[words[0, 0]]), int(words[0, 1]) + first
             place = self.table.cell_place(row, int(self.columns[column]))
             raise not_a_number(place, self.text(row, column))
+        columns = self.columns[first:].tolist()
+        refuse_extremes(
+            self.numbers[rows, first:], lambda i, j: self.table.cell_place(int(rows[i]), columns[j])
+        )
 
 
 def _counts_up(values: Floats) -> bool:

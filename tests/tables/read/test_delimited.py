@@ -32,7 +32,7 @@ def test_valid_utf8_is_never_taken_for_gbk(read):
     for header in ["id,t °C,µm", "№,Белок %,Влага", "id,y,x"]:
         for name in ["Blé", "Репа", "São Paulo", "S"]:
             text = header + "".join(f"\n{name}{row},{row}.5,2.5" for row in range(40))
-            assert read(text).reading["encoding"] == "utf_8"
+            assert read(text).reading["encoding"] == "utf-8"
 
 
 def test_the_encoding_can_be_overruled(read):
@@ -41,8 +41,7 @@ def test_the_encoding_can_be_overruled(read):
         read("id,x\na,1\nРепа,2\n", saved_as="cp1251", encoding="utf-8")
     with pytest.raises(InputError, match="look wrong as cp1251, give --encoding"):
         read("id,水分\na,1\n", saved_as="gbk", encoding="cp1251").find("水分")
-    with pytest.raises(InputError, match="utf-16-le"):
-        read("id,x\n" + "a,1\n" * 20, saved_as="utf-16-le")
+    assert len(read("id,x\n" + "a,1\n" * 20, saved_as="utf-16-le")) == 20
     with pytest.raises(ValueError, match="no encoding"):
         ReadOptions(encoding="base64")
 
@@ -84,7 +83,7 @@ def test_any_dialect_gives_back_the_table_that_was_saved(read, seed):
         ",x,y\n0,1.5,2\n1,3,4.5\n",
         "```csv\nx,y\n1.5,2\n3,4.5\n```\n",
         "| x | y |\n|---|---|\n| 1.5 | 2 |\n| 3 | 4.5 |\n",
-        "x,y\n1.5,2\n3,4.5\n\x1a",
+        "x,y\n1.5,2\n3,4.5" + "0" * 100 + "\n\x1a",
     ],
 )
 def test_as_programs_and_people_write_text(read, text):
@@ -132,7 +131,7 @@ def test_files_that_are_no_tables(tmp_path):
         ("photo.csv", "nor text"),
         ("cut.xlsx", "cannot be read as a workbook"),
         ("absent.csv", "does not exist"),
-        ("", "is not a file"),
+        ("", "is a folder"),
     ]:
         with pytest.raises(InputError, match=cause):
             read_table(tmp_path / name)

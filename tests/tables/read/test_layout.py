@@ -52,7 +52,7 @@ def test_the_table_is_found_among_other_rows(read, text, note):
     assert len(table.notes) == bool(note)
 
 
-@pytest.mark.parametrize("row", ["Mean,9,11", "Max,4,50", "D,,", "#4,1,2", "SD,4,50", "N,3,40"])
+@pytest.mark.parametrize("row", ["Mean,4,21", "Max,4,50", "D,,", "#4,1,2", "SD,4,50", "N,3,40"])
 def test_a_sample_is_not_taken_for_a_note_or_a_total(read, row):
     assert read(HEADER + ROWS + row).ids()[-1] == row.split(",")[0]
 
