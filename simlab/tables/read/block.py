@@ -74,7 +74,7 @@ def make_block(sheet: Sheet, options: ReadOptions) -> Block:
         notes.append(f"{body.place(rows[0])} {reason}, and was left out{more}.")
     body = _on_one_scale(body.without(found.dropped), notes)
 
-    used = ~np.isnan(body.values[:100]).all(axis=0)
+    used = np.asarray(~np.isnan(body.values[:100]).all(axis=0))
     used[~used] = ~np.isnan(body.values[:, ~used]).all(axis=0)
     if header is None:
         names = {int(j): f"V{i}" for i, j in enumerate(np.flatnonzero(used), start=1)}

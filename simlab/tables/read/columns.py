@@ -104,7 +104,9 @@ class Column:
 def find_codes(columns: Mapping[str, Column]) -> tuple[list[str], list[str]]:
     """The columns of numbers that are codes, and those that may be codes or measurements."""
     numeric = {name: c for name, c in columns.items() if c.holds_numbers and not c.holds_text}
-    codes, unsure, leads = [], [], True
+    codes: list[str] = []
+    unsure: list[str] = []
+    leads = True
     for name, column in numeric.items():
         is_first = column is next(iter(columns.values()))
         verdict = _is_code(column, is_first) or (leads and _numbers_the_names(name, columns))

@@ -66,7 +66,8 @@ def _find_header(sheet: Sheet) -> tuple[int, bool]:
     numeric = np.isfinite(sample).sum(axis=0) > (sample == WORD).sum(axis=0)
     width = np.median((~np.isnan(sample)).sum(axis=1))
     used = np.flatnonzero(~np.isnan(sample).all(axis=0)).tolist() or [0]
-    wide, ranks = [], {}
+    wide: list[int] = []
+    ranks: dict[int, tuple[int, bool, bool, int]] = {}
     for row in range(min(len(sheet), HEADER_WITHIN)):
         cells, values = sheet.row(row), sheet.values[row, numeric]
         filled = [cells[column] for column in used if column < len(cells) and cells[column]]

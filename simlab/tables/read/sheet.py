@@ -172,7 +172,7 @@ class Sheet:
 def as_typed(cells: list[str]) -> list[str]:
     """Cells without the differences that nobody can see, or simlab's own formula escape."""
     joined = "".join(cells)
-    if not joined.isascii():
+    if not joined.isascii() or "\x1a" in joined or "\0" in joined:
         cells = [unicodedata.normalize("NFC", cell.translate(INVISIBLE)) for cell in cells]
     cells = list(map(str.strip, cells))
     return list(map(unescape, cells)) if "'" in joined else cells

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -17,7 +18,7 @@ MEAN = r"\b(?:means?|average|avg|средн[еяи]\w*)\b|平均|均值"
 COMPUTED: dict[str, Callable[..., Floats]] = {
     TOTAL: np.nansum,
     MEAN: np.nanmean,
-    r"\b(?:sd|std\w*|standard ?dev\w*)\b|标准差": lambda x, axis: np.nanstd(x, axis, ddof=1),
+    r"\b(?:sd|std\w*|standard ?dev\w*)\b|标准差": partial(np.nanstd, ddof=1),
     r"\bmedian\b": np.nanmedian,
     r"\b(?:min|minimum|мин)\b|最小值": np.nanmin,
     r"\b(?:max|maximum|макс)\b|最大值": np.nanmax,
