@@ -141,7 +141,7 @@ def _is_code(column: Column, is_first: bool) -> bool:
 
 def _is_a_counter(numbers: Floats) -> bool:
     """Whether they count from 0 or 1, as in 1 2 3 4, 1 2 3 1 2 3 or 1 1 2 2 3 3."""
-    if len(numbers) < 6 or numbers[0] not in (0, 1):
+    if len(numbers) < 6 or numbers[0] not in (0, 1) or numbers.max() < 2:
         return False
     starts = np.flatnonzero(np.diff(numbers, prepend=-1))
     runs, steps = np.diff(starts, append=len(numbers)), np.diff(numbers[starts])
