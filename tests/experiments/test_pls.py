@@ -46,7 +46,7 @@ def test_the_report_follows_from_its_predictions(pls, table):
     assert summary["r_test"] == pytest.approx(test["prediction"].corr(test["reference"]))
     assert summary["nested_rmse"] == pytest.approx(rmse(rows, "nested_prediction"))
     assert summary["full_nested_rmse"] == pytest.approx(rmse(rows, "full_nested_prediction"))
-    assert ("did not help" in result.findings[1]) != summary["selection_helped"]
+    assert ("did not help" in result.findings[2]) != summary["selection_helped"]
     assert "W3" in set(result.tables["flagged"]["id"])
     errors = result.tables["flagged_errors"]
     assert (errors["tested_on_unflagged"] < errors["tested_on_all"]).all()
@@ -59,7 +59,7 @@ def test_selection_that_helps_is_credited(pls, table):
     rng = np.random.default_rng(0)
     table.iloc[:, 2:] = rng.normal(size=(50, 36))
     table["hardness"] = table["950"] - table["1050"] + rng.normal(0, 0.1, 50)
-    assert "CARS helped" in pls(table, "--no-compare").findings[1]
+    assert "CARS helped" in pls(table, "--no-compare").findings[2]
 
 
 def test_a_column_and_a_second_file_give_the_same_split(pls, table):

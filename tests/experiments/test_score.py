@@ -115,7 +115,7 @@ def test_codes_constants_and_derived_traits_are_named_and_change_nothing(trial, 
     ).to_csv(tmp_path / "trial.csv", index=False)
     result = scored("--group", "variety")
     pd.testing.assert_frame_equal(result.tables["pairs"], plain)
-    said = " ".join(result.warnings)
+    said = " ".join([*result.findings, *result.warnings])
     assert all(name in said for name in ("Feld", "Mal", "Linie", "moisture", "'gap'"))
 
 
