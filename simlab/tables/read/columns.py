@@ -101,18 +101,17 @@ class Column:
         return [self.body.cell(row, self.position) for row in rows]
 
 
-def find_codes(columns: Mapping[str, Column]) -> tuple[list[str], list[str]]:
+def find_codes(columns: Mapping[str, Column]) -> tuple[set[str], set[str]]:
     """The columns of numbers that are codes, and those that may be codes or measurements."""
-    numeric = {name: c for name, c in columns.items() if c.holds_numbers and not c.holds_text}
-    codes: list[str] = []
-    unsure: list[str] = []
-    leads = True
-    for name, column in numeric.items():
-        is_first = column is next(iter(columns.values()))
-        verdict = _is_code(column, is_first) or (leads and _numbers_the_names(name, columns))
-        if verdict or _is_unsure(column, is_first, leads):
-            (codes if verdict else unsure).append(name)
-        leads &= verdict
+    first = next((c for c in columns.values() if not NO_HEADER.fullmatch(c.header)), None)
+    codes, unsure, leads = set(), set(), True
+    for name, column in columns.items():
+        if column.holds_numbers and not column.holds_text:
+            if _is_code(column, column is first) or (leads and _numbers_the_names(name, columns)):
+                codes.add(name)
+            elif _is_unsure(column, column is first, leads):
+                unsure.add(name)
+            leads &= name in codes
     return codes, unsure
 
 
@@ -122,34 +121,36 @@ def _is_code(column: Column, is_first: bool) -> bool:
         return True
     if not column.is_whole or not len(numbers):
         return False
-    if NO_HEADER.fullmatch(name) and column.is_unique:
-        return True
     if not column.words and _is_a_counter(numbers):
         return True
-    if not (names_an_id(name) or names_the_design(name) or (name == "X" and is_first)):
-        return False
-    levels, counts = np.unique(numbers, return_counts=True)
-    if CALENDAR_NAME.fullmatch(folded(name)) and levels[0] >= 1500:
+    if NO_HEADER.fullmatch(name):
+        return column.is_unique
+    if names_an_id(name) and (column.words or (is_first and column.is_unique)):
         return True
-    if names_an_id(name) and (column.words or (is_first and len(levels) == len(numbers))):
+    if CALENDAR_NAME.fullmatch(folded(name)) and np.median(numbers) >= 1500:
         return True
-    if 3 * len(levels) > 2 * len(numbers):
-        return bool((np.diff(levels) == 1).mean() > 0.7) if len(levels) > 1 else False
-    in_runs = np.count_nonzero(np.diff(numbers)) < max(len(levels), len(numbers) / 3)
-    return bool(in_runs or counts.max() <= 1.5 * np.median(counts) <= 3 * counts.min())
+    return (names_an_id(name) or names_the_design(name)) and _repeats_or_counts(numbers)
 
 
 def _is_a_counter(numbers: Floats) -> bool:
-    """Whether they count from 0 or 1, as in 1 2 3 4, 1 2 3 1 2 3 or 1 1 2 2 3 3."""
-    if len(numbers) < 6 or numbers[0] not in (0, 1) or numbers.max() < 2:
+    """Whether they count from 1 without a slip: 1 2 3 4, 1 2 3 1 2 3 or 1 1 2 2 3 3."""
+    if len(numbers) < 6 or numbers[0] != 1:
         return False
-    starts = np.flatnonzero(np.diff(numbers, prepend=-1))
-    runs, steps = np.diff(starts, append=len(numbers)), np.diff(numbers[starts])
-    restarts = numbers[starts[1:]] == numbers[0]
-    # A short column of 0, 1 and 2 may do so by luck, unless its cycles are all alike.
-    cycles = np.diff(np.flatnonzero(restarts), prepend=-1, append=len(steps))
-    regular = np.ptp(runs) == 0 and (len(steps) > 20 or np.ptp(cycles) == 0)
-    return bool(len(steps) and regular and ((steps == 1) | restarts).all())
+    run, top = max(int((numbers != 1).argmax()), 1), numbers.max()
+    whole_rounds = top > 1 and len(numbers) % (run * top) == 0
+    return bool(whole_rounds and (numbers == np.arange(len(numbers)) // run % top + 1).all())
+
+
+def _repeats_or_counts(numbers: Floats) -> bool:
+    """Whether they are neighbours, each once; or come in runs, in rounds or equally often."""
+    levels, counts = np.unique(numbers, return_counts=True)
+    if len(levels) == len(numbers):
+        return 3 * np.count_nonzero(np.diff(levels) == 1) >= 2 * (len(levels) - 1)
+    steps = np.diff(numbers)
+    few = 3 * len(levels) <= 2 * len(numbers)
+    in_runs = few and np.count_nonzero(steps) < max(len(levels), len(numbers) / 3)
+    in_rounds = levels[0] <= 1 and np.mean((steps == 1) | (numbers[1:] == levels[0])) > 0.85
+    return bool(in_runs or in_rounds or counts.max() <= 1.5 * counts.min())
 
 
 def _numbers_the_names(name: str, columns: Mapping[str, Column]) -> bool:
@@ -175,8 +176,8 @@ def _is_unsure(column: Column, is_first: bool, leads: bool) -> bool:
     an_id = names_an_id(name) and not SERIAL_NAME.fullmatch(folded(name))
     if not column.is_whole:
         return an_id and is_first and column.is_unique
-    repeats = 3 * len(np.unique(column.numbers)) <= len(column.numbers)
-    return (an_id and leads) or (repeats and (an_id or names_the_design(name)))
+    levels = len(np.unique(column.numbers)) if an_id or names_the_design(name) else np.inf
+    return bool(an_id and leads) or (3 * levels <= len(column.numbers) and (leads or levels <= 12))
 
 
 def default_id(

@@ -17,7 +17,7 @@ from simlab.tables.read.parsed import parse_sheet
 from simlab.tables.read.sheet import Rows, Sheet
 
 # Left to choose among all that it knows, chardet misreads many tables: they have few letters.
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030", "cp1251", "cp1252"]
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030", "cp1251", "cp1252"]
 EXCEL_HINT = re.compile(r'"?sep=(.)"?[ ,;\t]*(?=[\r\n])', re.IGNORECASE)
 ONE_COLUMN = "\x1f"
 
@@ -37,7 +37,7 @@ def read_delimited(path: Path, options: ReadOptions) -> Sheet:
         rows = _rows(text, delimiter, path)
         sample = [row[:200] for row in rows.rows[:: len(rows.rows) // 200 + 1]]
         sheet = rows.sheet(path, reading, find_notation(sample, delimiter, options))
-    if options.encoding or encoding.startswith("utf"):
+    if options.encoding or encoding.startswith(("ascii", "utf")):
         return sheet
     note = f"{path} was read as {encoding}. If names look wrong, give --encoding."
     return replace(sheet, notes=(note,))

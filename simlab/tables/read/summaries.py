@@ -157,10 +157,12 @@ def _unusual_names(body: Sheet, as_data: Collection[str]) -> dict[int, str]:
     shapes = {re.sub(r"\d+", "0", name) for name in usual if name}
     common = [s for s in (STATISTIC, LEVEL) if 2 * sum(_has(s, n) for n in usual) > len(usual)]
     rows = range(max(len(body) - LONGEST_FOOTER, 2), len(body))
+    names = [label(body, row) for row in rows]
     return {
         row: name
-        for row in rows
-        if re.sub(r"\d+", "0", name := label(body, row)) not in shapes
+        for row, name in zip(rows, names, strict=True)
+        if re.sub(r"\d+", "0", name) not in shapes
+        and (not name or names.count(name) == 1)
         and not any(_has(sign, name) for sign in common)
         and folded(name) not in as_data
     }

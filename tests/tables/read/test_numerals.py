@@ -22,7 +22,9 @@ from simlab.tables.read.numerals import WORD, Notation
 def test_a_cell_reads_alike_alone_and_among_others(cell, value):
     notation = Notation()
     np.testing.assert_equal(notation.value(cell), value)
-    np.testing.assert_equal(notation.values(np.array(["word", cell, "2.5"], object))[0], [WORD, value, 2.5])
+    np.testing.assert_equal(
+        notation.values(np.array(["word", cell, "2.5"], object))[0], [WORD, value, 2.5]
+    )
 
 
 @pytest.mark.parametrize("mark", ".,")
