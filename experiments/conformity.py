@@ -189,6 +189,7 @@ def run(parameters: Parameters, context: Context) -> Output:
     tables = {stem: pd.DataFrame(table) for stem, table in columns.items()}
     validation = tables["validation"]
     summary = _summary(validation, surface, fit)
+    summary |= report.distance_summary(calibration, tables["single_draws"])
     return Output(
         tables=tables,
         summary=summary,

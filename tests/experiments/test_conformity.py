@@ -123,3 +123,8 @@ def test_varied_runs_are_drawn_against_their_settings():
     for name in ("bias", "sd"):
         lines = result.figure(name).axes[0].lines
         assert any(list(line.get_ydata()) == middle[name].tolist() for line in lines)
+
+
+def test_the_distance_falls_along_a_curve_and_grows_with_p_as_the_law_says(study):
+    assert study.summary["distance_falls"] and study.summary["distance_is_curved"]
+    assert study.summary["traits_ratio"] == pytest.approx((30 / 168) / (3 / 195), rel=0.08)

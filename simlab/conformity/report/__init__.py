@@ -3,6 +3,7 @@
 from simlab.conformity.report.calibration import (
     FINE_EDGES,
     Calibration,
+    distance_summary,
     validation_summary,
 )
 from simlab.conformity.report.estimates import (
@@ -32,6 +33,7 @@ __all__ = [
     "Calibration",
     "cautions",
     "cluster_tables",
+    "distance_summary",
     "estimate_cautions",
     "estimate_findings",
     "estimate_summary",

@@ -179,6 +179,7 @@ def validation_summary(columns: dict[str, Floats]) -> dict[str, Any]:
     """The figures behind the paper's claims, from one p's validation, by rising λ."""
     lam, bias, sd, skewness = (columns[name] for name in ("lambda", "bias", "sd", "skewness"))
     middle = abs(lam - 0.5).argmin()
+    flanks = [abs(lam - at).argmin() for at in (0.45, 0.55)]
     is_small = abs(bias) <= SMALL_BIAS
     settled = lam[np.logical_and.accumulate(is_small[::-1])[::-1]]
     return {
@@ -191,11 +192,35 @@ def validation_summary(columns: dict[str, Floats]) -> dict[str, Any]:
         "lowest_is_biased": bool(abs(bias[0]) > 3 * columns["bias_se"][0]),
         "lowest_skewness": skewness[0],
         "lowest_is_skewed": bool(abs(skewness[0]) >= 0.5),
+        "flanks_bias": max(bias[flanks], key=abs),
+        "flanks_are_centred": bool(is_small[flanks].all()),
+        "highest_skewness": skewness[-1],
+        "highest_leans_left": bool(skewness[-1] < -3 * np.sqrt(6 / columns["replicates"][-1])),
         "highest_sd": sd[-1],
         "highest_is_tightest": bool(sd[-1] == sd.min()),
         "largest_other_bias": max(bias[1:], key=abs, default=None),
         "other_biases_are_small": bool(is_small[1:].all()),
         "small_bias_from": settled[0] if len(settled) else None,
+    }
+
+
+def distance_summary(calibration: Any, single_draws: Any) -> dict[str, Any]:
+    """The figures behind the paper's words on the distance, from the `calibration`'s means and the
+    `single_draws`."""
+    trend = single_draws["distance"].rank().corr(single_draws["lambda"].rank())
+    by_p = calibration.groupby("p")["mean_distance"].mean()
+    own = calibration[calibration["p"] == single_draws["p"].iloc[0]]
+    line, curve = (
+        np.polyfit(own["lambda"], own["mean_distance"], degree, full=True)[1].sum()
+        for degree in (1, 2)
+    )
+    return {
+        "distance_trend": trend,
+        "distance_falls": bool(trend < -0.5),
+        "distance_curvature": 1 - curve / line,
+        "distance_is_curved": bool(curve < line / 2),
+        "traits_ratio": by_p.iloc[-1] / by_p.iloc[0],
+        "traits_scale_distance": bool(by_p.iloc[-1] > 2 * by_p.iloc[0]),
     }
 
 

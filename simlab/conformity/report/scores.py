@@ -91,10 +91,14 @@ def _reason(scored: Scored, entry: int, nearer: bool) -> str:
     added = (squares - 2 * r * np.outer(z, z)) / (1 - r**2).clip(1e-12) - squares
     np.fill_diagonal(added, np.nan)
     j, k = divmod(int(np.nanargmin(added) if nearer else np.nanargmax(added)), len(z))
-    facts = f"It differs by {z[j]:+.1f} SD in {names[j]} and {z[k]:+.1f} SD in {names[k]}"
-    if nearer:
-        return f"{facts}, in line with their correlation of {r[j, k]:.2f}, which counts for less."
-    return f"{facts}, against their correlation of {r[j, k]:.2f}, which counts for more."
+    if nearer and -added[j, k] < 0.15 * (z @ z):
+        return "Its differences keep to the traits' correlations, which those of others break."
+    first, second = (f"{round(z[t], 1) + 0.0:+.1f} SD in {names[t]}" for t in (j, k))
+    how, worth = ("in line with", "less") if nearer else ("against", "more")
+    return (
+        f"It differs by {first} and {second}, {how} their correlation of {r[j, k]:.2f}, which "
+        f"counts for {worth}."
+    )
 
 
 def score_summary(scored: Scored) -> dict[str, Any]:

@@ -62,6 +62,9 @@ def read_blocks(
             warnings.append(f"'{name}' has blank cells, so it was not taken for blocks.")
         elif _are_shared(finer, membership):
             blocks[name], combined = table.groups(name), finer
+        elif len(_cells(codes, membership)) == (codes.max() + 1) * (membership.max() + 1):
+            # It holds every group at every level, as the columns of a Latin square do.
+            blocks[name] = table.groups(name)
         elif not names_an_id(name):
             warnings.append(
                 f"'{name}' would cut the blocks into single plots, so its effects were left in. "
