@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 
 from simlab.arrays import Floats, Seed
-from simlab.errors import InputError, listed, suggest
+from simlab.errors import InputError
 from simlab.frames import Frame, frame
 from simlab.performance.accumulator import Accumulator
+from simlab.performance.columns import find_columns, stacked
 from simlab.performance.groups import Groups
-from simlab.performance.measures import RESULTS
 from simlab.performance.resampling import OwnMeasure
 from simlab.performance.results import (
     MOST_ESTIMATES,
-    RESERVED,
     Keys,
     Performance,
     sample_size,
@@ -48,8 +47,9 @@ def performance(
 ) -> Performance:
     """Bias, precision, coverage and power of methods, each with its Monte Carlo error.
 
-    A column that has an argument's own name need not be given. If `estimate` names another
-    column, though, `df`, `low`, `high`, `p_value` and `reject` are used only when given.
+    A column that has an argument's own name, or its name in R's broom, need not be given. If
+    `estimate` names another column, though, `df`, `low`, `high`, `p_value` and `reject` are used
+    only when given. Where methods stand side by side, give patterns, such as "b_{method}".
 
     Parameters
     ----------
@@ -117,8 +117,11 @@ def performance(
         estimand = by.pop(by.index("estimand"))
     given = {"estimate": estimate, "se": se, "df": df, "low": low, "high": high}
     given |= {"p_value": p_value, "reject": reject, "method": method, "estimand": estimand}
-    given |= {"replicate": replicate, "truth": truth if isinstance(truth, str) else None}
-    columns = find_columns(list(table.columns), given, by, means, has_truth=truth is not None)
+    given |= {"replicate": replicate}
+    if truth is None or isinstance(truth, str):
+        given["truth"] = truth
+    table = stacked(table, [*given.values(), *by, *means])
+    columns = find_columns(list(table.columns), given, by, means)
     unused = [name for name in table.columns if name not in {*columns.values(), *by, *means}]
     keys = {name: name for name in by} | {
         role: columns.pop(role) for role in ("method", "estimand") if role in columns
@@ -162,38 +165,6 @@ def performance(
     rows = result.tables["performance"]
     known = {"performance": rows[rows["measure"] != "warnings"].reset_index(drop=True)}
     return replace(result, tables={**result.tables, **known}, warnings=tuple(groups.doubts()))
-
-
-def find_columns(
-    names: Sequence[str],
-    given: Mapping[str, str | None],
-    by: Sequence[str],
-    means: Sequence[str],
-    *,
-    has_truth: bool,
-) -> dict[str, str]:
-    """The column of each role: the one given, or else one that has the role's name."""
-    columns = {role: name for role, name in given.items() if name is not None}
-    for name in (*columns.values(), *by, *means):
-        if name not in names:
-            raise InputError(f"There is no column '{name}'. {suggest(str(name), map(str, names))}")
-        if names.count(name) > 1:
-            raise InputError(f"There are two columns named '{name}'. Rename one.")
-    taken = [name for role, name in columns.items() if role != "truth"] + [*by, *means]
-    if twice := [name for name in taken if taken.count(name) > 1]:
-        raise InputError(f"The column '{twice[0]}' is given twice. Give it one role.")
-    if clashes := [name for name in by if name in RESERVED] + [n for n in means if n in given]:
-        raise InputError(
-            f"The results have their own use for the name '{clashes[0]}'. Rename that column."
-        )
-    # Beside an estimate of another name, these may belong to a different estimate.
-    companions = ("df", "low", "high", "p_value", "reject")
-    skipped = {*taken, *companions * (columns.get("estimate", "estimate") != "estimate")}
-    skipped |= {"truth"} if has_truth else set()
-    columns = {role: role for role in given if role in names and role not in skipped} | columns
-    if not means and not columns.keys() & RESULTS:
-        raise InputError(f"Say which column holds the estimate: {listed(names, 15)}.")
-    return columns
 
 
 def _numbers(table: Frame, name: str, role: str) -> Floats:

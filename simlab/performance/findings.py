@@ -156,8 +156,9 @@ def _largest(rows: Frame) -> str:
 
 def _how_many(result: Performance, some: Frame, every: Frame) -> str:
     cases = "cases" if "estimand" in result.conditions else "conditions"
-    share = "all" if len(some) == len(every) else f"{len(some)} of"
-    return f"in {share} {len(every)} {cases}"
+    if len(some) < len(every):
+        return f"in {len(some)} of {len(every)} {cases}"
+    return f"in both {cases}" if len(every) == 2 else f"in all {len(every)} {cases}"
 
 
 def _where(result: Performance, row: Any) -> str:

@@ -132,3 +132,17 @@ def test_units_change_no_rate(rows, unit):
 def test_a_mistake_is_named(rows, options, message):
     with pytest.raises(InputError, match=message):
         simlab.performance(rows, by="n", **options)
+
+
+def test_methods_side_by_side_and_brooms_names_give_the_same_tables(rows):
+    expected = simlab.performance(rows, by="n", truth=1)
+    broom = rows.rename(columns={"estimate": "Estimate", "se": "std.error", "method": "Method"})
+    wide = rows.rename(columns={"estimate": "b", "se": "bse"}).pivot(
+        index=["n", "replicate"], columns="method"
+    )
+    wide = wide.set_axis(map("".join, wide.columns), axis=1)[["bB", "bA", "bseA", "bseB"]]
+    patterns = {"estimate": "b{method}", "se": "bse{method}"}
+    for table, options in ((broom, {}), (wide.reset_index(), patterns)):
+        found = simlab.performance(table, by="n", truth=1, **options)
+        pd.testing.assert_frame_equal(found.to_frame(), expected.to_frame())
+        pd.testing.assert_frame_equal(found.differences, expected.differences)
