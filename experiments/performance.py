@@ -1,7 +1,8 @@
 """Bias, precision, coverage and power from a simulation study's estimates.
 
 FILE has a row for each replicate, method and condition, from R, Stata or anywhere. A missing
-estimate marks a failure. A column that has an option's own name need not be given.
+estimate marks a failure. A column that has an option's own name need not be given. If the methods
+stand side by side, give patterns: --estimate "b_{method}" --se "se_{method}".
 """
 
 from collections.abc import Iterator
@@ -61,28 +62,24 @@ class Parameters(TableInput):
 def run(parameters: Parameters, context: Context) -> Output:
     table = context.read(parameters)
     by, means = (list(map(table.find, names)) for names in (parameters.by, parameters.means))
-    given: dict[str, Any] = {
-        role: table.find(value) if isinstance(value := getattr(parameters, role), str) else value
-        for role in (*OUTPUTS, *_LABELS)
-    }
-    numbers = {*means, *(given[role] or role for role in OUTPUTS)} - set(by)
-    columns = {
-        name: _numbers(table, name)
-        if name in numbers
-        else _labels(table, name, needed=name in {*by, *(given[role] or role for role in _LABELS)})
-        for name in table.columns
-    }
+    given: dict[str, Any] = parameters.model_dump(include={*OUTPUTS, *_LABELS, "level", "alpha"})
+    for role, name in given.items():
+        if isinstance(name, str) and "{method}" not in name:
+            given[role] = table.find(name)
+    labels = {*by, *(given[role] or role for role in _LABELS)}
+    columns = {name: _column(table, name, is_label=name in labels) for name in table.columns}
     try:
         result = performance(
             pd.DataFrame(columns, copy=False),
             by=by,
             means=means,
             **given,
-            **parameters.model_dump(include={"reference", "level", "alpha"}),
+            reference=parameters.reference,
             null=parameters.null_value,
         )
     except InputError as error:
         raise InputError(f"{table.path}: {error}") from None
+    table.leave_out("not needed", columns=result.unused)
     generation = f"The estimates were made elsewhere, and read from {table.path.name}."
     return Output(
         **report.describe(result, aim=parameters.aim, generation=generation, table=parameters.table)
@@ -93,26 +90,20 @@ def figures(result: Result) -> Iterator[Plot]:
     yield from performance_plots(result)
 
 
-def _numbers(table: Table, name: str) -> Any:
-    """A column of numbers, among which R may have written TRUE or Inf."""
-    try:
-        return table.numbers(name, allow_missing=True)
-    except InputError:
-        codes, cells = pd.factorize(np.array(table.text(name), dtype=object))
-        values = [_WORDS.get(cell.casefold(), table.parse(cell)) for cell in cells]
-        if None in values:
-            raise
-        return np.array(values)[codes]
+comparison = figures
 
 
-def _labels(table: Table, name: str, *, needed: bool) -> Any:
-    """A column that groups rows. It stays numbers if it is, so that figures have a scale."""
+def _column(table: Table, name: str, *, is_label: bool) -> Any:
+    """Numbers if it can be, even for a condition, so that figures have a scale."""
     try:
-        values = table.numbers(name)
+        values = table.numbers(name, allow_missing=not is_label)
     except InputError:
-        return pd.Categorical(table.groups(name) if needed else table.text(name))
-    return (
-        values.astype(np.int64)
-        if (np.abs(values) < 2**53).all() and not (values % 1).any()
-        else values
-    )
+        cells = table.categories(name)
+        if is_label:
+            return cells
+        # R writes TRUE and Inf, and an estimate that diverged may be of any size.
+        parsed = [_WORDS.get(cell.casefold(), table.parse(cell)) for cell in cells.categories]
+        return cells if None in parsed else np.array([*parsed, np.nan])[cells.codes]
+    with np.errstate(invalid="ignore"):
+        whole = values.astype(np.int64)
+    return whole if (whole == values).all() else values

@@ -21,6 +21,8 @@ from simlab.performance.results import (
     tabulate,
 )
 
+_GAPS = ("", ".", "NA", "NaN")
+
 
 def performance(
     estimates: Frame | Mapping[str, Any],
@@ -164,15 +166,24 @@ def performance(
     # A table of estimates does not say whether a method warned.
     rows = result.tables["performance"]
     known = {"performance": rows[rows["measure"] != "warnings"].reset_index(drop=True)}
-    return replace(result, tables={**result.tables, **known}, warnings=tuple(groups.doubts()))
+    tables = {**result.tables, **known}
+    return replace(result, tables=tables, warnings=tuple(groups.doubts()), unused=tuple(unused))
 
 
 def _numbers(table: Frame, name: str, role: str) -> Floats:
-    try:
-        values: Floats = table[name].to_numpy(dtype=float, na_value=np.nan)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The column '{name}' must hold numbers: {error}.") from None
-    if role in ("p_value", "reject") and (wrong := (values < 0) | (values > 1)).any():
+    import pandas as pd
+
+    column = table[name]
+    if column.dtype.kind not in "biuf":
+        cells = column.astype(object)
+        column = pd.to_numeric(cells, errors="coerce")
+        if (words := (column.isna() & cells.notna() & ~cells.isin(_GAPS)).to_numpy()).any():
+            raise InputError(
+                f"Row {words.argmax() + 1} of the data has {name} = '{cells[words].iloc[0]}'. "
+                "It must be a number, or missing where the method failed."
+            )
+    values: Floats = column.to_numpy(dtype=float, na_value=np.nan)
+    if role in ("p_value", "reject") and (wrong := (values < 0) | (values > 1 + 1e-9)).any():
         raise InputError(
             f"Row {wrong.argmax() + 1} of the data has {name} = {values[wrong][0]:g}. "
             "It must lie between 0 and 1."

@@ -46,6 +46,8 @@ class Performance(Tabular):
         The tests' null value.
     warnings : tuple of str
         Doubts about the input.
+    unused : tuple of str
+        The input's columns that played no part.
     """
 
     tables: Mapping[str, Frame]
@@ -53,6 +55,7 @@ class Performance(Tabular):
     reference: str | None
     null: float
     warnings: tuple[str, ...] = ()
+    unused: tuple[str, ...] = ()
 
     def to_frame(self) -> Frame:
         """A row for each condition, method and measure, with `value`, `mcse` and `replicates`."""
