@@ -43,26 +43,17 @@ def run(parameters: Parameters, context: Context) -> Output:
         found = [(each.cell, *method) for each in totals for method in each.estimands.items()]
     groups = list(_groups(found, study))
     few = sum(accumulator.size for _, accumulator in groups) <= MOST_ESTIMATES
-    result = tabulate(
-        groups,
-        reference=parameters.baseline,
-        measures=study.measures,
-        estimates=few if parameters.keep_estimates is None else parameters.keep_estimates,
-        rng=context.rng("resampling"),
-    )
-    count, streams = parameters.in_words(context.seed)
-    given = [_called(name, each.function, each.fixed) for name, each in parameters.methods.items()]
-    parts = report.describe(
-        result,
-        aim=parameters.aim,
-        generation=f"The data were made by {_name(parameters.generate)}, with {streams}."
-        + f" The fixed arguments were {_arguments(parameters.fixed)}." * bool(parameters.fixed),
-        methods=f"Each of these got the same data sets: {'; '.join(given)}.",
-        stopping=solver.in_words()
-        if solver
-        else f"Each was replicated {count}." * isinstance(parameters.replicates, Goal),
-        table=parameters.table,
-    )
+    with context.progress("measures"):
+        result = tabulate(
+            groups,
+            reference=parameters.baseline,
+            measures=study.measures,
+            estimates=few if parameters.keep_estimates is None else parameters.keep_estimates,
+            rng=context.rng("resampling"),
+        )
+    words = _design_in_words(parameters, context.seed)
+    words |= {"stopping": solver.in_words()} if solver else {}
+    parts = report.describe(result, aim=parameters.aim, table=parameters.table, **words)
     parts["warnings"] += [*design.doubts(), *unused, *_doubts(study, cells[0], groups, parts)]
     if solver:
         parts["tables"] = {"solutions": solver.table(), **parts["tables"]}
@@ -223,13 +214,24 @@ def _doubts(
             yield f"The precision goal names {name}, which no method's outputs give."
 
 
-def _name(function: object) -> str:
-    return str(function).rpartition(":")[2]
+def _design_in_words(parameters: Parameters, seed: int) -> dict[str, str]:
+    def given(fixed: Mapping[str, Any]) -> str:
+        values = ", ".join(f"{key} = {value!s:.60}" for key, value in fixed.items())
+        return f" ({values})" if fixed else ""
+
+    count, streams = parameters.in_words(seed)
+    methods = "; ".join(
+        f"{name}, by the function {_name(method.function)}{given(method.fixed)}"
+        for name, method in parameters.methods.items()
+    )
+    generate = _name(parameters.generate)
+    fixed = f" Some arguments were fixed{given(parameters.fixed)}." * bool(parameters.fixed)
+    return {
+        "generation": f"The data were made by the function {generate}, with {streams}.{fixed}",
+        "methods": f"Each of these got the same data sets: {methods}.",
+        "stopping": f"Each was replicated {count}." * isinstance(parameters.replicates, Goal),
+    }
 
 
-def _arguments(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{key} = {value!s:.60}" for key, value in values.items())
-
-
-def _called(name: str, function: object, fixed: Mapping[str, Any]) -> str:
-    return f"{name}, by the function {_name(function)}{f' with {_arguments(fixed)}' * bool(fixed)}"
+def _name(function: str) -> str:
+    return function.rpartition(":")[2]

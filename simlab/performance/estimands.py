@@ -132,7 +132,11 @@ class Estimands:
             Whether they are all rates.
         """
         found = [pair for each in self.accumulators for pair in self.measures(each, names).items()]
-        errors = [_cautious(each) if name in RATES else each.mcse for name, each in found]
+        # A resampled error is itself uncertain by a few per cent, so it must pass with a margin.
+        errors = [
+            _cautious(each) if name in RATES else each.mcse * (1.1 if name in self._own else 1)
+            for name, each in found
+        ]
         largest = math.inf if any(map(math.isnan, errors)) else max(errors, default=0.0)
         return largest, bool(found) and all(name in RATES for name, _ in found)
 

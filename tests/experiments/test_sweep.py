@@ -1,10 +1,12 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 import simlab
+from simlab.figures.plots.sweep import quantile_plots
 
 STUDY = """
 def one(rng, n, lam):
@@ -104,3 +106,8 @@ def test_scenarios_are_crossed_with_the_grid_less_the_excluded_cells(sweep):
     found = sweep(grid={"n": [4, 100]}, **keys)["summary"].query("outcome == 'centre'")
     assert found["scenario"].tolist() == ["low", "low", "high"]
     assert found["mean"].tolist() == pytest.approx([0.1, 0.1, 9.1], abs=0.04)
+
+
+def test_quantiles_that_were_stored_without_errors_are_still_drawn():
+    stored = pd.DataFrame({"n": [1, 2], "outcome": "y", "quantile": 0.5, "value": [3.0, 4.0]})
+    assert [plot.name for plot in quantile_plots(stored, {})] == ["y_quantiles"]

@@ -104,7 +104,8 @@ def quantile_plots(quantiles: pd.DataFrame, config: Mapping[str, Any]) -> Iterat
     taken: set[str] = set()
     for outcome, rows in with_names(quantiles, axes).groupby("outcome", sort=False):
         if places := arrange(rows, [*axes, "quantile"], chosen, colour="quantile"):
-            cells = with_interval(rows[places.keys], rows["value"], rows["value_mcse"])
+            errors = rows.get("value_mcse", rows["value"] * math.nan)  # Release 0.1 stored none.
+            cells = with_interval(rows[places.keys], rows["value"], errors)
             stem = f"{file_stem(str(outcome), taken)}_quantiles"
             levels = rows["quantile"].unique()
             label = "Quantile" if len(levels) > 1 else f"{levels[0]:g} quantile"
