@@ -56,13 +56,13 @@ def read_claims(config: Config) -> list[Group]:
 
 
 def _cells(entry: PublishedTable) -> Iterator[Published]:
-    file = tables.read_table(entry.file)
+    file = tables.read_cells(entry.file)
     if "published" not in file.columns:
         raise InputError(
             f"{entry.file}, line 1: there is no column 'published'. "
             f"{suggest('published', file.columns)}"
         )
-    text = {name: file.text(name) for name in file.columns}
+    text = {name: cells.tolist() for name, cells in file.items()}
     blank = [""] * len(file)
     printed, errors, columns, notes = (text.get(name, blank) for name in _OWN_COLUMNS)
     numbers = [*printed, *errors]
@@ -72,7 +72,7 @@ def _cells(entry: PublishedTable) -> Iterator[Published]:
     for row in range(len(file)):
         if printed[row] in _NOT_PRINTED:
             continue
-        place = file.place(row, "published").rpartition(", column")[0]
+        place = f"{entry.file}, line {file.index[row]}"
         if "," in printed[row] + errors[row] and has_point == has_comma:
             raise InputError(
                 f"{place}: the comma in '{printed[row]}' may mark decimals or thousands. Write "
@@ -91,7 +91,7 @@ def _cells(entry: PublishedTable) -> Iterator[Published]:
         named = {**keys, "column": columns[row]} if columns[row] else keys
         if (first := seen.setdefault(tuple(named.values()), row)) != row:
             raise InputError(
-                f"{place}: this picks the same cell as {file.place(first, 'published')}. Add the "
+                f"{place}: this picks the same cell as line {file.index[first]}. Add the "
                 "column that tells them apart, or delete one."
             )
         shown = printed[row]
