@@ -36,6 +36,8 @@ def measure() -> Iterator[Row]:
         warm = seconds(lambda: reproduce("conformity", "screening", cache="warm"))
         yield faster("The same with a warm cache", warm, "a plain script", plain, target=None)
 
+        reruns = seconds(lambda: reproduce("morris", "brown_forsythe", "lilliefors"), repeats=1)
+        yield Row("The three blind reruns", f"{reruns:.1f} s", "≤ 15 s", reruns <= 15)
         everything = seconds(reproduce, repeats=1)
         yield Row(
             "`simlab reproduce`, every study", f"{everything:.1f} s", "≤ 60 s", everything <= 60
