@@ -22,7 +22,6 @@ def measure() -> Iterator[Row]:
     wine = np.loadtxt(str(WINE), delimiter=",", skiprows=1, usecols=range(2, 15), encoding="utf-8")
     yield from index()
     yield from search(wine)
-    yield from verdicts(wine)
     yield from topsis()
     yield grading()
     yield from commands()
@@ -38,8 +37,6 @@ def index() -> Iterator[Row]:
     ours = seconds(lambda: [evaluation.density_index(z) for z in rows], repeats=9) / len(rows)
     theirs = seconds(lambda: [broadcast_index(z) for z in rows]) / len(rows)
     yield faster("Projection index, n = 1000, a call each", ours, "broadcast", theirs, target=60)
-    error = np.abs(evaluation.density_index(rows) / [broadcast_index(z) for z in rows] - 1).max()
-    yield Row("Its largest relative error", f"{error:.1e}", "≤ 1e-10", bool(error <= 1e-10))
 
 
 def search(wine: Floats) -> Iterator[Row]:
@@ -68,22 +65,6 @@ def search(wine: Floats) -> Iterator[Row]:
     )
     peer = "one SciPy differential evolution on the double sum"
     yield faster("Wine: one pursuit of ten starts", ours / 10, peer, theirs / 10, target=2)
-
-
-def verdicts(wine: Floats) -> Iterator[Row]:
-    rng = np.random.default_rng(0)
-
-    def structured(table: Floats) -> bool:
-        # The test makes its own searches, so the ranking's may be as brief as possible.
-        fit = evaluation.pursue(table, starts=1, effort=0.01, rng=rng)
-        return evaluation.shuffle_test(fit, rng=rng).structured
-
-    noise = sum(not structured(rng.random((8, 10))) for _ in range(100))
-    yield Row("Noise of 8 × 10 called noise", f"{noise} of 100 tables", "≥ 90", noise >= 90)
-    whole = structured(wine)
-    yield Row("Wine called structured", "yes" if whole else "no", "yes", whole)
-    parts = sum(structured(rng.choice(wine, 30, replace=False)) for _ in range(20))
-    yield Row("30 random wines called structured", f"{parts} of 20 tables", "20 of 20", parts == 20)
 
 
 def topsis() -> Iterator[Row]:

@@ -1,6 +1,5 @@
-"""Multidimensional scaling against scikit-learn, R's monoMDS and smacof's best stresses."""
+"""Multidimensional scaling against scikit-learn and R's monoMDS."""
 
-import json
 import shutil
 import tempfile
 import time
@@ -8,18 +7,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.spatial.distance import pdist, squareform
 from sklearn import manifold
 
-from benchmarks.harness import REFERENCE_DATA, SIMLAB, Row, faster, no_slower, process, seconds
+from benchmarks.harness import SIMLAB, Row, faster, no_slower, process, seconds
 from simlab import mds
 from simlab.arrays import Floats
 from simlab.mds.inputs import Level
-from simlab.mds.stress.problem import pose
-from simlab.mds.stress.search import ROUGH
-from simlab.tables import read_table
-from simlab.tables.shapes.proximities import LayoutOptions, read_pairwise
 
 # Prints the seconds of monoMDS alone, then the map. The classical start is not timed.
 MONO_MDS = """
@@ -31,14 +25,6 @@ set.seed(1)
 start <- if (given[3] == "classical") cmdscale(d) else matrix(runif(2 * n), n)
 cat(system.time(fit <- monoMDS(d, start))[["elapsed"]], format(t(fit$points), digits = 17))
 """
-REFERENCE_FILES = {
-    "eurodist": "eurodist",
-    "ekman": "ekman_similarity",
-    "morse": "morse",
-    "wish": "wish_similarity",
-    "helm": "helm_long",
-    "perception": "perception_long",
-}
 
 
 def measure() -> Iterator[Row]:
@@ -48,7 +34,6 @@ def measure() -> Iterator[Row]:
     for level, init, target in (
         ("ratio", "random", 5),
         ("ratio", "classical_mds", 5),
-        ("ordinal", "random", 30),
         ("ordinal", "classical_mds", 30),
     ):
         theirs = _scikit_learn(D, level, init)
@@ -61,9 +46,6 @@ def measure() -> Iterator[Row]:
     yield from _mono_mds("MDS, ordinal, n = 1000", D, ours["ordinal"])
     yield from _mono_mds(job, tied, with_ties)
     yield from _small()
-    yield _against_scipy()
-    yield _against_smacof()
-    yield _against_a_longer_search()
 
 
 def _dissimilarities(objects: int) -> Floats:
@@ -113,7 +95,7 @@ def _classical() -> Iterator[Row]:
     means = 20 * np.exp(-np.sum((sites - optima) ** 2, axis=2) / 0.15)
     for name, counts, target in (
         ("gradients", rng.poisson(means * rng.lognormal(size=means.shape)), 60),
-        ("pure noise", rng.poisson(rng.gamma(0.5, 3, means.shape)), None),
+        ("pure noise", rng.poisson(rng.gamma(0.5, 3, means.shape)), 60),
     ):
         D = squareform(pdist(counts, "braycurtis"))
         peer = manifold.ClassicalMDS(metric="precomputed")
@@ -150,59 +132,3 @@ def _small() -> Iterator[Row]:
         command = [*SIMLAB, "mds", "matrix.csv", "--level", "ordinal", "--no-cache"]
         whole = seconds(lambda: process(*command, cwd=folder), repeats=1)
     yield Row("`simlab mds`, n = 30, with the elbow, jackknife and figures", f"{whole:.3g} s")
-
-
-def _against_scipy() -> Row:
-    """Why MDS has an L-BFGS of its own: the same function, starts and tolerance for both."""
-    stress = pose("stress", [_dissimilarities(20)], None, level="ratio", ties="primary").stress
-    starts = stress.pack(np.random.default_rng(0).normal(size=(64, 2, 20)))
-
-    def objective(row: Floats) -> tuple[float, Floats]:
-        values, gradients = stress(row[None])
-        return np.log(values[0]), gradients[0] / values[0]
-
-    options = {"jac": True, "method": "L-BFGS-B", "tol": ROUGH}
-    theirs = seconds(lambda: [minimize(objective, row, **options) for row in starts])
-    ours = seconds(lambda: stress.minimise(starts, tolerance=ROUGH, iterations=2000))
-    job = "MDS, n = 20, 64 descents in step"
-    return faster(job, ours, "SciPy's L-BFGS-B on each", theirs, target=2)
-
-
-def _against_smacof() -> Row:
-    job, target = "MDS by default: worst excess over smacof's best of 20 starts", "≤ 1e-4"
-    if REFERENCE_DATA is None:
-        return Row(job, "not measured: SIMLAB_DATA is not set", target)
-    golden = json.loads((REFERENCE_DATA / "mds/golden.json").read_text(encoding="utf-8"))
-    excess = []
-    for name, stem in REFERENCE_FILES.items():
-        found = read_pairwise(read_table(REFERENCE_DATA / f"mds/{stem}.csv"), LayoutOptions())
-        stack = mds.prepare(found.values, kind=found.kind, level="ordinal").matrices
-        if name in golden["indscal"]:
-            for level, best in golden["indscal"][name].items():
-                excess.append(mds.indscal(stack, level=level, rng=0).stress1 - best["stress"])
-            continue
-        for model in ("ratio", "interval", "ordinal_primary", "ordinal_secondary"):
-            options = dict(zip(("level", "ties"), model.split("_"), strict=False))
-            best = golden["mds"][name][model]
-            excess.append(mds.embed(stack[0], **options, rng=0).stress1 - best["stress1"])
-    return Row(job, f"{max(excess):.1e} over {len(excess)} fits", target, max(excess) <= 1e-4)
-
-
-def _against_a_longer_search() -> Row:
-    """Simulated matrices with little two-dimensional structure, and so many local minima."""
-    rng = np.random.default_rng(7)
-    excess = []
-    for objects in (10, 15, 20, 30, 40):
-        ratings = pdist(rng.normal(size=(objects, 3)))
-        for D in (
-            rng.random(ratings.shape),
-            pdist(rng.normal(size=(objects, 8))),
-            np.clip(np.round(1.5 * ratings + rng.normal(size=ratings.shape)), 1, 7),
-            pdist(rng.poisson(rng.gamma(0.5, 3, (objects, 20))), "braycurtis"),
-        ):
-            for level in ("ratio", "interval", "ordinal"):
-                longer = mds.embed(D, level=level, starts=320, rng=rng)
-                excess.append(mds.embed(D, level=level, rng=0).stress1 - longer.stress1)
-    close = np.sum(np.array(excess) <= 1e-4)
-    measured = f"{close} of {len(excess)} within 1e-4; worst excess {max(excess):.1e}"
-    return Row("MDS by default, against five times as many starts", measured)

@@ -94,6 +94,7 @@ def _from_variables(table: Table, found: proximities.Variables, parameters: Para
                 "and no cell holds 0. If an empty cell means none, as for a species that was not "
                 "found, give --incomplete zero. If it was not measured, give --incomplete keep."
             )
+        table.leave_out("missing values", rows=np.flatnonzero(blank.any(axis=1)))
         found, dropped = found.complete()
         if dropped:
             warnings.append(
@@ -109,7 +110,7 @@ def _from_variables(table: Table, found: proximities.Variables, parameters: Para
         )
     reading = (
         f"Read as variables: {len(found.labels)} objects were compared by {metric.title()} "
-        f"distance on {listed(found.names)}, {SCALINGS[standardise]}.{why}"
+        f"distance on {len(found.names)} variables, {SCALINGS[standardise]}.{why}"
     )
     if metric == "bray-curtis" and not parameters.standardise:
         warnings += _uneven_totals(found.values)

@@ -227,7 +227,9 @@ class Table:
         """
         return self.matrix([name], allow_missing)[:, 0]
 
-    def matrix(self, names: Iterable[str], allow_missing: bool = False) -> Floats:
+    def matrix(
+        self, names: Iterable[str], allow_missing: bool = False, *, limits: bool = False
+    ) -> Floats:
         """A (rows, names) array. A word is an error, and so is a number of extreme size.
 
         Parameters
@@ -236,13 +238,16 @@ class Table:
             The columns.
         allow_missing : bool
             Whether a gap gives NaN in place of an error.
+        limits : bool
+            Whether a detection limit, such as <0.5, is read as lying just on that side of it.
         """
         found = [self.find(name) for name in names]
         self._used.update(found)
         matrix = np.empty((len(self), len(found)), order="F")
         for index, name in enumerate(found):
-            self._refuse_words(name)
-            matrix[:, index] = self._columns[name].values
+            values = self._with_limits(name) if limits else self._columns[name].values
+            self._refuse_words(name, values=values)
+            matrix[:, index] = values
         refuse_extremes(matrix, lambda row, index: self.place(row, found[index]))
         if not allow_missing and (gaps := np.isnan(matrix)).any():
             row, index = np.argwhere(gaps)[0]
@@ -394,13 +399,30 @@ class Table:
         usable = {name: column for name, column in self._columns.items() if name not in barred}
         return default_id(usable, self._codes[0], self._labels)
 
-    def _refuse_words(self, name: str, *remedies: str) -> None:
-        if not (column := self._columns[name]).words:
+    def _with_limits(self, name: str) -> Floats:
+        values, text, read = self._columns[name].values.copy(), self.text(name), []
+        for row in np.flatnonzero(values == WORD):
+            side = {"<": -1, "＜": -1, "≤": 0, "≥": 0, ">": 1, "＞": 1}.get(text[row][0])
+            if side is not None and (limit := self.parse(text[row][1:].lstrip("= "))):
+                values[row] = limit + 1e-4 * abs(limit) * side * ("=" not in text[row])
+                read.append(text[row])
+        if read:
+            self._notes.append(f"Read at their limits in '{name}': {listed(dict.fromkeys(read))}.")
+        return values
+
+    def _refuse_words(self, name: str, *remedies: str, values: Floats | None = None) -> None:
+        column = self._columns[name]
+        if (
+            not column.words
+            or not (words := (column.values if values is None else values) == WORD).any()
+        ):
             return
-        body, row = column.body, int((column.values == WORD).argmax())
+        body, row = column.body, int(words.argmax())
         if body is self._blocks[0].body and not np.isfinite(body.values[row]).any():
             remedies = (f"{body.option_to_skip(row)} if this is no sample", *remedies)
             if row < 2 and body.turned is None:
                 remedies = (f"--header-row {body.line(row)} if it names the columns", *remedies)
         word = body.cell(row, column.position)
-        raise not_a_number(self.place(row, name), word, more=column.words - 1, remedies=remedies)
+        raise not_a_number(
+            self.place(row, name), word, more=int(words.sum()) - 1, remedies=remedies
+        )

@@ -160,3 +160,9 @@ def test_the_study_notices_a_curve_that_runs_the_wrong_way(monkeypatch):
     study = {"extends": "pursuit", "runs": {"wine": {"starts": 2, "effort": 0.1, "refits": 0}}}
     verdicts = simlab.run(study, jobs=1, quiet=True, cache=False).claims["verdict"]
     assert "differs" in set(verdicts)
+
+
+def test_detection_limits_are_read_on_their_own_side(grade):
+    cases = "site,DO,BOD\na,8,<0.5\nb,8,>6\nc,< 2,1\nd,8,<=6\n"
+    assert grade(RIVER, cases=cases)["worst_class"].tolist() == ["I", "V", "V", "IV"]
+    assert "line 6, column 'BOD': '<LOD'" in grade(RIVER, cases=cases + "e,8,<LOD\n", status=2)

@@ -79,8 +79,9 @@ def test_noise_with_more_indicators_than_items_is_doubted(rank):
 def test_constant_empty_and_dominant_indicators_are_named(rank, wines):
     printed = rank(wines.assign(zeros=0, year=2020, blank=np.nan, irrigated=np.arange(20) % 2))
     assert "no weight: zeros" in printed
-    assert "not ranked on: blank" in printed
-    assert "labels, and so not ranked on: year" in printed
+    left_out = printed.partition("Left out:")[2].partition("More is better")[0]
+    assert "blank" in left_out
+    assert "year" in left_out
     assert "ties of irrigated were smoothed" in printed
     assert table("ranking")["rank"].is_unique
     assert table("weights").loc["zeros", ["weight", "rival_weight"]].tolist() == [0, 0]

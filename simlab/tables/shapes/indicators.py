@@ -94,13 +94,6 @@ def read_items(
             "No column names the rows, so each was ranked by itself under its number. If they are "
             f"plots of a trial, name the varieties' column with --group: one of {listed(labels)}."
         )
-    unused = [name for name in table.columns if name not in {*names, *excluded}]
-    if not chosen and (blank := [name for name in unused if not any(table.text(name))]):
-        warnings.append(f"Empty, and so not ranked on: {listed(blank)}.")
-    if not chosen and (codes := [name for name in unused if _is_number(table, name)]):
-        warnings.append(
-            f"Named like labels, and so not ranked on: {listed(codes)}. --indicators can name them."
-        )
     is_cost = [name in costs for name in names]
     return Items(
         **vars(rows), names=names, is_cost=is_cost, weights=[given[name] for name in names if given]
@@ -110,11 +103,6 @@ def read_items(
 def _repeated_labels(table: Table, indicators: Sequence[str]) -> list[str]:
     others = (name for name in table.columns if name not in indicators)
     return [name for name in others if 2 < len(set(table.text(name))) <= len(table) / 2]
-
-
-def _is_number(table: Table, name: str) -> bool:
-    first = next(filter(None, table.text(name)), None)
-    return first is not None and table.parse(first) is not None
 
 
 def read_rows(
@@ -137,7 +125,7 @@ def read_rows(
     -------
     Rows
     """
-    ids, values = np.array(table.ids()), table.matrix(names, allow_missing=True)
+    ids, values = np.array(table.ids()), table.matrix(names, allow_missing=True, limits=True)
     if average:
         labels, values = average(values, names)
         ids = np.array(labels)
@@ -158,6 +146,8 @@ def read_rows(
     if dropped.all():
         raise InputError(f"{table.path}: no row has a value for each of {listed(names)}.")
     warnings = [f"Left out for missing values: {listed(ids[dropped])}."] if dropped.any() else []
+    if not average:
+        table.leave_out("missing values", rows=np.flatnonzero(dropped))
     ids, values, empty = ids[~dropped], values[~dropped], empty[~dropped]
     if empty.any():
         values = np.where(empty, np.nanmedian(values, axis=0), values)
