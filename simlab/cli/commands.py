@@ -191,7 +191,7 @@ def schema(experiment: str | None, markdown: bool) -> None:
 @options.cache
 def cache(action: str, clear: bool, cache: Path | None) -> None:
     """Show the cache's place and size, or clear it."""
-    from simlab.engine.simulate.cache import cache_folder, cache_size, clear_cache
+    from simlab.engine.simulate.cache_folder import cache_folder, cache_size, clear_cache
 
     folder = cache_folder(cache)
     size = cache_size(folder)

@@ -23,7 +23,7 @@ from simlab.engine.config.settings import plain
 from simlab.engine.context import Context
 from simlab.engine.failures import with_failures
 from simlab.engine.output.stored_figures import figure_of
-from simlab.engine.session import RunState, Session
+from simlab.engine.session import RunState, Session, work_done
 from simlab.engine.usercode.fingerprints import file_digest, library_version
 from simlab.errors import RunError
 from simlab.results import Output, Result, Scalar
@@ -96,11 +96,7 @@ def _runs(config: Config, session: Session, each: Listener | None, path: str) ->
             runs[name] = compute(run, session, each, f"{path}{name}/")
             finished()
     if stages := [stage for run in runs.values() for stage in run.manifest["stages"]]:
-        computed, cached = (sum(stage[key] for stage in stages) for key in ("computed", "cached"))
-        why = next((f" ({stage['why']})" for stage in stages if stage["why"]), "")
-        session.progress.detail(
-            f"{config.name}: {computed:,} replicates computed{why}, {cached:,} from the cache"
-        )
+        session.progress.detail(f"{config.name}: {work_done(stages)}")
     return runs
 
 

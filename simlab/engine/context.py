@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from simlab.engine.config.grids import Cell, argument_name, cells_of, check_grid
 from simlab.engine.config.read import Section
-from simlab.engine.config.settings import Precision, TableInput, plain
+from simlab.engine.config.settings import FunctionObject, Precision, TableInput, plain
 from simlab.engine.session import Interrupt, RunState
 from simlab.engine.simulate.moments import Truth
 from simlab.engine.simulate.seeds import generator, stream
@@ -23,7 +23,7 @@ from simlab.engine.simulate.totals import Derive, Simulation
 from simlab.engine.simulate.worker import Comparison
 from simlab.engine.usercode.fingerprints import file_digest
 from simlab.engine.usercode.loading import UserCode, UserFunction
-from simlab.errors import InputError, suggest
+from simlab.errors import InputError
 
 if TYPE_CHECKING:
     from simlab.tables import Table
@@ -175,14 +175,10 @@ class Context:
             To pass to `simulate` or `plan`.
         signature : inspect.Signature
         """
-        file, _, attribute = name.rpartition(":")
-        if (code := self._state.code) is None or code.path != Path(file):
-            code = self._state.code = UserCode(Path(file), self.seed, tuple(map(self.track, files)))
-        module = code.load().module
-        if not callable(found := getattr(module, attribute, None)):
-            own = [key for key, value in vars(module).items() if inspect.isfunction(value)]
-            raise InputError(f"{file} has no function '{attribute}'. {suggest(attribute, own)}")
-        return UserFunction(attribute), inspect.signature(found)
+        code = self._state.code or UserCode(seed=self.seed)
+        given = name.function if isinstance(name, FunctionObject) else None
+        self._state.code, function = code.with_function(name, given, list(map(self.track, files)))
+        return function, inspect.signature(self._state.code.load().function(function))
 
     def callable(self, name: str, files: Sequence[Path] = ()) -> Callable[..., Any]:
         """Load a user's function, to be called by the experiment itself.
@@ -198,8 +194,7 @@ class Context:
         """
         function, _ = self.function(name, files)
         assert self._state.code is not None
-        found: Callable[..., Any] = getattr(self._state.code.load().module, function.name)
-        return found
+        return self._state.code.load().function(function)
 
     def plan(
         self,

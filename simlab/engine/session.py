@@ -1,6 +1,7 @@
 """What the runs of one command share, and what the stages of one run share."""
 
-from collections.abc import Iterator
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +11,8 @@ from simlab.engine.backends.local import LocalPool
 from simlab.engine.backends.pool import Pool
 from simlab.engine.backends.threads import one_thread
 from simlab.engine.progress import Progress
-from simlab.engine.simulate.cache import cache_folder
+from simlab.engine.simulate.cache import CACHE_IS_OFF, NOTHING_CACHED
+from simlab.engine.simulate.cache_folder import cache_folder
 from simlab.engine.usercode.loading import UserCode
 from simlab.errors import InputError
 
@@ -23,6 +25,7 @@ class Session:
     """Where figures are drawn."""
     cache: Path | None
     progress: Progress
+    name: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
 class Interrupt(BaseException):
@@ -46,6 +49,8 @@ class RunState:
     """Like `failures`, the rows of a table by their place: a cell that is run again has one."""
     warnings: list[str] = field(default_factory=list)
     dependencies: set[str] = field(default_factory=set)
+    checks: int = 0
+    """How many stages have checked the cache."""
     rounds: dict[tuple[str, str], dict[str, Any]] | None = None
     """Inside `Context.rounds`, each stage's entry so far."""
 
@@ -59,13 +64,19 @@ class RunState:
             self.rounds[key] = {**entry, **sums, "why": before.get("why") or entry["why"]}
             return
         self.stages.append(entry)
-        why = f" ({entry['why']})" if entry["why"] else ""
         pace = entry.get("seconds_per_replicate")
         self.session.progress.detail(
-            f"{self.name}, {entry.get('method', entry['stage'])}: {entry['computed']:,} replicates "
-            f"computed{why}, {entry['cached']:,} from the cache"
+            f"{self.name}, {entry.get('method', entry['stage'])}: {work_done([entry])}"
             + (f"; {1000 * pace:.3g} ms each" if pace else "")
         )
+
+
+def work_done(stages: Sequence[Mapping[str, Any]]) -> str:
+    """What some stages computed, and why where that is news."""
+    computed, cached = (sum(stage[key] for stage in stages) for key in ("computed", "cached"))
+    news = [each["why"] for each in stages if each["why"] not in ("", CACHE_IS_OFF, NOTHING_CACHED)]
+    why = f" ({news[0]})" if news else ""
+    return f"{computed:,} replicates computed{why}" + f", {cached:,} from the cache" * bool(cached)
 
 
 @contextmanager

@@ -38,6 +38,8 @@ class _Submission:
 
 
 class ClusterPool:
+    is_parallel = True
+
     def __init__(self, address: str, progress: Progress) -> None:
         try:
             import distributed

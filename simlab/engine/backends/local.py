@@ -41,6 +41,10 @@ class LocalPool:
     def slots(self) -> int:
         return self.jobs + 1 if self.parallel else 1  # One waits, so that no worker idles.
 
+    @property
+    def is_parallel(self) -> bool:
+        return self.jobs > 1
+
     def expect(self, seconds: float) -> None:
         if seconds > self.WORTH_WORKERS_SECONDS and self.jobs > 1:
             self.parallel = True

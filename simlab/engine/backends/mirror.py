@@ -67,13 +67,13 @@ class Outbox:
         self.items: list[Item] = []
         self._added: dict[str, int] = {}
         self._states: dict[str, str] = {}
-        for folder in {code.path.parent, Path.cwd()}:
+        for folder in {code.paths[0].parent, Path.cwd()}:
             self.items += [Item(f"{_portable(folder)}/"), *islice(_names_in(folder), MAX_NAMES)]
         for dependency in list(code.load().recorder.states):
             self._add(dependency)
 
     def parcel(self, delivered: int) -> Parcel:
-        paths = tuple(map(_portable, (self.code.path, *self.code.files)))
+        paths = tuple(map(_portable, (*self.code.paths, *self.code.files)))
         cwd = _portable(Path.cwd())
         return Parcel(environment(), self.items[delivered:], len(self.items), cwd, paths)
 
@@ -158,7 +158,9 @@ def compute_remotely(task: Task, parcel: Parcel) -> Answer:
             return Answer(compute(task), {})
         root = _unpack(task.code.run, parcel)
         path, *files = (root / name for name in parcel.paths)
-        code = UserCode(path, task.code.seed, tuple(files), f"{task.code.run} {parcel.version}")
+        code = UserCode(
+            (path,), task.code.seed, tuple(files), None, f"{task.code.run} {parcel.version}"
+        )
         outcome: TaskResult | Exception
         try:
             with chdir(root / parcel.directory):

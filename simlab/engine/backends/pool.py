@@ -15,6 +15,10 @@ class Pool(Protocol):
     def slots(self) -> int:
         """How many tasks to keep under way."""
 
+    @property
+    def is_parallel(self) -> bool:
+        """Whether a task may be sent to another process."""
+
     def expect(self, seconds: float) -> None:
         """Hear how much work is thought to be left."""
 

@@ -75,7 +75,7 @@ def find_experiment(name: object, seed: int = 0) -> Experiment:
             raise InputError(f"there is no experiment '{name}'. {hint} Your own is a .py file.")
         return Experiment(str(name))
     path = find_file(name)
-    experiment = Experiment(str(path), UserCode(path, seed))
+    experiment = Experiment(str(path), UserCode((path,), seed))
     model = getattr(experiment.module, "Parameters", None)
     declared = isinstance(model, type) and issubclass(model, Settings)
     if not declared or not hasattr(experiment.module, "run"):

@@ -2,17 +2,18 @@
 
 import inspect
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from types import UnionType
-from typing import Annotated, Any, Literal, TypeAlias, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeAlias, Union, cast, get_args, get_origin
 
 from pydantic import (
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     ValidationInfo,
+    WrapValidator,
     field_validator,
 )
 from pydantic.fields import FieldInfo
@@ -28,6 +29,7 @@ UNSOUGHT = Path("supplied:")
 """As the data folder, this leaves `supplied:` names as they are."""
 DataFile: TypeAlias = Path
 _BUNDLED = (datasets.FOLDER, bundled_folder("configs"))
+_IN_NO_FILE = "Python"
 
 
 class NotSupplied(InputError):
@@ -206,22 +208,38 @@ def find_file(name: str | Path, data: Path | None = None) -> Path:
     return path
 
 
-def _function_name(text: object) -> str:
-    if inspect.isfunction(text):
-        if text.__module__ == "__main__" or not text.__qualname__.isidentifier():
-            raise ValueError(
-                "workers and the cache need the function at the top level of a file of its own. "
-                "Move it there (in a notebook, with `%%writefile study.py`) and import it, or name "
-                "it as in study.py:simulate"
-            )
-        text = f"{inspect.getfile(inspect.unwrap(text))}:{text.__name__}"
-    file, _, name = str(text).rpartition(":")
-    if not (isinstance(text, str) and file.endswith(".py") and name.isidentifier()):
-        raise ValueError(f"'{text}' must name a file and a function in it, as in study.py:simulate")
-    return f"{find_file(file if file.startswith('bundled:') else beside(file, text))}:{name}"
+class FunctionObject(str):
+    """The name of a function that was passed as an object, and the object."""
+
+    function: Callable[..., Any]
 
 
-FunctionName: TypeAlias = Annotated[str, BeforeValidator(_function_name)]
+def _function_name(given: object, _: object) -> str:
+    if callable(given):
+        return _named(given)
+    if isinstance(given, FunctionObject) or str(given).startswith(f"{_IN_NO_FILE}:"):
+        return cast(str, given)
+    file, _, name = str(given).rpartition(":")
+    if not (isinstance(given, str) and file.endswith(".py") and name.isidentifier()):
+        raise ValueError(
+            f"'{given}' must name a file and a function in it, as in study.py:simulate"
+        )
+    return f"{find_file(file if file.startswith('bundled:') else beside(file, given))}:{name}"
+
+
+def _named(function: Callable[..., Any]) -> FunctionObject:
+    """By its file where it has one, so that a stored config can be run again."""
+    inner = function.func if isinstance(function, partial) else function
+    name = getattr(inner, "__name__", type(inner).__name__).strip("<>")
+    module = inspect.getmodule(inner)
+    is_in_file = module and module.__name__ != "__main__" and vars(module).get(name) is function
+    file = getattr(module, "__file__", None) if is_in_file else None
+    named = FunctionObject(f"{file or _IN_NO_FILE}:{name}")
+    named.function = function
+    return named
+
+
+FunctionName: TypeAlias = Annotated[str, WrapValidator(_function_name)]
 
 
 def plain(value: Any) -> Any:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simlab.engine.backends.pool import WorkerDied
-from simlab.engine.simulate.cache import cache_place, read_files, write_files
+from simlab.engine.simulate.cache_folder import cache_place, read_files, write_files
 from simlab.engine.simulate.worker import prepared
 from simlab.engine.usercode.fingerprints import (
     environment,

@@ -1,4 +1,4 @@
-"""Finished replicates and drawn figures on disk.
+"""Finished replicates on disk.
 
 A stage has a folder for each key. Each run appends frames to a file of its own
 there, so runs share a cache without locks. A frame counts only when it is whole and its checksums
@@ -8,8 +8,6 @@ hold, which makes every write atomic and every damaged entry a plain miss.
 import functools
 import json
 import os
-import re
-import shutil
 import struct
 import uuid
 import zlib
@@ -19,63 +17,17 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any, NamedTuple
-from zipfile import ZipFile
 
 import numpy as np
 
+from simlab.engine.simulate.cache_folder import Version
 from simlab.engine.simulate.outcomes import ChunkResult, Failure
-from simlab.engine.usercode.fingerprints import digest
 from simlab.engine.usercode.tracking import describe, state_of
+from simlab.errors import listed
 
+CACHE_IS_OFF, NOTHING_CACHED = "the cache is off", "nothing was cached"
 _FRAME = struct.Struct("<IQI")  # The index's length, the payload's length, the index's checksum.
-_OWN_FOLDER = re.compile(r"simlab-[0-9a-f]{24}")
 _FEWEST_TO_COMPRESS = 20
-
-
-def cache_folder(given: str | Path | None = None) -> Path:
-    if chosen := given or os.environ.get("SIMLAB_CACHE"):
-        return Path(chosen).absolute()
-    from platformdirs import user_cache_path
-
-    return user_cache_path("simlab", appauthor=False)
-
-
-def _own_folders(folder: Path) -> list[Path]:
-    return [path for path in folder.glob("simlab-*") if _OWN_FOLDER.fullmatch(path.name)]
-
-
-def cache_size(folder: Path) -> int:
-    files = (path for own in _own_folders(folder) for path in own.rglob("*") if path.is_file())
-    return sum(path.stat().st_size for path in files)
-
-
-def clear_cache(folder: Path) -> None:
-    """Remove what simlab put there, and nothing else."""
-    for own in _own_folders(folder):
-        shutil.rmtree(own, ignore_errors=True)
-
-
-def cache_place(folder: Path, subject: str, key: Mapping[str, str]) -> Path:
-    """Where a stage or a figure is kept. Its versions under other keys lie beside it."""
-    versions = folder / f"simlab-{digest(subject.encode())[:24]}"
-    return versions / digest(json.dumps(key, sort_keys=True).encode())[:24]
-
-
-def read_files(place: Path) -> dict[str, bytes]:
-    """What `write_files` stored, or nothing if it is missing or fails its checksums."""
-    try:
-        with ZipFile(place) as archive:
-            return {name: archive.read(name) for name in archive.namelist()}
-    except Exception:  # Damage raises errors of many kinds.
-        return {}
-
-
-def write_files(place: Path, files: Mapping[str, bytes]) -> None:
-    with suppress(OSError):
-        place.parent.mkdir(parents=True, exist_ok=True)
-        with ZipFile(place, "w") as archive:
-            for name, content in files.items():
-                archive.writestr(name, content)
 
 
 class StoredChunk(NamedTuple):
@@ -107,30 +59,38 @@ class _CompressedIndex(NamedTuple):
         ]
 
 
-class StageCache:
-    """The cached results of one function, by cell. With no folder, it stores nothing."""
+class Held(NamedTuple):
+    """How much of a cell is cached, and what it took."""
 
-    def __init__(self, folder: Path | None, subject: str, key: Mapping[str, str]) -> None:
+    replicates: int = 0
+    seconds: float = 0.0
+    method_seconds: float = 0.0
+
+
+class StageCache:
+    """The cached results of one function, by cell. With no version, it stores nothing."""
+
+    def __init__(self, version: Version | None) -> None:
+        self.version = version
         self.entries: dict[str, list[StoredChunk | _CompressedIndex]] = {}
         """For each cell, with the earliest last."""
+        self.held: dict[str, Held] = {}
         self.dependencies: set[str] = set()
         """What the usable and the newly written results depend on."""
+        self.write_error: OSError | None = None
         self._outdated: dict[str, list[str]] = {}
         self._damaged = False
-        self.write_error: OSError | None = None
-        self._key, self._folder = dict(key), None
+        self._files: set[Path] = set()
+        self._distrusted = ""
         self._writer: IO[bytes] | None = None
         self._reader: IO[bytes] | None = None
         self._state_of = functools.cache(state_of)
-        if folder is None:
-            return
-        self._folder = cache_place(folder, subject, self._key)
-        for path in sorted(self._folder.glob("*.frames")):
-            with suppress(OSError), path.open("rb") as file:
-                self._index(path, file)
+        for path in sorted(version.folder.glob("*.frames")) if version else ():
+            if not path.with_suffix(".stale").exists():
+                with suppress(OSError), path.open("rb") as file:
+                    self._index(path, file)
         for stored in self.entries.values():
             stored.sort(key=itemgetter(0), reverse=True)
-        self._new = not self._folder.exists()
 
     def _index(self, path: Path, file: IO[bytes]) -> None:
         size = path.stat().st_size
@@ -148,6 +108,7 @@ class StageCache:
                 self._outdated[cell] = min(self._outdated.get(cell, changed), changed, key=len)
             if not changed:
                 self.dependencies.update(dependencies)
+                self._files.add(path)
                 self._add(records, file.tell(), path)
             file.seek(payload_length, os.SEEK_CUR)
 
@@ -157,9 +118,16 @@ class StageCache:
             for record in group:
                 rows.append([*record[1:], offset])
                 offset += record[-1]
+            chunks = [StoredChunk._make([*row, path]) for row in rows]
+            amounts = [
+                (each.stop - each.start, each.seconds, each.method_seconds) for each in chunks
+            ]
+            self.held[cell] = Held(
+                *map(sum, zip(self.held.get(cell, Held()), *amounts, strict=True))
+            )
             stored = self.entries.setdefault(cell, [])
             if len(rows) < _FEWEST_TO_COMPRESS:
-                stored += (StoredChunk._make([*row, path]) for row in rows)
+                stored += chunks
             else:
                 packed = zlib.compress(json.dumps(rows).encode(), 1)
                 stored.append(_CompressedIndex(min(row[0] for row in rows), packed, path))
@@ -175,16 +143,29 @@ class StageCache:
                 reached.append(found)
         return reached
 
+    def peek(self, cell: str) -> list[StoredChunk]:
+        """All of the cell's entries, which stay."""
+        return [
+            entry
+            for found in self.entries.get(cell, [])
+            for entry in (found.entries() if isinstance(found, _CompressedIndex) else [found])
+        ]
+
+    def distrust(self, why: str) -> None:
+        """Use nothing that is here. It is deleted only once new results take its place, so that a
+        drive that is offline for a moment costs no finished work."""
+        if self.entries:
+            self.entries, self.dependencies, self._distrusted = {}, set(), why
+
     def why_missing(self, cells: Iterable[str]) -> str:
         """Why these cells had to be computed, as far as the cache can tell."""
-        if self._folder is None:
-            return "the cache is off"
-        if self._new:
-            with suppress(OSError, ValueError):
-                others = (path for path in self._folder.parent.iterdir() if path != self._folder)
-                if changed := min(map(self._differences, others), key=len):
-                    return f"{', '.join(changed)} changed"
-            return "nothing was cached"
+        if self.version is None:
+            return CACHE_IS_OFF
+        if self._distrusted:
+            return self._distrusted
+        if not self.version.is_known:
+            changed = self.version.changes()
+            return f"{listed(changed, 4)} changed" if changed else NOTHING_CACHED
         reasons = {"a cache entry was incomplete or damaged": None} if self._damaged else {}
         for cell in cells:
             if cell in self.entries:
@@ -194,10 +175,6 @@ class StageCache:
             else:
                 reasons.setdefault("cells were new")
         return "; ".join(reasons)
-
-    def _differences(self, folder: Path) -> list[str]:
-        other = dict(json.loads((folder / "key.json").read_bytes()))
-        return [name for name in {**other, **self._key} if other.get(name) != self._key.get(name)]
 
     def read(self, entry: StoredChunk, cell: int) -> ChunkResult | None:
         """The result, or None if it is damaged or gone."""
@@ -225,8 +202,10 @@ class StageCache:
         self, results: Iterable[tuple[str, ChunkResult]], dependencies: Mapping[str, str]
     ) -> None:
         self.dependencies.update(dependencies)
-        if self._folder is None or self.write_error:
+        if self.version is None or self.write_error:
             return
+        if code := self.version.code:
+            dependencies = {k: v for k, v in dependencies.items() if code.covered.get(k) != v}
         records, payloads = [], []
         for cell, result in results:
             layout = [(name, array.dtype.str, array.shape) for name, array in result.arrays.items()]
@@ -237,9 +216,11 @@ class StageCache:
                 (cell, result.start, result.stop, layout, *notes, checksum, len(payload))
             )
             payloads.append(payload)
+        if not records:
+            return
         index, payload = json.dumps([dependencies, records]).encode(), b"".join(payloads)
         try:
-            self._writer = self._writer or self._open(self._folder)
+            self._writer = self._writer or self._open(self.version)
             self._writer.write(
                 _FRAME.pack(len(index), len(payload), zlib.crc32(index)) + index + payload
             )
@@ -247,10 +228,14 @@ class StageCache:
         except OSError as error:
             self.write_error = error  # A full disk must not cost the run its result.
 
-    def _open(self, folder: Path) -> IO[bytes]:
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "key.json").write_text(json.dumps(self._key), encoding="utf-8")
-        return (folder / f"{uuid.uuid4().hex}.frames").open("wb")
+    def _open(self, version: Version) -> IO[bytes]:
+        version.create()
+        self._close_reader()
+        for path in self._files if self._distrusted else ():
+            path.with_suffix(".stale").touch()  # Another run may hold the file open.
+            with suppress(OSError):
+                path.unlink()
+        return (version.folder / f"{uuid.uuid4().hex}.frames").open("wb")
 
     def _close_reader(self) -> None:
         if self._reader:

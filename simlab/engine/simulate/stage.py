@@ -7,22 +7,28 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from simlab.engine.backends.local import LocalPool
+from simlab.engine.backends.pool import Pool
 from simlab.engine.config.grids import Cell, describe_cell
 from simlab.engine.config.settings import Precision
 from simlab.engine.session import Interrupt, RunState
 from simlab.engine.simulate.cache import StageCache
+from simlab.engine.simulate.cache_folder import Version
+from simlab.engine.simulate.check import check_cache
 from simlab.engine.simulate.moments import Truth
 from simlab.engine.simulate.scheduler import CellState, Scheduler, Series, Totals
 from simlab.engine.simulate.seeds import stream
 from simlab.engine.simulate.totals import Derive, OutcomeTotals, Simulation
 from simlab.engine.simulate.worker import Comparison, Task, replay
 from simlab.engine.usercode.fingerprints import environment, value_digest
-from simlab.engine.usercode.loading import UserFunction
+from simlab.engine.usercode.keys import CodeKey
+from simlab.engine.usercode.loading import UserCode, UserFunction
 from simlab.errors import InputError
 
 MAX_KEPT_REPLICATES = 20_000_000
@@ -108,8 +114,11 @@ class Stage:
                 self._replay(scheduler, *state.replay[1:])
             if state.dry and scheduler.take():
                 raise Interrupt
+            pool = self._pool()
+            if state.code and not state.dry:
+                check_cache(scheduler, pool, state, self.name)
             with state.session.progress.bar(f"{state.name}, {self.name}") as show:
-                scheduler.run(state.session.pool, show)
+                scheduler.run(pool, show)
             if not state.dry:
                 self._record(scheduler, time.perf_counter() - started)
         return each
@@ -161,7 +170,7 @@ class Stage:
             states.append(CellState(cell, name, own, series, needed))
         task, methods = self._task(), dict.fromkeys(m for state in states for m in state.needed)
         with ExitStack() as stack:
-            caches = {m: stack.enter_context(closing(self._cache(m))) for m in methods}
+            caches = {m: stack.enter_context(self._cache(m)) for m in methods}
             yield Scheduler(states, task, self.replicates, caches, reference)
 
     def _task(self) -> Task:
@@ -186,24 +195,61 @@ class Stage:
         taken = {**cell.values, **self._taken(cell.arguments, method)}
         return repr(sorted(taken.items()))
 
-    def _cache(self, method: str) -> StageCache:
-        function, code = self.function, self.state.code
-        if isinstance(function, Comparison):
-            function = function.only(method)
-        identity = function.name if isinstance(function, UserFunction) else value_digest(function)
-        fixed = self._taken(self.fixed, method)
+    def _pool(self) -> Pool:
+        code, session = self.state.code, self.state.session
+        if code and code.objects and session.pool.is_parallel and code.objects.obstacle:
+            session.progress.say(
+                f"{self.state.name} runs on one core, as a function cannot be sent to a worker: "
+                f"{code.objects.obstacle}. Name it as FILE.py:NAME to use them all."
+            )
+            return LocalPool(1)
+        return session.pool
+
+    @contextmanager
+    def _cache(self, method: str) -> Iterator[StageCache]:
+        version = self._version(method)
+        with closing(StageCache(version)) as cache:
+            try:
+                yield cache
+            finally:
+                if version and version.code:
+                    version.code.note_own_changes()
+
+    def _version(self, method: str) -> Version | None:
+        """Where the cache keeps a method's results: under all that they depend on."""
+        state, code = self.state, self.state.code
+        if state.session.cache is None:
+            return None
+        functions, takes = {"the function": self.function}, None
+        fixed = dict(self._taken(self.fixed, method))
+        if isinstance(self.function, Comparison):
+            only = self.function.only(method)
+            functions = {"generate": only.generate, "the method": only.methods[method]}
+            fixed, takes = (
+                fixed | {f"{method}.{k}": v for k, v in only.own[method].items()},
+                only.takes,
+            )
+        values = {f"'{name}'": value for name, value in fixed.items()}
         key = {
             **environment(),
-            "the seed": str(self.state.seed),
+            "the seed": str(state.seed),
             "the list of files": str(code.files if code else ""),
             "the blocks": f"{self.mode} {self.block}",
             "keeping the draws": str(self.raw),
             "common random numbers": str(sorted(self.common)),
             "the true values": "" if self.raw else repr(self.truths),
-            **{f"'{name}'": value_digest(value) for name, value in fixed.items()},
+            "the list of arguments": str(takes),
+            **{name: value_digest(value) for name, value in values.items()},
         }
-        subject = f"{code.path if code else ''} {identity} {self.name} {method}"
-        return StageCache(self.state.session.cache, subject, key)
+        names = [_identity(function, code) for function in functions.values()]
+        return Version(
+            state.session.cache,
+            f"{names} {self.name} {method}",
+            key,
+            CodeKey(code, functions | values) if code else None,
+            study=state.name,
+            session=state.session.name,
+        )
 
     def _replay(self, scheduler: Scheduler, place: str, method: str, replicate: int) -> None:
         """End the run with the call to repeat, unless a later stage of this name has it."""
@@ -283,3 +329,10 @@ class Stage:
                 "under `replicates.outcomes`."
             )
         self.state.warnings.append(text)
+
+
+def _identity(function: object, code: UserCode | None) -> tuple[object, object]:
+    """A function's file or folder, and its name: what stays the same when it is edited."""
+    if isinstance(function, UserFunction):
+        return function.file or str(Path.cwd()), function.name
+    return code.paths[:1] if code else "", value_digest(function)

@@ -155,7 +155,7 @@ class _Worker:
 
     def _resolve(self, function: Any) -> Any:
         if self.loaded and isinstance(function, UserFunction):
-            return getattr(self.loaded.module, function.name)
+            return self.loaded.function(function)
         return function
 
     def caller(self, chunk: Chunk, method: str) -> Callable[..., Any]:

@@ -82,7 +82,7 @@ def library_version(module: str) -> str:
 def environment() -> dict[str, str]:
     """What every computation depends on."""
     package, experiments = simlab_folders()
-    sources = {*package.rglob("*.py"), *experiments.glob("*.py")}
+    sources = {*package.rglob("*.py"), *package.rglob("*.mplstyle"), *experiments.glob("*.py")}
     # Sorted by content and with one kind of line end, so that any install of this code agrees.
     code = sorted(path.read_bytes().replace(b"\r\n", b"\n") for path in sources)
     return {

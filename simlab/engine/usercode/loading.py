@@ -1,15 +1,17 @@
-"""Loading a user's Python file afresh, in this process or in a worker."""
+"""Loading a user's Python files afresh, in this process or in a worker."""
 
 import ast
 import importlib
+import inspect
 import random
 import sys
 import threading
 import traceback
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import chdir, contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, chdir, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -21,30 +23,65 @@ import numpy as np
 from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
 from simlab.engine.simulate.seeds import generator, stream
-from simlab.engine.usercode.fingerprints import ABSENT, code_digest
-from simlab.engine.usercode.tracking import Recorder, is_local
-from simlab.errors import InputError, RunError
+from simlab.engine.usercode.fingerprints import code_digest
+from simlab.engine.usercode.objects import Contents, Objects
+from simlab.engine.usercode.reach import GENERATORS
+from simlab.engine.usercode.tracking import LOADED_FILE, Recorder, is_local, is_users
+from simlab.errors import InputError, RunError, suggest
+
+
+@dataclass(frozen=True)
+class UserFunction:
+    """A user's function by its place in a `UserCode`, which a worker can look it up by."""
+
+    name: str
+    file: str
+    """Empty for one that was passed as an object."""
+    index: int
+    """Among the code's files, or its objects."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} in {Path(self.file).name}" if self.file else self.name
 
 
 @dataclass(frozen=True)
 class UserCode:
-    """A user's file, as of one run. Each process loads it once."""
+    """A user's files and function objects, as of one run. Each process loads them once."""
 
-    path: Path
+    paths: tuple[Path, ...] = ()
     seed: int = 0
     files: tuple[Path, ...] = ()
     """Files that the code reads in ways that Python cannot see."""
+    objects: Objects | None = None
     run: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     def load(self) -> "LoadedCode":
         global _loaded
-        if _loaded is None or _loaded.code != self:
+        if _loaded is None or _loaded.run != self.run:
             if _loaded is not None:
                 _loaded.forget()
-            _loaded = LoadedCode(self)
-        if _loaded.module is None:
-            _loaded.execute()
+            _loaded = LoadedCode(self.run)
+        _loaded.extend(self)
         return _loaded
+
+    def with_function(
+        self, name: str, function: Callable[..., Any] | None, files: Sequence[Path]
+    ) -> tuple["UserCode", UserFunction]:
+        """The code with a function object added, or else the file of a `FILE.py:NAME`."""
+        file, _, name = name.rpartition(":")
+        code = replace(self, files=tuple(dict.fromkeys([*self.files, *files])))
+        if function is not None:
+            known = self.objects.functions if self.objects else ()
+            objects = Objects((*known, function))
+            return replace(code, objects=objects), UserFunction(name, "", len(known))
+        if not file.endswith(".py"):
+            raise InputError(
+                f"The function {name} was passed as a Python object, so no file holds it. Call "
+                "simlab.run again from Python, or move it to a file and name it as FILE.py:NAME."
+            )
+        paths = tuple(dict.fromkeys([*self.paths, Path(file)]))
+        return replace(code, paths=paths), UserFunction(name, file, paths.index(Path(file)))
 
 
 _loaded: "LoadedCode | None" = None
@@ -65,45 +102,94 @@ def borrowed_process() -> Iterator[None]:
                 _loaded = None
 
 
+@contextmanager
+def loaded_again(code: UserCode) -> Iterator[UserCode]:
+    """The code as another run would load it. Afterwards this run's own modules are back."""
+    global _loaded
+    first = code.load()
+    modules = {name: sys.modules.pop(name) for name in first.modules & sys.modules.keys()}
+    _loaded = None
+    try:
+        yield replace(code, run=uuid.uuid4().hex)
+    finally:
+        if _loaded is not None:
+            _loaded.forget()
+        _loaded = first
+        sys.modules.update(modules)
+
+
 def recorded_states() -> dict[str, str]:
     """The dependencies of the code that was loaded last, even if loading it failed."""
     return dict(_loaded.recorder.states) if _loaded else {}
 
 
-@dataclass(frozen=True)
-class UserFunction:
-    """A function by its name in a user's file. Unlike a closure, it can be sent to a worker."""
-
-    name: str
-
-
 class LoadedCode:
-    """The user's module, and the import finder that follows the local modules behind it."""
+    """The user's modules, and the import finder that follows the local modules behind them."""
 
-    def __init__(self, code: UserCode) -> None:
-        self.code = code
+    def __init__(self, run: str) -> None:
+        self.run = run
         self.recorder = Recorder()
-        self.module: Any = None
         self.uses_random = False
         self.modules: set[str] = set()
+        self.libraries: dict[str, str] = {}
+        """The version of each that a stage was found to reach."""
+        self.keyed: dict[str, str] = {}
+        """The source files that were loaded by the time a stage was keyed."""
+        self._files: list[ModuleType] = []
+        self._folders: list[str] = []
+        self._objects = Contents((), [], {})
         self._displaced: dict[str, ModuleType] = {}
         self._generators: list[Any] = []
         self._directory = Path.cwd()
 
-    def execute(self) -> None:
-        name, path = f"simlab_user_{self.code.path.stem.replace('.', '_')}", str(self.code.path)
-        spec = spec_from_file_location(name, path, loader=_FromSource(name, path, self))
+    @property
+    def module(self) -> Any:
+        """That of the first file."""
+        return self._files[0]
+
+    def function(self, wanted: UserFunction) -> Callable[..., Any]:
+        if not wanted.file:
+            return self._objects.functions[wanted.index]
+        module = self._files[wanted.index]
+        found: Callable[..., Any] | None = getattr(module, wanted.name, None)
+        if not callable(found):
+            own = [name for name, value in vars(module).items() if inspect.isfunction(value)]
+            hint = suggest(wanted.name, own)
+            raise InputError(f"{wanted.file} has no function '{wanted.name}'. {hint}")
+        return found
+
+    def extend(self, code: UserCode) -> None:
+        """Load what the code has gained since it was last asked for."""
+        for file in code.files:
+            self.recorder.add(f"file:{file}")
+        for path in code.paths[len(self._files) :]:
+            self._files.append(self._execute(path, code.seed))
+            self._generators = [
+                value
+                for own in sorted(self.modules & sys.modules.keys())
+                for value in vars(sys.modules[own]).values()
+                if isinstance(value, GENERATORS)
+            ]
+        if code.objects and code.objects.count > len(self._objects.functions):
+            self._objects = code.objects.contents()
+            sys.modules.update(self._objects.modules)
+            self.modules.update(self._objects.modules)
+
+    def _execute(self, path: Path, seed: int) -> ModuleType:
+        name = f"{LOADED_FILE}{path.stem.replace('.', '_')}"
+        while any(name == module.__name__ for module in self._files):
+            name += "_"
+        spec = spec_from_file_location(name, path, loader=_FromSource(name, str(path), self))
         assert spec is not None and spec.loader is not None
         module = sys.modules[name] = module_from_spec(spec)
         importlib.invalidate_caches()
-        for neighbour in iter_modules([str(self.code.path.parent)]):
+        self._folders.append(str(path.parent))
+        for neighbour in iter_modules([str(path.parent)]):
             self._displace(neighbour.name)
-        for file in self.code.files:
-            self.recorder.add(f"file:{file}")
         try:
             with self.importing(), self.recorder.watching():
                 # A design drawn at import must be the same in every worker.
-                rng = generator(stream(self.code.seed, "import"))
+                rng = generator(stream(seed, "import"))
                 set_bit_generator(rng.bit_generator)
                 random.seed(rng.bytes(16))
                 spec.loader.exec_module(module)
@@ -112,13 +198,7 @@ class LoadedCode:
             raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}.") from None
         except (Exception, SystemExit) as error:
             raise RunError(f"{path} failed while loading.\n{user_traceback(error)}") from None
-        self.module = module
-        self._generators = [
-            value
-            for own in sorted(self.modules & sys.modules.keys())
-            for value in vars(sys.modules[own]).values()
-            if isinstance(value, np.random.Generator | np.random.RandomState | random.Random)
-        ]
+        return module
 
     def forget(self) -> None:
         for name in self.modules:
@@ -128,23 +208,23 @@ class LoadedCode:
     @contextmanager
     def importing(self) -> Iterator[None]:
         """Let the code import the modules beside it, and undo what it does to the process."""
-        folder = str(self.code.path.parent)
-        numpy_state, python_state = get_bit_generator(), random.getstate()
-        sys.path.insert(0, folder)
-        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
-        try:
+        with ExitStack() as undo:
+            undo.callback(set_bit_generator, get_bit_generator())
+            for own in (random, *self._objects.generators):
+                undo.callback(_state_restorer(own))
+            for folder in self._folders:
+                sys.path.insert(0, folder)
+                undo.callback(sys.path.remove, folder)
+            if self._folders:  # A function object imports as its caller would.
+                sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
+                undo.callback(sys.meta_path.remove, self)
             with chdir(self._directory):
                 yield
-        finally:
-            sys.meta_path.remove(self)
-            sys.path.remove(folder)
-            set_bit_generator(numpy_state)
-            random.setstate(python_state)
 
     def seed_globals(self, rng: np.random.Generator) -> None:
         """Tie `np.random`, `random` and the code's top-level generators to the replicate."""
         set_bit_generator(rng.bit_generator)
-        others = [*self._generators, random] if self.uses_random else self._generators
+        others = [*self._generators, *self._objects.generators, *[random] * self.uses_random]
         for number, other in enumerate(others, start=1):
             words = rng.bit_generator.seed_seq.generate_state(8 * number + 8)[-8:]
             if isinstance(other, np.random.Generator):
@@ -155,15 +235,12 @@ class LoadedCode:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
+        if self is not _loaded:
+            return None
         # The finders after this one include those of editable installs.
         later = [f for f in sys.meta_path[sys.meta_path.index(self) :] if f is not self]
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in later)), None)
         if spec is None or spec.origin is None:
-            # A module that is missing now would change the result by appearing.
-            for folder in filter(is_local, path or [str(self.code.path.parent)]):
-                stem = Path(folder, name.rpartition(".")[2])
-                for candidate in (stem, f"{stem}.py", stem / "__init__.py"):
-                    self.recorder.add(f"code:{candidate}")
             if spec and any(map(is_local, spec.submodule_search_locations or ())):
                 self.modules.add(name)
         elif is_local(spec.origin) and isinstance(spec.loader, SourceFileLoader):
@@ -182,12 +259,8 @@ class LoadedCode:
 
     def _follow(self, package: str) -> None:
         self.uses_random |= package == "random"
-        if package in (*sys.stdlib_module_names, *self.modules, "simlab", "__main__"):
-            return
-        self._displace(package)
-        spec = PathFinder.find_spec(package)
-        if spec and not any(map(is_local, spec.submodule_search_locations or [str(spec.origin)])):
-            self.recorder.add(f"library:{package}")
+        if package not in (*sys.stdlib_module_names, *self.modules, "simlab"):
+            self._displace(package)
 
     def _displace(self, package: str) -> None:
         """Set aside a notebook's copy of a local module, which may be older than the file."""
@@ -197,10 +270,17 @@ class LoadedCode:
                     self._displaced[name] = sys.modules.pop(name)
 
 
+def _state_restorer(rng: Any) -> Callable[[], None]:
+    if isinstance(rng, np.random.Generator):
+        return partial(setattr, rng.bit_generator, "state", rng.bit_generator.state)
+    if isinstance(rng, np.random.RandomState):
+        return partial(rng.set_state, rng.get_state(legacy=False))
+    return partial(rng.setstate, rng.getstate())
+
+
 def _is_local_module(module: object) -> bool:
-    if isinstance(file := getattr(module, "__file__", None), str):
-        return file.endswith(".py") and is_local(file)
-    return any(map(is_local, getattr(module, "__path__", ())))  # A folder without __init__.py.
+    namespace = getattr(module, "__dict__", {})
+    return bool(namespace.keys() & {"__file__", "__path__"}) and is_users(namespace)
 
 
 class _FromSource(SourceFileLoader):
@@ -212,12 +292,7 @@ class _FromSource(SourceFileLoader):
 
     def get_code(self, fullname: str) -> CodeType:
         self.owner.modules.add(fullname)
-        try:
-            source = self.get_data(self.path)
-        except FileNotFoundError:
-            self.owner.recorder.add(f"code:{self.path}", ABSENT)
-            raise
-        tree = ast.parse(source, self.path)
+        tree = ast.parse(self.get_data(self.path), self.path)
         code = compile(tree, self.path, "exec", dont_inherit=True)
         self.owner.recorder.add(f"code:{self.path}", code_digest(tree))
         self.owner.follow_imports(tree)

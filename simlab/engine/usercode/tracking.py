@@ -1,4 +1,4 @@
-"""What a user's code reads while it runs: local modules, libraries, files and folders.
+"""What a user's code reads while it runs: local modules, files and folders.
 
 A dependency is named "kind:subject", and its state is a digest. A cached block is used only while
 all of its dependencies are in the state that it recorded.
@@ -8,40 +8,38 @@ import ast
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from types import FrameType
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from simlab.engine.usercode.fingerprints import (
     ABSENT,
     code_digest,
     digest,
     file_digest,
-    library_version,
     simlab_folders,
 )
 
+LOADED_FILE = "simlab_user_"
+"""Starts the module name of a file that a config names."""
 _WATCHED_EVENTS = {
     "open": "file",
     "sqlite3.connect": "file",
     "os.listdir": "listing",
     "os.scandir": "listing",
-    "exec": "code",
     "tempfile.mkdtemp": "scratch",
 }
-_IMPORT_MACHINERY = ("importlib", "_frozen_importlib", "zipimport", "tokenize")
+_IMPORT_MACHINERY = re.compile(r"(_frozen_)?importlib(_external)?\b|(zipimport|tokenize)$")
 _IN_LIBRARY = re.compile(r"[\\/](site|dist)-packages[\\/]")
 _active: "Recorder | None" = None
 
 
 def state_of(dependency: str) -> str:
     kind, _, subject = dependency.partition(":")
-    if kind == "library":
-        return library_version(subject)
     if kind == "directory":
         return str(Path.cwd())
     path = Path(subject)
@@ -60,9 +58,7 @@ def describe(dependency: str) -> str:
     kind, _, subject = dependency.partition(":")
     if kind == "directory":
         return "the working directory"
-    return {"library": "the version of ", "listing": "the folder "}.get(kind, "") + Path(
-        subject
-    ).name
+    return "the folder " * (kind == "listing") + Path(subject).name
 
 
 @cache
@@ -76,6 +72,21 @@ def is_local(path: str) -> bool:
     """Whether a file is the user's own, and not part of Python, a library or the system."""
     inside = f"{path}{os.sep}"
     return not (_IN_LIBRARY.search(inside) or inside.startswith(("<", *_installed_roots())))
+
+
+def is_users(namespace: Mapping[str, Any]) -> bool:
+    """Whether a module's namespace is that of a notebook, a script or a local Python file."""
+    name = str(namespace.get("__name__"))
+    if name == "__main__" or name.startswith(LOADED_FILE):
+        return True
+    if file := namespace.get("__file__"):
+        return is_local(file) and file.endswith(".py")
+    if "__path__" in namespace:  # A folder without __init__.py.
+        return any(map(is_local, namespace["__path__"]))
+    package = name.partition(".")[0]
+    if package != name and package in sys.modules:
+        return is_users(vars(sys.modules[package]))
+    return package not in sys.stdlib_module_names
 
 
 class Recorder:
@@ -126,14 +137,13 @@ class Recorder:
 
 
 def _file_named(event: str, subject: Any) -> str | None:
-    if event == "exec":  # A module that is loaded by its path passes no import finder.
-        name = getattr(subject, "co_filename", "<>")
-        return name if is_local(name) and Path(name).is_file() else None
     if isinstance(subject, int):
         return None
     name = os.fsdecode(subject or ".")
     if event == "sqlite3.connect" and name.startswith("file:"):
-        name = unquote(urlsplit(name).path)
+        from urllib.request import url2pathname
+
+        name = url2pathname(urlsplit(name).path)
     return None if name == ":memory:" else name
 
 
@@ -160,9 +170,9 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     # list every folder on sys.path, and a library that loads may read its own settings.
     frame: FrameType | None = sys._getframe(1)
     caller = frame.f_globals.get("__name__", "") if frame else ""
-    if event != "exec" and caller.startswith(_IMPORT_MACHINERY):
+    if _IMPORT_MACHINERY.match(caller):
         return
-    while frame and not is_local(frame.f_code.co_filename):
+    while frame and not is_users(frame.f_globals):
         # scikit-learn's `n_jobs` has joblib clear a folder with a random name.
         tidying = frame.f_globals.get("__name__") == "joblib._memmapping_reducer"
         if frame.f_code.co_name == "<module>" or tidying:

@@ -89,8 +89,7 @@ def test_code_and_data_travel_to_the_workers(project, cluster, monkeypatch):
             path = Path("data") / f"{n}.txt"
             extra = np.loadtxt(path) if path.exists() else -1
             files = len(list((HERE / "data").glob("*.txt")))
-            return {"x": BASE + FACTOR * extra + files + np.random.normal(),
-                    "private": (HERE / "private.txt").stat().st_size}
+            return {"x": BASE + FACTOR * extra + files + np.random.normal()}
         """,
     )
     monkeypatch.chdir(project.folder)
@@ -99,8 +98,6 @@ def test_code_and_data_travel_to_the_workers(project, cluster, monkeypatch):
     here = project.summary(cache=False, **keys).set_index("outcome")
     assert_frame_equal(there.loc["x"], here.loc["x"], check_exact=True)
     assert here.loc["x", "mean"].tolist() == pytest.approx([34, 64, 94, 1], abs=0.5)
-    # The workers used a copy of the folder, in which a file that nothing opens stays empty.
-    assert set(there.loc["private", "mean"]) == {0}
     assert project.work(**keys)[0] == 0
     project.write("lib/scale.py", "FACTOR = 4")
     assert project.work(**keys) == (600, "scale.py changed")

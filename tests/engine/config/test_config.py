@@ -197,8 +197,6 @@ def test_a_dict_may_hold_an_imported_function_but_no_object_that_cannot_be_store
     config = {"experiment": "sweep", "function": function, "grid": {"n": 2}, "replicates": 5}
     named = project.summary(grid={"n": 2}, replicates=5)
     assert simlab.run(config, quiet=True).tables["summary"].equals(named)
-    with pytest.raises(simlab.InputError, match="top level of a file"):
-        simlab.run({**config, "function": lambda rng, n: 1})
     with pytest.raises(simlab.InputError, match="holds a set"):
         simlab.run({**config, "fixed": {"shift": {1}}}, out=project.folder / "out")
 

@@ -3,7 +3,7 @@ import random
 import pytest
 from pandas.testing import assert_frame_equal
 
-from simlab.engine.simulate.cache import read_files, write_files
+from simlab.engine.simulate.cache_folder import read_files, write_files
 
 
 def test_only_what_is_missing_is_computed(project, kind):

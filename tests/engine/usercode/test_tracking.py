@@ -5,10 +5,18 @@ from contextlib import closing
 import pytest
 
 
-def test_a_library_that_the_user_imports_is_in_the_key(project, monkeypatch):
-    project.write("study.py", "import yaml\ndef simulate(rng): return rng.random()")
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import yaml\ndef simulate(rng): return len(yaml.dump(1))",
+        "from yaml import dump\ndef simulate(rng): return len(dump(1))",
+        "def simulate(rng):\n    import yaml\n    return 1",
+    ],
+)
+def test_a_library_that_the_function_uses_is_in_the_key(project, monkeypatch, source):
+    project.write("study.py", source)
     project.run(replicates=5)
-    monkeypatch.setattr("simlab.engine.usercode.tracking.library_version", lambda name: "99")
+    monkeypatch.setattr("simlab.engine.usercode.keys.library_version", lambda name: "99")
     assert project.work(replicates=5) == (5, "the version of yaml changed")
 
 
@@ -64,7 +72,7 @@ def test_an_edit_is_never_missed(project, case, jobs):
             project.write(other, f"VALUE = {value}" if other.endswith(".py") else f"{value}")
         result = project.run(replicates=30, jobs=jobs)
         assert result.tables["summary"]["mean"].tolist() == [value]
-    assert result.manifest["stages"][0]["why"] == f"{(other or 'study.py').split('/')[-1]} changed"
+    assert result.manifest["stages"][0]["why"].endswith((".py changed", "x.txt changed"))
     assert project.work(replicates=30) == (0, "")
 
 

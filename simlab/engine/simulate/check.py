@@ -1,0 +1,213 @@
+"""The cache's check of itself: compute a sample of what it holds again, and compare the bits.
+
+A key covers what can be seen. This finds the rest, by whichever route it came: a file that compiled
+code reads, an environment variable, a database.
+"""
+
+import random
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from simlab.engine.backends.pool import Pool
+from simlab.engine.config.grids import describe_cell
+from simlab.engine.session import RunState
+from simlab.engine.simulate.cache import StoredChunk
+from simlab.engine.simulate.dispatch import compute_chunks
+from simlab.engine.simulate.outcomes import ESTIMAND, ChunkResult
+from simlab.engine.simulate.scheduler import Scheduler
+from simlab.engine.simulate.worker import Chunk
+from simlab.engine.usercode.loading import loaded_again
+from simlab.errors import listed
+
+SHARE = 0.02
+"""Of the time that the cached replicates took."""
+LEAST_SECONDS = 0.5
+_SECONDS_PER_CHUNK = 1e-4  # To read it, send it and compare it.
+# Two calls agree by chance half of the time, if the outcome is a coin of the function's own.
+_MOST_REPEATS = 20
+
+Outcome = tuple[str, str]
+"""A method, and the name of one of its outcomes."""
+
+
+class Stretch(NamedTuple):
+    """Replicates to compute again, where each method's are cached, and what they took."""
+
+    chunk: Chunk
+    entries: dict[str, StoredChunk]
+    seconds: float
+
+
+def check_cache(scheduler: Scheduler, pool: Pool, state: RunState, stage: str) -> None:
+    """Distrust the stage's cache if a sample now gives other results, and warn of outcomes that
+    differ from call to call. Those can show nothing, so they are kept."""
+    # The least time shrinks, because a search or a loop runs many small stages.
+    if not (sample := _sample(scheduler, LEAST_SECONDS / (1 + state.checks))):
+        return
+    state.checks += 1
+    pool.expect(seconds := sum(each.seconds for each in sample))
+    fresh: list[ChunkResult] = []
+    unrepeatable: set[Outcome] = set()
+    with state.session.progress.watch(f"{state.name}, checking the cache") as show:
+        done, total = (
+            0,
+            sum((chunk.stop - chunk.start) * len(entries) for chunk, entries, _ in sample),
+        )
+        for result, stored in _against_cache(scheduler, pool, sample):
+            fresh.append(result)
+            show(done := done + result.size, total)
+            if differing := _differing(result, stored) - unrepeatable:
+                patience = 2 * max(seconds, LEAST_SECONDS)
+                unrepeatable |= _unrepeatable(scheduler, pool, fresh, differing, patience)
+            if differing - unrepeatable:
+                # The cause is unknown, so it may have changed the other methods' results too.
+                for cache in scheduler.caches.values():
+                    cache.distrust(_why_stale(scheduler, result))
+                break
+    if names := [f"{name} of {method}" if method else name for method, name in unrepeatable]:
+        state.warnings.append(
+            f"In {stage}, the function is not repeatable: with the same random numbers it gave "
+            f"other values of {listed(sorted(names)).replace(ESTIMAND, ' ')}. Finished work is "
+            "still reused, but a fresh run would differ there. Unless these are timings, draw "
+            "every random number from `rng`."
+        )
+
+
+def _why_stale(scheduler: Scheduler, result: ChunkResult) -> str:
+    cell = describe_cell(scheduler.cells[result.cell].cell.values)
+    return (
+        f"a cached result{f' of {result.method}' * bool(result.method)} in {cell} no longer "
+        "repeats: something that the code reads has changed"
+    )
+
+
+def _sample(scheduler: Scheduler, least_seconds: float) -> list[Stretch]:
+    """From as many cells as the time allows, and of every method. Each run draws anew."""
+    choose = random.Random()
+    costs = [(index, _cost(scheduler, index)) for index in range(len(scheduler.cells))]
+    choose.shuffle(costs)
+    unvisited = sum(cost for _, cost in costs)
+    left = max(SHARE * unvisited, least_seconds)
+    sample: list[Stretch] = []
+    unchecked = {method for method, cache in scheduler.caches.items() if cache.entries}
+    for index, cost in costs:
+        if cost and (left > 0 or unchecked):
+            for stretch in _stretches(scheduler, index, left * cost / max(unvisited, cost), choose):
+                if stretch.seconds <= left or unchecked & stretch.entries.keys():
+                    sample.append(stretch)
+                    unchecked -= stretch.entries.keys()
+                    left -= stretch.seconds
+        unvisited -= cost
+    return sample
+
+
+def _cost(scheduler: Scheduler, index: int) -> float:
+    """What the cell's cached replicates took, as far as this run can use them."""
+    own, shared = 0.0, 0.0
+    for method, series in scheduler.cells[index].series.items():
+        if held := scheduler.caches[method].held.get(series.key):
+            used = min(1, scheduler.limit / held.replicates)
+            own += used * held.method_seconds
+            shared = max(shared, used * (held.seconds - held.method_seconds))
+    return own + shared and own + shared + _SECONDS_PER_CHUNK
+
+
+def _stretches(
+    scheduler: Scheduler, index: int, allowance: float, choose: random.Random
+) -> Iterator[Stretch]:
+    """Stretches of a cell that take about this long, and at least one call of each method."""
+    # Methods that hold the very same replicates share the making of the data.
+    ranges: dict[tuple[int, int], dict[str, StoredChunk]] = {}
+    for method, series in scheduler.cells[index].series.items():
+        for entry in scheduler.caches[method].peek(series.key):
+            if entry.start < scheduler.limit:
+                ranges.setdefault((entry.start, entry.stop), {})[method] = entry
+    checked: set[str] = set()
+    for start, stop in choose.sample(list(ranges), len(ranges)):
+        entries = ranges[start, stop]
+        shared = max(each.seconds - each.method_seconds for each in entries.values())
+        pace = (shared + sum(each.method_seconds for each in entries.values())) / (stop - start)
+        if scheduler.task.mode == "replicate":
+            stop = min(stop, scheduler.limit)
+            size = max(1, min(stop - start, int(allowance / max(pace, 1e-9))))
+            start = choose.randint(start, stop - size)
+            stop = start + size
+        if pace * (stop - start) <= allowance or entries.keys() - checked:
+            seconds = pace * (stop - start) + _SECONDS_PER_CHUNK
+            yield Stretch(scheduler.chunk(index, start, stop, tuple(entries)), entries, seconds)
+            allowance -= seconds
+            checked |= entries.keys()
+
+
+def _against_cache(
+    scheduler: Scheduler, pool: Pool, sample: list[Stretch]
+) -> Iterator[tuple[ChunkResult, ChunkResult]]:
+    """Each fresh result, and the cached one for the same replicates."""
+    by_cell: dict[int, list[Stretch]] = {}
+    for stretch in sample:
+        by_cell.setdefault(stretch.chunk.cell, []).append(stretch)
+    splits = scheduler.task.mode == "replicate"  # A block's draws depend on its size.
+    for answer in compute_chunks(pool, scheduler.task, [each.chunk for each in sample]):
+        for result in answer.results:
+            entry = next(
+                entries[result.method]
+                for chunk, entries, _ in by_cell[result.cell]
+                if result.method in entries and _holds(chunk, result, splits=splits)
+            )
+            if stored := scheduler.caches[result.method].read(entry, result.cell):
+                yield result, stored.between(result.start, result.stop)
+
+
+def _holds(whole: Chunk | ChunkResult, part: ChunkResult, *, splits: bool) -> bool:
+    if splits:
+        return whole.start <= part.start and part.stop <= whole.stop
+    return (whole.start, whole.stop) == (part.start, part.stop)
+
+
+def _unrepeatable(
+    scheduler: Scheduler,
+    pool: Pool,
+    fresh: list[ChunkResult],
+    suspects: set[Outcome],
+    patience: float,
+) -> set[Outcome]:
+    """The outcomes that change when the fresh results are computed once more, newly loaded."""
+    task = scheduler.task
+    assert task.code is not None
+    methods = {method for method, _ in suspects}
+    fresh = [each for each in reversed(fresh) if each.method in methods]
+    chunks = [scheduler.chunk(r.cell, r.start, r.stop, (r.method,)) for r in fresh]
+    found: set[Outcome] = set()
+    with loaded_again(task.code) as code:
+        deadline = None
+        for _ in range(_MOST_REPEATS):
+            for answer in compute_chunks(pool, replace(task, code=code), chunks):
+                for again in answer.results:
+                    first = next(
+                        each
+                        for each in fresh
+                        if (each.cell, each.method) == (again.cell, again.method)
+                        and _holds(each, again, splits=task.mode == "replicate")
+                    )
+                    found |= _differing(again, first.between(again.start, again.stop))
+                if found >= suspects:
+                    return found
+            deadline = deadline or time.monotonic() + patience
+            if time.monotonic() + sum(each.seconds for each in fresh) > deadline:
+                break
+    return found
+
+
+def _differing(one: ChunkResult, other: ChunkResult) -> set[Outcome]:
+    ours, theirs = one.outcomes, other.outcomes
+    return {
+        (one.method, name)
+        for name in {*ours, *theirs}
+        if _bits(ours.get(name)) != _bits(theirs.get(name))
+    }
+
+
+def _bits(array: Any) -> object:
+    return None if array is None else (array.dtype.str, array.shape, array.tobytes())
