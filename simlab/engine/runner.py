@@ -32,7 +32,7 @@ def run(
     cache: str | Path | bool = True,
     figures: bool = True,
     data: str | os.PathLike[str] | None = None,
-    scheduler: str | None = None,
+    scheduler: Any = None,
     quiet: bool = False,
 ) -> Result:
     """Run a config, in parallel and through the cache.
@@ -55,8 +55,8 @@ def run(
         Whether to draw the figures into `out`.
     data : path, optional
         The folder that holds the config's ``supplied:`` files.
-    scheduler : str, optional
-        The address of a Dask scheduler to compute on.
+    scheduler : str or Dask cluster, optional
+        The address of a Dask scheduler to compute on, or a cluster such as a `SLURMCluster`.
     quiet : bool
         Whether to show no progress.
 

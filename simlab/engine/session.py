@@ -84,7 +84,7 @@ def open_session(
     *,
     jobs: int | None = None,
     cache: str | Path | bool = True,
-    scheduler: str | None = None,
+    scheduler: Any = None,
     quiet: bool = False,
 ) -> Iterator[Session]:
     if jobs is not None and jobs < 1:
@@ -97,7 +97,7 @@ def open_session(
         local = stack.enter_context(closing(LocalPool(jobs)))
         progress = Progress(quiet=quiet)
         pool: Pool = local
-        if scheduler:
+        if scheduler is not None:
             from simlab.engine.backends.dask import ClusterPool
 
             pool = stack.enter_context(closing(ClusterPool(scheduler, progress)))

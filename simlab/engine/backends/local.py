@@ -2,19 +2,23 @@
 
 import gc
 import os
+import pickle
 import signal
 import tempfile
 import threading
-from collections.abc import Callable, Collection
+import uuid
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from simlab.engine.backends.loky_hangs import end_if_stuck, kill_workers
 from simlab.engine.backends.pool import WorkerDied
 from simlab.engine.backends.threads import ONE_THREAD
-from simlab.engine.simulate.worker import Task, compute
+from simlab.engine.simulate.worker import Chunk, Task, TaskResult, compute, stored_task
 
 # What a function prints must outlive its worker, and must not fail in the locale's encoding.
 _ENVIRONMENT = {**ONE_THREAD, "PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8:backslashreplace"}
@@ -27,6 +31,7 @@ class LocalPool:
     def __init__(self, jobs: int | None) -> None:
         self._jobs = jobs
         self._executor: Any = None
+        self._stored: tuple[Task | None, Path] = None, Path()
         self.parallel = False
 
     @cached_property
@@ -35,7 +40,13 @@ class LocalPool:
             return self._jobs
         from joblib import cpu_count
 
-        return int(cpu_count())
+        # Slurm need not confine a job to the cores that it was given.
+        given = os.environ.get("SLURM_CPUS_PER_TASK", "")
+        return int(min(cpu_count(), int(given)) if given.isdigit() else cpu_count())
+
+    @cached_property
+    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(prefix="simlab-", ignore_cleanup_errors=True)
 
     @property
     def slots(self) -> int:
@@ -52,7 +63,12 @@ class LocalPool:
     def compute(self, task: Task) -> "Future[Any]":
         # A user's function may crash its process, so whoever asked for workers gets them at once.
         self.parallel |= task.code is not None and (self._jobs or 1) > 1
-        return self.submit(compute, task)
+        if not self.parallel:
+            return self.submit(compute, task)
+        if (stage := replace(task, chunks=())) != self._stored[0]:
+            self._stored = stage, Path(self._scratch.name, uuid.uuid4().hex)
+            self._stored[1].write_bytes(pickle.dumps(stage))
+        return self.submit(_compute_stored, self._stored[1], task.chunks)
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> "Future[Any]":
         if not self.parallel:
@@ -64,7 +80,7 @@ class LocalPool:
         try:
             future: Future[Any] = self._executor.submit(function, *arguments)
         except BrokenExecutor:
-            self.close()
+            self._stop()
             return self.submit(function, *arguments)
         return future
 
@@ -74,7 +90,6 @@ class LocalPool:
         from joblib.externals.loky import ProcessPoolExecutor
 
         self._lifeline = Pipe(duplex=False)
-        self._scratch = tempfile.TemporaryDirectory(prefix="simlab-", ignore_cleanup_errors=True)
         environment = {**_ENVIRONMENT, "SIMLAB_SCRATCH": self._scratch.name}
         self._executor = ProcessPoolExecutor(
             self.jobs, initializer=_bind_to_parent, initargs=self._lifeline[:1], env=environment
@@ -93,12 +108,20 @@ class LocalPool:
             raise WorkerDied from error
 
     def close(self) -> None:
+        self._stop()
+        if "_scratch" in vars(self):
+            self._scratch.cleanup()
+
+    def _stop(self) -> None:
         if self._executor is not None:
             kill_workers(self._executor)
             for end in self._lifeline:
                 end.close()
-            self._scratch.cleanup()
             self._executor = None
+
+
+def _compute_stored(path: Path, chunks: Sequence[Chunk]) -> TaskResult:
+    return compute(replace(stored_task(path), chunks=chunks))
 
 
 def _bind_to_parent(lifeline: Any) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from simlab.engine.backends.pool import Pool, WorkerDied
 from simlab.engine.config.grids import describe_cell
 from simlab.engine.simulate.worker import Chunk, Task, TaskResult
-from simlab.errors import RunError, listed
+from simlab.errors import RunError
 
 TASK_SECONDS = 0.2
 MAX_TASK_DRAWS = 200_000  # Bounds the memory of a task that hands back raw draws.
@@ -62,18 +62,10 @@ class Dispatcher:
         if self.suspects or self.retry in self.running:
             # One chunk at a time, so that a second death has one possible cause.
             if not self.running:
-                self._retry()
+                self.retry = self._start([self.suspects.popleft()])
             return
         while len(self.running) < self.pool.slots and (chunks := self._pack()):
             self._start(chunks)
-
-    def _retry(self) -> None:
-        try:
-            self.retry = self._start([self.suspects[0]])
-        except RunError as error:  # No worker is left to try it on.
-            cells = dict.fromkeys(f"cell {describe_cell(p.arguments)}" for p in self.suspects)
-            raise RunError(f"Workers died while computing {listed(cells)}. {error}") from None
-        self.suspects.popleft()
 
     def _start(self, chunks: list[Chunk]) -> Any:
         handle = self.pool.compute(replace(self.task, chunks=chunks))

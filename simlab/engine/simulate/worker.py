@@ -7,6 +7,8 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
 from time import perf_counter
 from typing import Any, Literal, NamedTuple
 
@@ -132,6 +134,13 @@ def compute(task: Task) -> TaskResult:
         return compute(task)
     dependencies = dict(loaded.recorder.states) if loaded else {}
     return TaskResult(results, unfinished[::-1], perf_counter() - started, dependencies)
+
+
+@lru_cache(1)
+def stored_task(path: Path) -> Task:
+    """A task that was pickled without its chunks, so that a worker gets its data only once."""
+    task: Task = pickle.loads(path.read_bytes())
+    return task
 
 
 def replay(task: Task, chunk: Chunk) -> Any:

@@ -4,6 +4,7 @@ Here they run as they stand. A worker gets what they can reach, with its current
 none of the user's modules: the files may be newer, or know nothing of `study.SIGMA = 5`.
 """
 
+import builtins
 import functools
 import importlib
 import io
@@ -128,6 +129,7 @@ def _same(value: Any) -> Any:
 
 
 def _function(code: Any, module: ModuleType, closure: Any) -> FunctionType:
+    vars(module)["__builtins__"] = builtins
     return FunctionType(code, vars(module), closure=closure)
 
 

@@ -213,7 +213,8 @@ def test_a_mapped_call_is_checked(project, monkeypatch):
         class Parameters(Settings): pass
         def work(rng, item): return {"text": os.environ["X"] * item}
         def run(parameters, context):
-            return Output(tables={}, summary={"text": str(context.map("m", work, [1, 2])[1]["text"])})
+            text = str(context.map("m", work, [1, 2])[1]["text"])
+            return Output(tables={}, summary={"text": text})
         """,
     )
     for value, computed in (("a", 2), ("a", 0), ("b", 2)):
