@@ -1,35 +1,37 @@
-"""Drawing the figures of the conformity and screening studies."""
+"""Small commands, where drawing is most of the work, beside the imports that they need."""
 
-import io
+import compileall
+import sys
+import tempfile
+import uuid
 from collections.abc import Iterator
-from importlib import import_module
+from functools import partial
+from pathlib import Path
 
-import matplotlib as mpl
+import numpy as np
+import pandas as pd
 
 import simlab
-from benchmarks.harness import Row, faster, seconds
-from simlab.figures import FigureOptions, Plot
-from simlab.figures.render import render
-from simlab.figures.style.styles import settings
+from benchmarks.harness import SIMLAB, Row, no_slower, process, seconds
 
-
-def study_plots(study: str) -> Iterator[Plot]:
-    result = simlab.run(study, jobs=1, quiet=True)
-    for run in result.runs.values() or [result]:
-        yield from import_module(f"simlab.experiments.{run.config['experiment']}").figures(run)
-
-
-def save_plainly(plot: Plot) -> None:
-    """The same artists, size and resolution, saved by two calls of `savefig`."""
-    with mpl.rc_context(settings(FigureOptions(font="DejaVu Sans"))):
-        figure = plot.figure()
-        for kind in ("png", "pdf"):
-            figure.savefig(io.BytesIO(), format=kind)
+IMPORTS = "import numpy, pandas, matplotlib.figure, scipy.special"
+COMMANDS = {"score table.csv": 3, "mds table.csv": 3, "reproduce conformity screening": 5}
 
 
 def measure() -> Iterator[Row]:
-    plots = [*study_plots("conformity"), *study_plots("screening")]
-    ours = seconds(lambda: [render(plot, FigureOptions()) for plot in plots])
-    theirs = seconds(lambda: [save_plainly(plot) for plot in plots])
-    job = f"Draw the {len(plots)} conformity and screening figures as PNG and PDF"
-    yield faster(job, ours, "matplotlib's savefig", theirs, target=None)
+    compileall.compile_dir(Path(simlab.__file__).parent, quiet=1)  # As pip has done for the peers.
+    with tempfile.TemporaryDirectory() as folder:
+        traits = np.random.default_rng(0).normal(50, 5, (50, 6)).round(2)
+        table = pd.DataFrame(traits, [f"V{row}" for row in range(50)], list("abcdef"))
+        table.to_csv(Path(folder, "table.csv"), index_label="variety")
+
+        def run(command: str) -> None:
+            places = ("--cache", uuid.uuid4().hex, "--out", uuid.uuid4().hex)
+            process(*SIMLAB, *command.split(), "--jobs", 1, *places, cwd=folder)
+
+        for command, limit in COMMANDS.items():
+            imports = seconds(partial(process, sys.executable, "-c", IMPORTS), repeats=5)
+            job = f"`simlab {command.replace('table.csv', 'FILE')}` with its figures, on one core"
+            job += ", 50 rows" * ("table.csv" in command)
+            ours = seconds(partial(run, command))
+            yield no_slower(job, ours, "importing its libraries", imports, limit=limit)

@@ -172,7 +172,10 @@ def events(result: Performance, measure: str) -> Frame:
     rows = result.tables["performance"]
     shares = rows[rows["measure"] == measure]
     counts = shares.assign(events=(shares["value"] * shares["replicates"]).round())
-    return counts.groupby("method", sort=False)[["events", "replicates"]].sum()
+    # A replicate counts once, however many estimands it has.
+    cell = ["method", *(key for key in result.conditions if key != "estimand")]
+    cells = counts.groupby(cell, sort=False, dropna=False)[["events", "replicates"]].max()
+    return cells.groupby("method", sort=False).sum()
 
 
 def failures(result: Performance) -> str:
@@ -195,20 +198,16 @@ def doubts(result: Performance) -> Iterator[str]:
     failed = rows[(rows["measure"] == "failures") & (rows["value"] > _MANY_FAILURES)]
     for method, own in list(failed.groupby("method", sort=False))[:MOST_NAMED]:
         worst = own.loc[own["value"].idxmax()]
-        keys = [*result.conditions, "method"]
-        rates = rows[rows["measure"].isin(["coverage", "rejection"])].merge(
-            own.loc[[worst.name], keys]
-        )
-        bounds = [
-            f" Its {in_sentence(rate['measure'])} of {rate['value']:.3f} could be anything "
-            f"from {rate['value_min']:.3f} to {rate['value_max']:.3f}."
-            for _, rate in rates.head(1).iterrows()
-        ]
-        yield (
-            f"{method} failed in {worst['value']:.1%} of the replicates{_where(result, worst)}. "
-            "Its measures describe only those where it worked, which may be the easy ones."
-            + "".join(bounds)
-        )
+        told = f"{method} failed in {worst['value']:.1%} of the replicates{_where(result, worst)}."
+        if own["value"].min() < 1:
+            told += " Its measures describe only those where it worked, which may be the easy ones."
+        there = rows.merge(own.loc[[worst.name], [*result.conditions, "method"]])
+        for _, rate in there[there["measure"].isin(SHARES)].head(1).iterrows():
+            told += (
+                f" Its {in_sentence(rate['measure'])} of {rate['value']:.3f} could be anything "
+                f"from {rate['value_min']:.3f} to {rate['value_max']:.3f}."
+            )
+        yield told
     spreads = rows[rows["measure"].isin(["empirical_se", "model_se"])]
     # Normal estimates give a relative error of 1/√(2R), and one wild replicate gives 1/2.
     wild = spreads["mcse"] / spreads["value"] > np.fmax(0.1, 3 / np.sqrt(2 * spreads["replicates"]))
