@@ -22,6 +22,7 @@ COLUMNS = (
 )
 # These are never near zero, so an error as large as one of them means heavy tails.
 _SPREADS = {"sd", "mse", "rmse", "empirical_se", "model_se", "width"}
+_MOST_NAMED = 3
 _NONE = Ours(math.nan)
 
 
@@ -124,13 +125,15 @@ def _as_a_whole(name: str, cells: Sequence[_Judged]) -> str:
         for cell in (judged[index] for index in drift.cells):
             cell.note = f"{cell.note} In the source, {drift}.".strip()
     agrees = "agrees" if len(misses) <= allowed and not (far or together) else "does not agree"
-    return (
-        f"{name} {agrees} with ours as a whole. Cells outside their bands: {len(misses)} of "
-        f"{len(judged)}, where chance allows {allowed}."
-        + f" Too far out for chance: {far}." * (far > 0 and len(misses) <= allowed)
-        + "".join(f" Outside: {miss}." for miss in misses if len(misses) <= 3)
-        + "".join(f" In the source, {drift}." for drift in together)
-    )
+    sentences = [
+        f"{name} {agrees} with ours as a whole",
+        f"Cells outside their bands: {len(misses)} of {len(judged)}, where chance allows {allowed}",
+    ]
+    if far and len(misses) <= allowed:
+        sentences.append(f"Too far out for chance: {far}")
+    if len(misses) <= _MOST_NAMED:
+        sentences += [f"Outside: {miss}" for miss in misses]
+    return ". ".join([*sentences, *(f"In the source, {drift}" for drift in together)]) + "."
 
 
 def _row(cell: _Judged, table: str) -> tuple[Any, ...]:

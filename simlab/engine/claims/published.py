@@ -56,7 +56,7 @@ def read_claims(config: Config) -> list[Group]:
 
 
 def _cells(entry: PublishedTable) -> Iterator[Published]:
-    file = tables.read_cells(entry.file)
+    file = tables.read_cells(entry.file).rename(columns=_as_own)
     if "published" not in file.columns:
         raise InputError(
             f"{entry.file}, line 1: there is no column 'published'. "
@@ -111,6 +111,11 @@ def _cells(entry: PublishedTable) -> Iterator[Published]:
         yield Published(claim, value, place, named)
     if not seen:
         raise InputError(f"{entry.file} has no published values.")
+
+
+def _as_own(header: str) -> str:
+    name = "_".join(header.casefold().split())
+    return name if name in _OWN_COLUMNS else header
 
 
 _SHARED = ("source", "input", "source_replicates", "settings")

@@ -31,7 +31,7 @@ def test_each_row_is_a_claim_and_our_error_is_found_unnamed(judge):
     ("text", "entry"),
     [
         ("n,shift,published\n4,0,0.004 (0.010)", {}),
-        ("n,shift,published,published_mcse\n4,0,0.004,0.010", {}),
+        ("n,shift,Published,Published MCSE\n4,0,0.004,0.010", {}),
         ("n,shift,published\n4,0,0.004", {"source_replicates": 2500}),
         ("n,shift,published\n4,0,0.4% (1.0)", {}),
         ("n,shift,published\n4,0,0.4 (1.0)", {"percent": True}),
