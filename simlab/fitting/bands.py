@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from simlab.arrays import Floats
-from simlab.fitting.formula.expression import Node, evaluate, gradient
+from simlab.fitting.formula.expression import evaluate, gradient
 from simlab.fitting.formula.model import Columns
 from simlab.fitting.formula.parser import Formula
 from simlab.fitting.starts.roles import paths_to, solve_for
@@ -38,10 +38,10 @@ class Bands(Tabular):
         None unless the left side transforms one column once; it may use `data`'s columns too. A
         value that the transform cannot reach, such as a negative root, is NaN.
         """
-        if not formula.left or not formula.left.args or not (column := response_column(formula)):
+        if not (column := response_column(formula)) or not (formula.left and formula.left.args):
             return None
         known = {label: np.asarray(data[label]) for label in formula.left.names - {column}}
-        y, slope = untransform(formula.left, column, np.array([*self.columns().values()]), known)
+        y, slope = untransform(formula, np.array([*self.columns().values()]), known)
         # A falling transform turns each interval round. One across a pole, as of 1/y, has no end.
         y = np.where(slope[0] < 0, y[[0, 2, 1, 4, 3]], y)
         y[1::2][y[1::2] > y[0]] = y[2::2][y[2::2] < y[0]] = np.nan
@@ -55,8 +55,11 @@ def response_column(formula: Formula) -> str | None:
     return unknown[0] if once else None
 
 
-def untransform(left: Node, column: str, scaled: Floats, known: Columns) -> tuple[Floats, Floats]:
-    """The column's values at which `left` equals `scaled`, and the transform's slope there."""
+def untransform(formula: Formula | None, scaled: Floats, known: Columns) -> tuple[Floats, Floats]:
+    """The response at which the left side equals `scaled`, and the left side's slope there."""
+    left = formula.left if formula else None
+    if not (formula and left and left.args and (column := response_column(formula))):
+        return scaled, np.ones(scaled.shape)
     with np.errstate(all="ignore"):
         y = solve_for(next(paths_to(left, column)), scaled, known, set())
         error = np.abs(evaluate(left, {**known, column: y}) - scaled)

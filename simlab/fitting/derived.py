@@ -1,45 +1,26 @@
 """Functions of the parameters and points on the curve, with intervals by the delta method."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from simlab.arrays import Floats
 from simlab.errors import InputError, listed, suggest
+from simlab.fitting.curves import Curves, Linear
 from simlab.fitting.formula.expression import Node, apply, evaluate, gradient, name, number
 from simlab.fitting.formula.parser import FUNCTIONS, Functions, Parser
 from simlab.fitting.inference import Uncertainty
 from simlab.frames import Frame, Tabular, frame
 
 EFFECTIVE = ("ED", "EC", "LD", "LC", "IC", "GR")
+STEPS = np.linspace(0, 1, 129)[:, None]
 ALL_PAIRS = 10
 """With more curves than this, each is compared with the first alone."""
-
-
-class Linear(NamedTuple):
-    """A value for each curve, and its (curves, rank) directions as `inference` defines them."""
-
-    value: Floats
-    directions: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Curves:
-    """A fit's curves, on the response's own scale. Arguments x have a column for each curve."""
-
-    labels: Sequence[str]
-    parameters: Mapping[str, Linear]
-    predictor: str | None
-    """None if the model has several numeric predictors."""
-    x: Floats
-    """The predictor's distinct values in the data."""
-    predict: Callable[[Floats], Floats]
-    linearise: Callable[[Floats], Linear]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,7 +91,6 @@ _FUNCTIONS: Functions = FUNCTIONS | {
 class _Calculator:
     def __init__(self, curves: Curves) -> None:
         self.curves, self.known = curves, dict(curves.parameters)
-        self.shape = next(iter(self.known.values())).directions.shape
         self.warnings: list[str] = []
         self.label = ""
         self._limits: tuple[Linear, Linear] | None = None
@@ -134,7 +114,7 @@ class _Calculator:
         if node.op == "name":
             return self._named(node.label)
         if node.op == "number":
-            return Linear(np.full(self.shape[0], node.label), np.zeros(self.shape))
+            return self.curves.constant(node.label)
         if point := {"ED": self._effective, "x_at": self._x_at, "y_at": self._y_at}.get(node.op):
             if not self.curves.predictor:
                 raise InputError(f"derive: {self.label} needs a model with one numeric predictor.")
@@ -178,29 +158,29 @@ class _Calculator:
 
     def _x_at(self, y: Linear) -> Linear:
         """Its error follows from differentiating  curve(x) = y  implicitly."""
-        data, curves = self.curves.x, np.arange(self.shape[0])
+        data, curves = self.curves.x, np.arange(len(y.value))
         reach = np.ptp(data) * np.logspace(-3, 6, 28)
         lower = data[0] - reach if data[0] < 0 else [*(data[0] * np.logspace(-12, 0, 25)), 0]
         grid = np.unique([*lower, *np.linspace(data[0], data[-1], 100), *(data[-1] + reach)])
         grid = np.union1d(grid, data[:: 1 + len(data) // 200])
         inside = (grid[:-1] >= data[0]) & (grid[1:] <= data[-1])
         points = np.repeat(grid[:, None], len(curves), axis=1)
-        crossed = self._crossings(points, y.value)
+        crossed = _crossings(self.curves.predict(points) - y.value)
         found, within = crossed.any(axis=0), crossed[inside].any(axis=0)
         self._warn(~found & np.isfinite(y.value), "does not exist: the curve never gets there.")
         self._warn(found & ~within, f"lies outside the data's range of {self.curves.predictor}.")
         self._warn(crossed[inside].sum(axis=0) > 1, "is the first of several crossings.")
         first = (crossed * (1 + inside[:, None])).argmax(axis=0)
-        for _ in range(8):
-            points = np.linspace(points[first, curves], points[first + 1, curves], 65)
-            first = self._crossings(points, y.value).argmax(axis=0)
-        x = np.where(found, points[first, curves], np.nan)
+        for _ in range(3):
+            low, high = points[first, curves], points[first + 1, curves]
+            points = low + (high - low) * STEPS
+            gaps = self.curves.predict(points) - y.value
+            first = _crossings(gaps).argmax(axis=0)
+        before, after = gaps[first, curves], gaps[first + 1, curves]
+        x = points[first, curves] + (high - low) * STEPS[1] * before / (before - after)
+        x[~found] = np.nan
         moved = y.directions - self.curves.linearise(x).directions
         return Linear(x, moved / self._slope(x)[:, None])
-
-    def _crossings(self, points: Floats, y: Floats) -> Any:
-        side = np.sign(self.curves.predict(points) - y)
-        return (side[:-1] * side[1:] <= 0) & (side[:-1] != 0)
 
     def _effective(self, percent: Linear) -> Linear:
         """The x at which the curve has gone this far from its first level to its last."""
@@ -218,13 +198,20 @@ class _Calculator:
     def _ends(self) -> tuple[Linear, Linear]:
         """The limit at minus infinity, or else the value at 0; and the limit at infinity."""
         far = np.abs(self.curves.x).max() * np.array([-1e60, -1e30, 0, 1e30, 1e60])
-        lowest, low, zero, high, highest = self.curves.predict(np.tile(far, (self.shape[0], 1)).T)
+        lowest, low, zero, high, highest = self.curves.predict(
+            np.tile(far, (self.curves.shape[0], 1)).T
+        )
         span = np.abs(highest - lowest)
         has_floor = (np.abs(low - lowest) < 1e-6 * span) & (span > 1e-6 * np.abs(highest - zero))
         has_floor |= np.isnan(zero)
         first = self.curves.linearise(np.where(has_floor, far[0], 0))
         levels_off = np.abs(high - highest) < 1e-6 * np.abs(highest - first.value)
         return first, self.curves.linearise(np.where(levels_off, far[-1], np.nan))
+
+
+def _crossings(gaps: Floats) -> Any:
+    side = np.sign(gaps)
+    return (side[:-1] * side[1:] <= 0) & (side[:-1] != 0)
 
 
 def _times(slope: Any, directions: Floats) -> Floats:

@@ -8,7 +8,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from simlab.arrays import Floats
+from simlab.arrays import Floats, Integers
+from simlab.fitting.projection import Sample
 from simlab.fitting.solver.polish import Solution
 from simlab.fitting.variance import Variance
 
@@ -86,6 +87,32 @@ def f_test(gain: float, gained_dof: int, rss: float, dof: int) -> tuple[float, f
         return np.nan, np.nan
     f = max(gain, 0) / gained_dof / (rss / dof)
     return f, float(fdtrc(gained_dof, dof, f))
+
+
+def lack_of_fit(solution: Solution, sample: Sample, root_weights: Floats) -> float:
+    """The p value of a curve against replicates' means. The solution had `root_weights`."""
+    pure, dof = sample.pure_error()
+    if not 0 < dof < solution.dof or not np.isfinite(solution.basis).all():
+        return np.nan
+    # What the curve would leave if it were fitted with the sample's weights.
+    basis = sample.weigh(solution.basis.T / root_weights).T
+    left = sample.weigh(sample.y - solution.predicted)
+    left = left - basis @ np.linalg.lstsq(basis, left)[0]
+    return f_test(float(left @ left) - pure, solution.dof - dof, pure, dof)[1]
+
+
+def unequal_scatter(residuals: Floats, dof: Floats, groups: Integers) -> bool:
+    """Whether Bartlett's test has p < 0.001, given each row's share of the degrees of freedom."""
+    from scipy.special import chdtrc
+
+    dof, squares = np.bincount(groups, dof), np.bincount(groups, residuals**2)
+    telling = (dof > 2) & (squares > 0)
+    if telling.sum() < 2:
+        return False
+    dof, squares = dof[telling], squares[telling]
+    statistic = dof @ np.log(squares.sum() / dof.sum() * dof / squares)
+    correction = 1 + (np.sum(1 / dof) - 1 / dof.sum()) / (3 * len(dof) - 3)
+    return bool(chdtrc(len(dof) - 1, statistic / correction) < 0.001)
 
 
 def corrected_aic(rss: float, weights: Floats, parameters: int) -> float:

@@ -16,7 +16,9 @@ Levels: TypeAlias = Mapping[str, Sequence[str]]
 
 def as_labels(column: Any) -> list[str | None]:
     """Each cell as text, or None where it is missing."""
-    return [_label(cell) for cell in np.asarray(column, dtype=object).ravel().tolist()]
+    cells = np.asarray(column, dtype=object).ravel().tolist()
+    labels = {cell: _label(cell) for cell in set(cells)}
+    return [labels[cell] for cell in cells]
 
 
 def _label(cell: object) -> str | None:

@@ -15,7 +15,7 @@ class Layout:
     """A curve is a combination of the factors: labels, and numbers with two or three values."""
 
     def __init__(self, columns: Columns, levels: Levels) -> None:
-        self._columns = columns
+        self.columns = columns
         counts = {label: len(np.unique(x)) for label, x in columns.items() if label not in levels}
         most = sorted(counts, key=counts.__getitem__, reverse=True)[:1]
         self.axes = [label for label in counts if counts[label] > FEW_LEVELS] or most
@@ -44,15 +44,15 @@ class Layout:
     def grid(self) -> tuple[dict[str, Floats], Integers]:
         """Points to draw through, and the curve of each."""
         if self.is_surface:
-            sides = (np.linspace(x.min(), x.max(), MESH) for x in self._columns.values())
+            sides = (np.linspace(x.min(), x.max(), MESH) for x in self.columns.values())
             mesh = dict(zip(self.axes, map(np.ravel, np.meshgrid(*sides)), strict=True))
             return mesh, np.zeros(MESH**2, dtype=np.intp)
         if not self.along:
             raise InputError(f"A grid needs one or two numeric predictors, not {len(self.axes)}.")
-        x = self._columns[self.along]
+        x = self.columns[self.along]
         spans = [_span(np.unique(x[self.curve_of_row == k]), x) for k in range(len(self.labels))]
         curves = np.repeat(np.arange(len(spans)), [len(span) for span in spans])
-        grid = {label: column[self.first_rows[curves]] for label, column in self._columns.items()}
+        grid = {label: column[self.first_rows[curves]] for label, column in self.columns.items()}
         return grid | {self.along: np.concatenate(spans)}, curves
 
     def interpolate(
@@ -60,7 +60,7 @@ class Layout:
     ) -> Floats:
         """Positive values of the fitted rows, carried to new ones along their curve or the mean."""
         old, at = (
-            (self._columns[self.along], new[self.along]) if self.along else (fitted, new_fitted)
+            (self.columns[self.along], new[self.along]) if self.along else (fitted, new_fitted)
         )
 
         def between(rows: Integers) -> Floats:
@@ -70,7 +70,7 @@ class Layout:
 
         carried = between(np.arange(len(old)))
         for curve, row in enumerate(self.first_rows if self.factors else ()):
-            on = np.all([new[label] == self._columns[label][row] for label in self.factors], axis=0)
+            on = np.all([new[label] == self.columns[label][row] for label in self.factors], axis=0)
             carried[on] = between(np.flatnonzero(self.curve_of_row == curve))[on]
         return carried
 

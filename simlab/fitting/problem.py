@@ -8,6 +8,7 @@ import numpy as np
 
 from simlab.arrays import Booleans, Floats, Integers
 from simlab.errors import InputError
+from simlab.fitting.formula.expression import is_linear
 from simlab.fitting.formula.model import Model
 from simlab.fitting.optimize.search import Method
 from simlab.fitting.projection import Bounds, Sample
@@ -87,7 +88,7 @@ class Problem:
         if not self.column:
             return self._search(self.model, sample, rng)
         parts = self._parts(sample)
-        if len(self.model.linear_parameters(sample.columns)) == len(self.model.parameters):
+        if self.model.tree and is_linear(self.model.tree, set(self.model.parameters)):
             solution = self.refine(sample, np.ones(self.places.shape))
             return Solved(self.joint, sample, solution, solution.loose)
         if self.shared:
@@ -105,13 +106,22 @@ class Problem:
     def _solve_shared(
         self, sample: Sample, parts: Mapping[str, Sample], rng: np.random.Generator
     ) -> Solved:
-        """Descend from the pooled and the separate fits, then search within each group."""
+        """Descend from the separate and the pooled fits, then search within each group."""
+        alone = {
+            group: self._search(self.model, part, rng)
+            for group, part in parts.items()
+            if len(part.y) > len(self.model.parameters)
+        }
+        if len(alone) == len(parts):
+            solutions = [each.solution for each in alone.values()]
+            best = self.refine(sample, np.array([each.values for each in solutions]))
+            # No fit can go below the separate ones, so one near them needs no more search.
+            rss, dof = sum(each.rss for each in solutions), sum(each.dof for each in solutions)
+            near = (best.rss - rss) * dof < 3 * (best.dof - dof) * rss
+            if near and not any(each.loose.any() for each in (best, *solutions)):
+                return Solved(self.joint, sample, best, best.loose, groups=alone)
         pooled = self.solve_pooled(sample, rng)
-        alone = [
-            self._search(self.model, part, rng) if len(part.y) > len(pooled.redundant) else pooled
-            for part in parts.values()
-        ]
-        table = np.array([each.solution.values for each in alone])
+        table = np.array([alone.get(group, pooled).solution.values for group in parts])
         best = self.refine(sample, table, np.broadcast_to(pooled.solution.values, table.shape))
         own = ~np.isin(self.model.parameters, list(self.shared))
         apart: dict[str, Solved] = {}

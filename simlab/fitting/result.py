@@ -10,15 +10,17 @@ from numpy.typing import ArrayLike
 from simlab.arrays import Booleans, Floats
 from simlab.errors import InputError
 from simlab.fitting.bands import Bands, response_column, untransform
-from simlab.fitting.derived import Curves, Derived, Linear, derive
+from simlab.fitting.curves import Curves
+from simlab.fitting.derived import Derived, derive
 from simlab.fitting.formula.expression import evaluate
 from simlab.fitting.formula.parser import Formula
 from simlab.fitting.group_tests import GroupTests, group_tests
-from simlab.fitting.inference import Errors, Uncertainty, f_test
+from simlab.fitting.inference import Errors, Uncertainty, lack_of_fit, unequal_scatter
 from simlab.fitting.labels import labelled, read_column, with_codes
 from simlab.fitting.layout import Layout
 from simlab.fitting.optimize.search import Step
 from simlab.fitting.problem import Problem
+from simlab.fitting.projection import Sample
 from simlab.fitting.rows import Rows, column_names
 from simlab.fitting.solver.polish import Solution
 from simlab.fitting.variance import Variance
@@ -181,8 +183,16 @@ class Fit(Tabular):
         """
         if not quantities:
             raise InputError('derive: name a quantity, such as "half_life=log(2)/k" or "ED50".')
+        curves = Curves(
+            self.formula,
+            self.layout,
+            self._problem,
+            self._solution,
+            fixed={label: self.parameters[label] for label in self.fixed},
+            unreliable=self._unreliable,
+        )
         with np.errstate(all="ignore"):
-            return derive(quantities, self._curves(), self._uncertainty, self.level)
+            return derive(quantities, curves, self._uncertainty, self.level)
 
     def group_tests(self) -> GroupTests:
         """F tests of whether the groups differ, in all and in each parameter.
@@ -196,62 +206,16 @@ class Fit(Tabular):
         """
         if not self.group:
             raise InputError("This fit has no groups to test. Fit it with `group`.")
-        sample = self._rows.sample
-        roots = sample.weigh(self.variance.relative(self.fitted) ** -0.5)
         with np.errstate(all="ignore"):
-            return group_tests(self._problem, replace(sample, root_weights=roots), self._solution)
+            return group_tests(self._problem, self._reweighted(), self._solution)
 
     def lack_of_fit(self) -> float:
         """The p value of the F test of the curve against the means of replicate rows; else NaN."""
-        sample = self._rows.sample
-        cells = np.unique([*sample.columns.values()], axis=1, return_inverse=True)[1].ravel()
-        pure_dof = self.n - cells.max() - 1
-        if not 0 < pure_dof < self.dof or not np.isfinite(self._solution.basis).all():
-            return np.nan
-        roots = sample.weigh(self.variance.relative(self.fitted) ** -0.5)
-        means = np.bincount(cells, roots**2 * sample.y) / np.bincount(cells, roots**2)
-        pure = float(np.sum((roots * (sample.y - means[cells])) ** 2))
-        # What the curve would leave if it were fitted with these weights.
-        basis = self._solution.basis * (roots / np.sqrt(self.weights))[:, None]
-        left = roots * self.residuals - basis @ np.linalg.lstsq(basis, roots * self.residuals)[0]
-        return f_test(float(left @ left) - pure, self.dof - pure_dof, pure, pure_dof)[1]
+        return lack_of_fit(self._solution, self._reweighted(), np.sqrt(self.weights))
 
-    def _curves(self) -> Curves:
-        layout, solution = self.layout, self._solution
-        rows = layout.first_rows
-        codes = {label: self._rows.sample.columns[label][rows] for label in layout.factors}
-        directions = np.where(self._unreliable[:, None], np.nan, solution.root_inverse)
-        groups = codes[self.group].astype(int) if self.group else np.zeros(len(rows), dtype=int)
-        places = self._problem.places[groups].T
-        parameters = {
-            label: Linear(solution.values[own], directions[own])
-            for label, own in zip(self._problem.model.parameters, places, strict=True)
-        } | {
-            label: Linear(np.full(len(rows), self.parameters[label]), 0 * solution.basis[rows])
-            for label in self.fixed
-        }
-
-        def at(x: Floats) -> dict[str, Floats]:
-            columns = codes | {str(layout.along): x}
-            return {k: np.broadcast_to(column, x.shape).ravel() for k, column in columns.items()}
-
-        def predict(x: Floats) -> Floats:
-            columns = at(x)
-            return self._untransform(solution.curve.predict(columns), columns)[0].reshape(x.shape)
-
-        def linearise(x: Floats) -> Linear:
-            scaled, moves = solution.curve.linearise(at(x))
-            y, slope = self._untransform(np.where(np.isnan(x), np.nan, scaled), at(x))
-            # A curve that is fitted on a log scale may level off at zero, where nothing moves.
-            return Linear(y, np.where(np.isnan(y[:, None]), np.nan, moves / slope[:, None]))
-
-        x = np.unique(self.columns[layout.along]) if layout.along else np.empty(0)
-        return Curves(layout.labels, parameters, layout.along, x, predict, linearise)
-
-    def _untransform(self, scaled: Floats, columns: dict[str, Floats]) -> tuple[Floats, Floats]:
-        if self.formula and self.formula.left and (column := response_column(self.formula)):
-            return untransform(self.formula.left, column, scaled, columns)
-        return scaled, np.ones(len(scaled))
+    def _reweighted(self) -> Sample:
+        roots = self._rows.sample.weigh(self.variance.relative(self.fitted) ** -0.5)
+        return replace(self._rows.sample, root_weights=roots)
 
     def _weights_of(
         self, data: Any, columns: dict[str, Floats], fitted: Floats, shape: tuple[int, ...]
@@ -262,7 +226,7 @@ class Fit(Tabular):
         variances = rows.sample.root_weights**-2
         weights = 1 / self.layout.interpolate(variances, self.fitted, columns, fitted)
         response = response_column(self.formula) if self.formula else self.response
-        known = columns | {str(response): self._untransform(fitted, columns)[0]}
+        known = columns | {str(response): untransform(self.formula, fitted, columns)[0]}
         if rows.weighting and rows.weighting.names <= {*known, *column_names(data)}:
             for label in rows.weighting.names - {*known}:
                 column = read_column(data[label], label, rows.levels, (0, 1, 2))
@@ -311,6 +275,13 @@ class Fit(Tabular):
                 f"The scatter {'grows' if self.variance.power > 0 else 'shrinks'} with the mean. "
                 f"{what} follow a variance proportional to {law}. The estimates are those of "
                 "least squares; errors set to 'reweighted' would give more precise ones."
+            )
+        curves = self.layout.curve_of_row
+        free = 1 - self._solution.leverages
+        if self.errors != "sandwich" and unequal_scatter(self.scaled_residuals, free, curves):
+            notes.append(
+                "The curves clearly differ in scatter, which the errors pool. Errors set to "
+                "'sandwich' give each curve its own."
             )
         if not self.restarts and (loss := self._solution.cancellation) > 1e6:
             notes.append(

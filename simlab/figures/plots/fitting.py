@@ -4,6 +4,7 @@
 where there are several curves, the column `curve` names them.
 """
 
+import re
 from typing import Any
 
 import numpy as np
@@ -121,8 +122,9 @@ def _models(grid: pd.DataFrame) -> list[Any]:
 
 
 def _each_curve(table: pd.DataFrame) -> list[Any]:
-    """In one order for both tables, so that a curve and its residuals look alike."""
-    return list(table.groupby("curve")) if "curve" in table else [("", table)]
+    """In one order for both tables, with "2" before "10", so that a curve keeps its look."""
+    parts = table.groupby("curve") if "curve" in table else [("", table)]
+    return sorted(parts, key=lambda part: re.sub(r"\d+", lambda n: n[0].zfill(12), str(part[0])))
 
 
 def surface(rows: pd.DataFrame, grid: pd.DataFrame, response: str) -> Figure:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain
 from typing import Any, Protocol
 
@@ -86,17 +87,12 @@ class TreeModel:
         return largest_linear_set(self.parameters, lambda names: is_linear(self.tree, set(names)))
 
     def split(self, columns: Columns, linear: Sequence[str]) -> Parts:
-        searched = [label for label in self.parameters if label not in linear]
-        basis, slopes = gradient(self.tree, set(linear)), gradient(self.tree, set(searched))
-        offset = substitute(self.tree, dict.fromkeys(linear, ZERO))
-        program = Program(
-            [[*(basis[label] for label in linear), offset], [slopes[label] for label in searched]],
-            [*searched, *linear],
-            columns,
-        )
+        searched = tuple(label for label in self.parameters if label not in linear)
+        program = _program(self.tree, searched, tuple(linear))
+        loaded = program.load(columns)
 
         def parts(points: Floats) -> tuple[list[Any], Slopes]:
-            registers = program.registers.copy()
+            registers = loaded.copy()
             registers[: len(searched)] = points.T[:, :, None]
 
             def derivatives(coefficients: Floats) -> list[Any]:
@@ -106,6 +102,17 @@ class TreeModel:
             return program.run(0, registers), derivatives
 
         return parts
+
+
+@lru_cache(maxsize=32)
+def _program(tree: Node, searched: tuple[str, ...], linear: tuple[str, ...]) -> Program:
+    """Cached, since every group, band and derived quantity of a fit asks for it again."""
+    basis, slopes = gradient(tree, set(linear)), gradient(tree, set(searched))
+    offset = substitute(tree, dict.fromkeys(linear, ZERO))
+    return Program(
+        [[*(basis[label] for label in linear), offset], [slopes[label] for label in searched]],
+        [*searched, *linear],
+    )
 
 
 class Curve(Protocol):

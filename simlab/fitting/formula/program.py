@@ -9,17 +9,13 @@ from simlab.fitting.formula.expression import OPERATIONS, Node, name
 class Program:
     """Evaluates `stages` of trees in turn; later stages reuse what earlier ones worked out.
 
-    What depends on `columns` alone is computed once, here, and a repeated subtree once a run.
+    What depends on columns alone is computed once, by `load`, and a repeated subtree once a run.
     """
 
-    def __init__(
-        self, stages: Sequence[Sequence[Node]], inputs: Sequence[str], columns: Mapping[str, Any]
-    ) -> None:
+    def __init__(self, stages: Sequence[Sequence[Node]], inputs: Sequence[str]) -> None:
         self._slots = {name(label): slot for slot, label in enumerate(inputs)}
         self._inputs = frozenset(inputs)
-        self._columns = columns
-        self.registers: list[Any] = [None] * len(inputs)
-        """Copy this, and put the inputs in its first places, to begin a run."""
+        self._constants: list[tuple[Node, list[int], int]] = []
         self._steps: list[list[tuple[Callable[..., Any], list[int], int, list[int]]]] = []
         self._outputs = []
         for trees in stages:
@@ -37,16 +33,22 @@ class Program:
         if (slot := self._slots.get(node)) is not None:
             return slot
         sources = [self._place(arg) for arg in node.args]
-        slot = self._slots[node] = len(self.registers)
-        value = None
-        if not node.args:
-            value = self._columns[node.label] if node.op == "name" else node.label
-        elif node.names.isdisjoint(self._inputs):
-            value = OPERATIONS[node.op](*(self.registers[source] for source in sources))
+        slot = self._slots[node] = len(self._slots)
+        if node.names.isdisjoint(self._inputs):
+            self._constants.append((node, sources, slot))
         else:
             self._steps[-1].append((OPERATIONS[node.op], sources, slot, []))
-        self.registers.append(value)
         return slot
+
+    def load(self, columns: Mapping[str, Any]) -> list[Any]:
+        """The registers. Copy them, and put the inputs in the first places, to begin a run."""
+        registers: list[Any] = [None] * len(self._slots)
+        for node, sources, slot in self._constants:
+            if node.args:
+                registers[slot] = OPERATIONS[node.op](*(registers[source] for source in sources))
+            else:
+                registers[slot] = columns[node.label] if node.op == "name" else node.label
+        return registers
 
     def run(self, stage: int, registers: list[Any]) -> list[Any]:
         for operation, sources, slot, spent in self._steps[stage]:

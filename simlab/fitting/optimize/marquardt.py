@@ -19,11 +19,13 @@ def marquardt(
     best: float | None = None,
     limits: tuple[Floats, Floats] | None = None,
     geometric: Booleans | None = None,
+    quorum: float = np.inf,
 ) -> tuple[Floats, Floats]:
     """End points and their sums of squares.
 
     `linearise(points, which starts)` gives each point's Gram matrix of [Jacobian, residuals].
     With `best` the starts are rivals, and one is dropped once it has no prospect of leading.
+    All stop once a `quorum` of them have ended at the best value.
     `geometric` coordinates step by a factor, and their derivatives are by their logarithms.
     """
     size = starts.shape[1]
@@ -76,6 +78,10 @@ def marquardt(
             live, points, current, gram, damping, pace = (
                 array[going] for array in (live, points, current, gram, damping, pace)
             )
+            if best is not None and quorum <= len(starts) - len(live):
+                at_best = values <= best + margin(best)
+                if at_best.sum() >= quorum and not at_best[live].any():
+                    break
     ends[live], values[live] = points, current
     return ends, values
 

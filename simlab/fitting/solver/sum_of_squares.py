@@ -12,7 +12,7 @@ from simlab.fitting.projection import Projection
 from simlab.fitting.starts.draw import Starts
 
 MAX_ROUNDS, MAX_EVALUATIONS = 30, 500_000
-AGREEMENT = 1e-7
+AGREEMENT, QUORUM = 1e-7, 10
 
 
 def has_spike(residuals: Floats) -> bool:
@@ -66,6 +66,8 @@ class SumOfSquares:
             best=best,
             limits=(self.lower, self.upper) if self.problem.bounded else None,
             geometric=geometric,
+            # An easy problem shows itself in the first round, and need not wait for stragglers.
+            quorum=max(QUORUM, len(points) / 3) if math.isinf(best) else math.inf,
         )
         for index in np.argsort(values):
             if not values[index] < best:
@@ -106,16 +108,26 @@ class SumOfSquares:
         share = agreed / len(values)
         if self._kinked or self._on_plateau(best_point):
             return 5
+        easy = share >= 1 / 3 and agreed >= QUORUM
+        if easy and self._little_to_gain(values[0]):
+            return 0
         residuals = self.problem.solve(best_point[None])[1][0]
         pattern = self._pattern(residuals)
         if pattern > 0.8 and self._may_oscillate:
             return 5 + self.size  # Many starts may agree on a wave that is one whole turn out.
         if pattern > len(residuals) ** -0.5 or has_spike(residuals) or self._cancels(best_point):
-            return 1 if share > 0.5 else 2 if share > 0.25 else 2 + self.size
-        return 0 if share > 0.7 else 1 if share > 0.15 else 2
+            return 1 if easy else 2 if share > 0.25 else 2 + self.size
+        return 0 if easy else 1 if share > 0.15 else 2
 
     def exhausted(self, rounds: int) -> bool:
         return rounds >= MAX_ROUNDS or self.evaluations >= MAX_EVALUATIONS
+
+    def _little_to_gain(self, rss: float) -> bool:
+        """Whether the curve is as near to the means of replicates as their scatter explains."""
+        sample = self.problem.sample
+        pure, dof = sample.pure_error()
+        spare = len(sample.y) - dof - len(self.problem.model.parameters)
+        return dof >= 8 and (rss - pure) * dof < 3 * spare * pure
 
     def _cancels(self, point: Floats) -> bool:
         """Whether it fits by large terms that nearly cancel, as two peaks imitating a third do."""
