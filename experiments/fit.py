@@ -157,6 +157,7 @@ def _fit(parameters: Parameters, table: Table, new_rows: Table | None, context: 
     ]
     tables = report.fit_tables(ranking, ids, through)
     warnings = list(report.fit_warnings(ranking, ids))
+    table.leave_out("not fitted", rows=(~best.used).nonzero()[0])
     if parameters.derive:
         derived = best.derive(*parameters.derive)
         tables["derived"] = derived.columns()
@@ -236,11 +237,12 @@ def figures(result: Result) -> Iterator[Plot]:
     subject = result.summary["model"]
     # Folders of the first release do not say which predictor the curves run along.
     along = result.summary.get("along", predictors[0] if len(predictors) == 1 else "")
+    doses = bool(result.summary.get("dose_response"))
     if along:
         along = along if along in predictors else f"{along}_"
         grid = tables["curve"]
         bands = "the curves" if "curve" in grid else "the curve and for a new observation"
-        axis = {"along": along, "response": response, "doses": subject == "log-logistic"}
+        axis = {"along": along, "response": response, "doses": doses}
         caption = (
             f"Least-squares fit of {subject}, with pointwise {level} bands for {bands}.{doubt}"
         )
@@ -258,7 +260,7 @@ def figures(result: Result) -> Iterator[Plot]:
         yield Plot("fitted", caption, f"{module}:observed_and_fitted", rows, response)
     if rows["scaled_residual"].notna().any():
         caption = "Residuals over their own standard deviations, and their normal quantile plot."
-        yield Plot("residuals", caption, f"{module}:residuals", rows, along or "fitted")
+        yield Plot("residuals", caption, f"{module}:residuals", rows, along or "fitted", doses)
     if "search" in tables:
         caption = "The lowest residual sum of squares found, after each phase of the search."
         yield Plot("search", caption, f"{module}:search_progress", tables["search"])

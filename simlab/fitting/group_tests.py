@@ -55,5 +55,5 @@ def group_tests(problem: Problem, sample: Sample, solution: Solution) -> GroupTe
         elif labels[0] not in shared:
             rows.append(row(labels[0], other.refine(sample, *starts), fitted, False))
         elif len(other.joint.parameters) <= MOST_GROUP_PARAMETERS:
-            rows.append(row(", ".join(labels), fitted, other.refine(sample, table), True))
+            rows.append(row(" and ".join(labels), fitted, other.refine(sample, table), True))
     return GroupTests(rows)

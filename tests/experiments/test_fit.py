@@ -4,6 +4,8 @@ import pytest
 from scipy.optimize import curve_fit
 
 import simlab
+import simlab.datasets
+from simlab.fitting import fit
 
 FORMULA = "树高 ~ 1.3 + a*(1-exp(-b*stem diameter))^c"
 
@@ -109,6 +111,50 @@ def test_bad_input(cli, trees, options, message):
     assert message in " ".join(cli("fit", "trees.csv", *options, status=2).output.split())
 
 
+def test_groups_end_to_end(cli, tmp_path):
+    weeds = simlab.datasets.load("herbicide_simulated")
+    (tmp_path / "new.csv").write_text(
+        "Biotype,dose\nresistant,0\nresistant,640\n", encoding="utf-8"
+    )
+    model = ("--model", "log-logistic", "--response", "dry_matter", "--predictor", "dose")
+    groups = ("--group", "Biotype", "--shared", "c,d", "--derive", "ED50", "--derive", "top=d")
+    rest = ("--predict", "new.csv", "--no-figures", "--out", "out")
+    printed = cli("fit", "bundled:herbicide_simulated.csv", *model, *groups, *rest).output
+    result = simlab.load("out")
+    expected = fit(
+        "dry_matter ~ c + (d - c)/(1 + (dose/e)^b)",
+        weeds,
+        group="biotype",
+        shared=["c", "d"],
+        rng=0,
+    )
+    parameters, derived = result.tables["parameters"], result.tables["derived"]
+    assert list(parameters["group"].fillna(""))[1:4] == ["", "susceptible", "resistant"]
+    assert list(parameters["high"]) == pytest.approx(list(expected.high.values()))
+    assert list(derived["name"]) == ["ED50"] * 3 + ["top"]
+    assert list(derived["low"][:2]) == pytest.approx(list(parameters["low"][2:4]))
+    for words in ("The scatter grows with the mean", "The groups differ in e (p < 0.0001)."):
+        assert words in " ".join(printed.split())
+    new = result.tables["predictions"]
+    widths = new["prediction_high"] - new["prediction_low"]
+    assert widths[0] > 4 * widths[1]
+    (axes,) = result.figure("curve").axes
+    assert (axes.get_xscale(), axes.get_xticks()[0]) == ("symlog", 0)
+
+
+@pytest.mark.parametrize(
+    ("term", "names"),
+    [("site", ["site = 1", "site = 2", "site = 3"]), ('(soil == "clay")', ["clay", "sand"])],
+)
+def test_a_predictor_of_few_levels_is_drawn_as_curves(cli, trees, tmp_path, term, names):
+    rows = np.arange(len(trees))
+    trees = trees.assign(site=1 + rows % 3, soil=np.where(rows % 2, "clay", "sand"))
+    trees.to_csv(tmp_path / "trees.csv", index=False, encoding="utf-8")
+    result, _ = fitted(cli, "--formula", f"{FORMULA} + d*{term}", "--no-figures")
+    (legend,) = result.figure("curve").legends
+    assert [text.get_text() for text in legend.get_texts()][:-1] == names
+
+
 def test_the_lecture_agrees_with_polyfit():
     result = simlab.run("regression", quiet=True)
     x, y = result.tables["residuals"][["diameter_cm", "observed"]].to_numpy().T
@@ -122,6 +168,9 @@ def test_the_lecture_agrees_with_polyfit():
         sse = np.sum((y - np.polyval(np.polyfit(x[rows], y[rows], degree), x)) ** 2)
         assert models.loc[key, "m"] == pytest.approx(np.sqrt(sse / (8 - degree)))
         assert models.loc[key, "r1"] == pytest.approx(np.sqrt(1 - sse / (9 * y.var())))
+    gains = result.tables["gains"].query("model == than_model == 'line'")
+    line = models.loc["line", "m"]
+    assert gains["m_reduction"].item() == pytest.approx(1 - line.min() / line.max())
     assert result.label == "Model-reconstructed data"
     assert result.claims["verdict"].value_counts().to_dict() == {
         "consistent": 10,

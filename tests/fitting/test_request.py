@@ -53,3 +53,16 @@ def test_missing_values_are_dropped_and_counted(decay):
     result = fit(FORMULA, frame, rng=0)
     assert (result.n, result.dropped, list(np.flatnonzero(~result.used))) == (23, 2, [3, 7])
     assert result.parameters == fit(FORMULA, frame.drop([3, 7]), rng=0).parameters
+
+
+@pytest.mark.parametrize(
+    ("y", "message"),
+    [
+        ([2, 2, 2, 2], "y is constant: it is 2 in all 4"),
+        ([0, 0, 0], "y is constant"),
+        ([3, 2], "2 parameters but only 2 usable rows"),
+    ],
+)
+def test_data_that_cannot_show_a_curve(y, message):
+    with pytest.raises(InputError, match=message):
+        fit(FORMULA, {"x": range(len(y)), "y": y}, rng=0)

@@ -175,7 +175,7 @@ def observed_and_fitted(rows: pd.DataFrame, response: str) -> Figure:
     return figure
 
 
-def residuals(rows: pd.DataFrame, along: str) -> Figure:
+def residuals(rows: pd.DataFrame, along: str, doses: bool) -> Figure:
     figure, (spread, normal) = new_figure(1, 2)
     spread.axhline(0, **guide())
     for index, (name, own) in enumerate(parts := _each_curve(rows)):
@@ -187,7 +187,7 @@ def residuals(rows: pd.DataFrame, along: str) -> Figure:
     if 1 < len(parts) <= MOST_NAMED:
         legend(figure)
     spread.set(xlabel="Fitted value" if along == "fitted" else along, ylabel="Scaled residual")
-    _choose_scale(spread, rows[along])
+    _choose_scale(spread, rows[along], doses)
     _diagonal(normal, rows["normal_quantile"])
     normal.set(xlabel="Normal quantile", ylabel="Scaled residual")
     return figure
@@ -234,16 +234,14 @@ def _diagonal(axes: Any, x: pd.Series) -> None:
     axes.plot(ends, ends, **guide())
 
 
-def _choose_scale(axes: Any, x: pd.Series, doses: bool = False) -> None:
-    """A log axis for values that step by factors, as doses do. Zero gets a place beyond a break."""
+def _choose_scale(axes: Any, x: pd.Series, doses: bool) -> None:
+    """A log axis for doses, and for values spread over decades. Zero stands beyond a break."""
     positive = np.unique(x[x > 0])
     if x.min() < 0 or len(positive) < 3 or positive[-1] < 8 * positive[0]:
         return
-    # The middle value lies nearer to the middle of the axis on the scale that suits the design.
-    ends, middle = positive[[0, -1]], np.median(positive)
-    linear, log = (np.interp(scale(middle), scale(ends), [-1, 1]) for scale in (np.array, np.log))
-    if not doses and (linear > -0.4 or abs(log) > 0.6 * abs(linear)):
+    if not doses and np.median(positive) > positive[-1] / 12:
         return
+    ends = positive[[0, -1]]
     if x.min() > 0:
         axes.set_xscale("log")
         ticks = []
@@ -253,7 +251,9 @@ def _choose_scale(axes: Any, x: pd.Series, doses: bool = False) -> None:
         axes.set_xlim(-0.35 * edge, ends[1] * 10 ** (0.05 * decades))
         slash = {"marker": [(-1, -2), (1, 2)], "color": ink(), "markeredgewidth": scaled(0.6)}
         place = {"transform": axes.get_xaxis_transform(), "clip_on": False, "linestyle": "none"}
-        axes.plot([0.55 * edge, 0.7 * edge], [0, 0], markersize=scaled(6), **slash, **place)
+        gap = (0.8 * edge, edge)
+        axes.axvspan(*gap, color=ink(0), linewidth=0, zorder=3.5)
+        axes.plot(gap, [0, 0], markersize=scaled(6), zorder=4, **slash, **place)
         ticks = [0.0]
     low, high = ends[0] / 1.5, axes.get_xlim()[1]
     powers = 10 ** np.arange(np.floor(np.log10(low)), np.log10(high))

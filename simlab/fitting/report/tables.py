@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import permutations, takewhile
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +12,7 @@ from simlab.fitting.adequacy import ADEQUATE_ALIGNMENT, adequacy
 from simlab.fitting.comparison import Comparison
 from simlab.fitting.optimize.search import Step
 from simlab.fitting.result import Fit
+from simlab.fitting.starts.roles import paths_to
 
 Columns: TypeAlias = dict[str, Any]
 LEAST_SQUARES = "least squares"
@@ -70,6 +71,7 @@ def fit_summary(ranking: Comparison, tables: Mapping[str, Columns]) -> dict[str,
         "model": ranking.best,
         "response": best.response,
         "along": best.layout.along or "",
+        "dose_response": _is_dose_response(best),
         "variance_power": best.variance.power,
         "lowest_r1": float(np.fmin.reduce(models["r1"])),
         "highest_r1": float(np.fmax.reduce(models["r1"])),
@@ -83,6 +85,18 @@ def fit_summary(ranking: Comparison, tables: Mapping[str, Columns]) -> dict[str,
         summary |= {"lowest_rss_ratio": rss, "rss_over_threefold": rss > 3}
         summary |= {"lowest_m_ratio": m, "m_almost_halved": 1.5 <= m < 2}
     return summary
+
+
+def _is_dose_response(fit: Fit) -> bool:
+    """Whether a power or logarithm of the predictor is squashed, as in 1/(1 + (x/e)^b)."""
+    assert fit.formula
+    for path in paths_to(fit.formula.right, fit.layout.along or ""):
+        steps = [(node.op, side) for node, side in path]
+        scaling = [*takewhile(lambda step: step[0] in ("*", "/"), steps)]
+        first, *rest = steps[len(scaling) :] or [("", 0)]
+        if first in (("^", 0), ("log", 0)) and {*rest} & {("/", 1), ("exp", 0), ("pnorm", 0)}:
+            return True
+    return False
 
 
 def _stack(parts: Sequence[Columns]) -> Columns:

@@ -9,6 +9,8 @@ from simlab.fitting.optimize.search import Method
 from simlab.fitting.report.tables import LEAST_SQUARES, Columns
 from simlab.fitting.result import Fit
 
+MOST_LINES = 9
+
 
 def fit_findings(ranking: Comparison, tables: Mapping[str, Columns]) -> Iterator[str]:
     models = tables["models"]
@@ -20,9 +22,10 @@ def fit_findings(ranking: Comparison, tables: Mapping[str, Columns]) -> Iterator
             f"Lowest AICc of {len(ranking.fits)} models: {ranking.best}, with Akaike weight "
             f"{first['akaike_weight']:.2f}. Then {listed(others, 3)}."
         )
-    values = listed((f"{name} = {value:.6g}" for name, value in best.parameters.items()), 12)
+    values = ", ".join(f"{name} = {value:.6g}" for name, value in best.parameters.items())
+    detail = f"for each {best.group}" if best.group else f"with {values}"
     verdict = "" if best.ok else "Not a clean fit; read the warnings. "
-    yield f"{verdict}{best.formula.text}, with {values}."
+    yield f"{verdict}{best.formula.text}, {detail}."
     agreed = f" {best.agreed} of {best.restarts} restarts reached this fit." if best.trace else ""
     yield (
         f"RSS = {best.rss:.6g}, R² = {best.r_squared:.4f} and residual standard error m = "
@@ -81,13 +84,16 @@ def _group_findings(group: str, tests: Columns) -> Iterator[str]:
 def _derived_findings(derived: Columns, level: float) -> Iterator[str]:
     groups = derived.get("group", [""] * len(derived["name"]))
     ends = (derived[key] for key in ("name", "estimate", "low", "high"))
-    parts: dict[str, list[str]] = {}
-    for group, name, value, low, high in zip(groups, *ends, strict=True):
-        if math.isfinite(value):
-            interval = f" ({low:.4g} to {high:.4g})" if math.isfinite(low) else ""
-            parts.setdefault(name, []).append(f"{group} {value:.4g}{interval}".strip())
-    for name, values in parts.items():
-        yield f"{name} ({100 * level:g}% interval): {listed(values, 4)}."
+    lines = [
+        f"{name}{f' of {group}' * bool(group)} = {value:.4g}"
+        + f" ({100 * level:g}% interval {low:.4g} to {high:.4g})" * math.isfinite(low)
+        + "."
+        for group, name, value, low, high in zip(groups, *ends, strict=True)
+        if math.isfinite(value)
+    ]
+    yield from lines[:MOST_LINES]
+    if len(lines) > MOST_LINES:
+        yield f"The table of derived quantities has {len(lines) - MOST_LINES} more."
 
 
 def fit_warnings(ranking: Comparison, ids: Sequence[str]) -> Iterator[str]:

@@ -7,7 +7,7 @@ rising order. Each change is only proposed here; it is kept if the sum of square
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -105,12 +105,17 @@ class _Equivalents:
 
     def prefer_positive(self) -> None:
         identity = np.eye(len(self.point))
+        pairs = list(combinations(range(len(identity)), 2)) if len(identity) <= 6 else []
         while score := self.negatives(self.point[None])[0]:
             negative = np.flatnonzero(self.point < 0)
             flips = [
                 identity[i] + identity[j] for i in negative for j in range(len(identity)) if i != j
             ]
             trials = [self.point * (1 - 2 * flip) for flip in [*identity, *flips]]
+            # A sigmoid with its slope reversed is the same curve if its two levels change places.
+            for i, (j, k) in product(negative, pairs):
+                trials.append(self.point * (1 - 2 * identity[i]))
+                trials[-1][[j, k]] = trials[-1][[k, j]]
             for index, role in self.roles("phase"):
                 trials.append(self.with_term(index, role, self.term(role) + np.pi))
             equal = self.same(np.array(trials))
