@@ -1,7 +1,7 @@
 """Simulated fitting problems, modelled on what users bring.
 
 DEVELOPMENT guided the optimiser's design. HELD_OUT and SECOND_SET were first run after that tuning;
-docs/methods/fitting.md has those runs' results. A fit succeeds if it does as well as
+docs/methods/optimiser.md has those runs' results. A fit succeeds if it does as well as
 MINPACK started at the true parameters.
 """
 

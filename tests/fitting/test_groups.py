@@ -146,7 +146,7 @@ def test_bad_input(weeds, formula, options, message):
 
 @pytest.mark.reference
 def test_mustard_agrees_with_drc(reference_data):
-    """drm with LL.4, then ED, EDcomp and anova. Its errors use the Hessian, so they differ a little."""
+    """drm with LL.4, then ED, EDcomp and anova. Its errors differ: they use the Hessian."""
     data = pd.read_csv(reference_data / "field/mustard_dose_response.csv")
     formula = "DryMatter ~ c + (d - c)/(1 + (Dose/e)^b)"
     options = {"group": "Herbicide", "errors": "ordinary", "rng": 0}

@@ -90,16 +90,14 @@ def _orthonormalise(gram: Any, nudged: Any) -> tuple[Any, Any]:
     size = len(gram)
     kept, kept_nudged, null = (np.empty((0, size), dtype=object) for _ in range(3))
     for index, unit in enumerate(_decimals(np.eye(size))):
-        shares = kept @ gram[index]
-        new = unit - shares @ kept
+        new = unit - kept @ gram[index] @ kept
         moved = unit - kept_nudged @ nudged[index] @ kept_nudged
         square, moved_square = new @ gram @ new, moved @ nudged @ moved
         if square > gram[index, index].scaleb(-120) and square / 2 < moved_square < 2 * square:
             kept = np.vstack([kept, new / square.sqrt()])
             kept_nudged = np.vstack([kept_nudged, moved / moved_square.sqrt()])
         else:
-            real = (shares**2 > gram[index, index].scaleb(-26)).astype(int)
-            null = np.vstack([null, unit - shares * real @ kept])
+            null = np.vstack([null, new * (10 * abs(new - moved) < abs(new)).astype(int)])
     return kept.T, null
 
 
