@@ -65,7 +65,8 @@ def median_bias(estimate, truth):
 
 @pytest.fixture
 def compare(tmp_path):
-    (tmp_path / "study.py").write_text(STUDY)
+    for name in ("study.py", "extra.py"):
+        (tmp_path / name).write_text(STUDY)
 
     def run(*methods, jobs=1, cache=True, out=None, **keys):
         config = {
@@ -136,8 +137,8 @@ def test_adding_anything_computes_only_that_and_changes_nothing_else(compare, ve
         rows(more, "method != 'vandal'"), first.tables["performance"], check_exact=True
     )
 
-    keys["scenarios"].insert(0, {"name": "narrow", "sd": 0.5})
-    keys["measures"] = {"median_bias": "study.py:median_bias"}
+    keys["scenarios"].insert(0, {"name": "shifted", "mean": 1})
+    keys["measures"] = {"median_bias": "extra.py:median_bias"}
     most = compare("median", "average", "vandal", **keys)
     assert set(computed(most).values()) == {600}
     for method in ("average", "median", "vandal"):

@@ -220,15 +220,12 @@ class Stage:
         state, code = self.state, self.state.code
         if state.session.cache is None:
             return None
-        functions, takes = {"the function": self.function}, None
+        functions = {"the function": self.function}
         fixed = dict(self._taken(self.fixed, method))
         if isinstance(self.function, Comparison):
-            only = self.function.only(method)
-            functions = {"generate": only.generate, "the method": only.methods[method]}
-            fixed, takes = (
-                fixed | {f"{method}.{k}": v for k, v in only.own[method].items()},
-                only.takes,
-            )
+            generate, own = self.function.generate, self.function.methods[method]
+            functions = {"generate": generate, "the method": own}
+            fixed |= {f"{method}.{k}": v for k, v in self.function.own.get(method, {}).items()}
         values = {f"'{name}'": value for name, value in fixed.items()}
         key = {
             **environment(),
@@ -238,7 +235,6 @@ class Stage:
             "keeping the draws": str(self.raw),
             "common random numbers": str(sorted(self.common)),
             "the true values": "" if self.raw else repr(self.truths),
-            "the list of arguments": str(takes),
             **{name: value_digest(value) for name, value in values.items()},
         }
         names = [_identity(function, code) for function in functions.values()]

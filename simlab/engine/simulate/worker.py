@@ -6,7 +6,7 @@ import random
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from time import perf_counter
@@ -50,17 +50,6 @@ class Comparison:
     methods: Mapping[str, Callable[..., Any] | UserFunction]
     takes: Mapping[str, tuple[str, ...]]
     own: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-
-    def only(self, method: str) -> "Comparison":
-        """All that one method's results depend on.
-
-        Parameters
-        ----------
-        method : str
-        """
-        takes = {name: self.takes[name] for name in ("", method)}
-        own = {method: self.own.get(method, {})}
-        return replace(self, methods={method: self.methods[method]}, takes=takes, own=own)
 
 
 class Chunk(NamedTuple):

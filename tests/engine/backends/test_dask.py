@@ -87,6 +87,22 @@ def test_a_bundled_experiment_gives_the_same_tables(cluster):
         assert_frame_equal(there.tables[stem], table, check_exact=True)
 
 
+def test_a_comparison_stops_at_the_same_replicates(project, cluster):
+    project.write("a.py", "def draw(rng): return rng.normal(size=5)")
+    project.write("b.py", "def mean(x): return {'estimate': x.mean(), 'se': x.std() / 2}")
+    config = {
+        "experiment": "compare",
+        "generate": f"{project.folder / 'a.py'}:draw",
+        "methods": {"mean": f"{project.folder / 'b.py'}:mean", "first": lambda x: {"low": x[0]}},
+        "truth": 0,
+        "replicates": {"mcse": 0.015, "measures": ["coverage"]},
+    }
+    here = simlab.run(config, cache=False, quiet=True)
+    there = simlab.run(config, cache=False, quiet=True, scheduler=cluster.address)
+    for stem, table in here.tables.items():
+        assert_frame_equal(there.tables[stem], table, check_exact=True)
+
+
 def test_code_and_data_travel_to_the_workers(project, cluster, other_disk, monkeypatch):
     project.write("lib/scale.py", "FACTOR = 3")
     project.write("at import.txt", "1")
