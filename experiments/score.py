@@ -129,6 +129,9 @@ def run(parameters: Parameters, context: Context) -> Output:
     uses = dict.fromkeys(data.table.columns, "not a trait") | dict.fromkeys(data.blocks, "block")
     uses |= report.trait_uses(main.traits, data.names)
     tables["columns"] = {"column": list(uses), "use": list(uses.values())}
+    for name in data.names:
+        if uses[name] != "trait":
+            data.table.leave_out(uses[name].split()[0], columns=[name])
     findings = [f"Traits used ({summary['traits']}): {listed(main.prepared.names, 60)}."]
     if data.blocks:
         findings.append(

@@ -14,7 +14,12 @@ __all__ = ["read_blocks"]
 
 
 def read_blocks(
-    table: Table, groups: Sequence[str] | None, *, named: Sequence[str], taken: Collection[str]
+    table: Table,
+    groups: Sequence[str] | None,
+    *,
+    named: Sequence[str],
+    taken: Collection[str],
+    codes: Sequence[str] = (),
 ) -> tuple[dict[str, list[str]], list[str]]:
     """Take the columns whose effects are to be removed from the groups' means.
 
@@ -27,6 +32,8 @@ def read_blocks(
         The columns, or "none". If empty, they are the columns of labels that cross the groups.
     taken : collection of str
         Columns that have another use.
+    codes : sequence of str
+        Columns of numbers that count as labels, besides those that the reader found.
 
     Returns
     -------
@@ -47,22 +54,22 @@ def read_blocks(
             )
         return {name: table.groups(name) for name in columns}, []
 
-    membership = _codes(groups)
-    labels = {name: table.text(name) for name in _labels(table) if name not in taken}
+    membership = _numbered(groups)
+    labels = {name: table.text(name) for name in [*table.labels(), *codes] if name not in taken}
     crossing = {
-        name: codes
+        name: levels
         for name, cells in labels.items()
         if 2 * cells.count("") < len(cells)
-        and _crosses(codes := _codes(cells), membership, by_design=names_the_design(name))
+        and _crosses(levels := _numbered(cells), membership, by_design=names_the_design(name))
     }
     blocks, warnings, combined = {}, [], np.zeros_like(membership)
-    for name, codes in sorted(crossing.items(), key=lambda item: item[1].max()):
-        finer = _codes(combined * len(codes) + codes)
+    for name, levels in sorted(crossing.items(), key=lambda item: item[1].max()):
+        finer = _numbered(combined * len(levels) + levels)
         if "" in labels[name] and not names_the_design(name):
             warnings.append(f"'{name}' has blank cells, so it was not taken for blocks.")
         elif _are_shared(finer, membership):
             blocks[name], combined = table.groups(name), finer
-        elif len(_cells(codes, membership)) == (codes.max() + 1) * (membership.max() + 1):
+        elif len(_cells(levels, membership)) == (levels.max() + 1) * (membership.max() + 1):
             # It holds every group at every level, as the columns of a Latin square do.
             blocks[name] = table.groups(name)
         elif not names_an_id(name):
@@ -73,31 +80,23 @@ def read_blocks(
     return {name: blocks[name] for name in labels if name in blocks}, warnings
 
 
-def _labels(table: Table) -> list[str]:
-    return [
-        name
-        for name in table.columns
-        if names_the_design(name) or table.parse(table.text(name)[0]) is None
-    ]
-
-
-def _codes(labels: Sequence[str] | Integers) -> Integers:
+def _numbered(labels: Sequence[str] | Integers) -> Integers:
     return np.asarray(pd.factorize(np.asarray(labels))[0], dtype=np.intp)
 
 
-def _cells(codes: Integers, membership: Integers) -> Integers:
+def _cells(levels: Integers, membership: Integers) -> Integers:
     """The level of each combination of a level and a group that occurs."""
-    return np.asarray(np.unique(codes * len(codes) + membership) // len(codes))
+    return np.asarray(np.unique(levels * len(levels) + membership) // len(levels))
 
 
-def _are_shared(codes: Integers, membership: Integers) -> bool:
+def _are_shared(levels: Integers, membership: Integers) -> bool:
     """Whether most rows have another group beside them at their level."""
-    return bool(np.mean(np.bincount(_cells(codes, membership))[codes] > 1) > 0.5)
+    return bool(np.mean(np.bincount(_cells(levels, membership))[levels] > 1) > 0.5)
 
 
-def _crosses(codes: Integers, membership: Integers, *, by_design: bool) -> bool:
+def _crosses(levels: Integers, membership: Integers, *, by_design: bool) -> bool:
     """Whether groups recur at several levels, more often than slips in a family's name would."""
     groups = membership.max() + 1
-    recurrences = len(_cells(codes, membership)) - groups
-    needed = 1 if by_design else max(codes.max(), 3, groups / 20)
-    return recurrences >= needed and _are_shared(codes, membership)
+    recurrences = len(_cells(levels, membership)) - groups
+    needed = 1 if by_design else max(levels.max(), 3, groups / 20)
+    return recurrences >= needed and _are_shared(levels, membership)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from simlab.arrays import Floats
-from simlab.errors import InputError
+from simlab.errors import InputError, listed
 from simlab.tables.read.names import folded
 from simlab.tables.shapes.blocks import read_blocks
 from simlab.tables.table import Table
@@ -19,6 +19,7 @@ __all__ = ["TraitTable", "read_reference", "read_target", "read_traits"]
 
 # A column of 0 and 1 that marks no more than one row in this many is a note about those rows.
 _RARE = 20
+_IF_A_TRAIT = "To keep such a column, list the traits with --traits."
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,15 +94,28 @@ def read_traits(
     groups = table.groups(group) if group else None
     taken = [table.find(name) for name in (group, *exclude) if name]
     names = [name for name in dict.fromkeys(map(table.find, traits)) if name not in taken]
-    blocks, warnings = read_blocks(table, groups, named=block, taken=[*taken, *names])
-    for name in [] if traits else table.variables([*taken, *blocks, table.id_column()]):
-        if doubt := _doubt(table.numbers(name, allow_missing=True), groups):
+    named = [table.find(name) for name in block if name.casefold() != "none"]
+    codes, warnings = [], []
+    for name in [] if traits else table.variables([*taken, *named, table.id_column()]):
+        values = table.numbers(name, allow_missing=True)
+        if looks_like_a_code(values, groups):
+            codes.append(name)
+        elif flagged := _flagged(values):
+            table.leave_out("a flag", columns=[name])
             warnings.append(
-                f"'{name}' {doubt}, so it was left out. If it is a trait, list the traits with "
-                "--traits."
+                f"'{name}' only flags {flagged:,} of the {len(values):,} rows, so it was left out. "
+                + _IF_A_TRAIT
             )
         else:
             names.append(name)
+    blocks, doubts = read_blocks(table, groups, named=block, taken=[*taken, *names], codes=codes)
+    warnings += doubts
+    if codes := [name for name in codes if name not in blocks]:
+        table.leave_out("codes", columns=codes)
+        warnings.append(
+            f"Left out, for counting like a row, group or replicate number: {listed(codes)}. "
+            + _IF_A_TRAIT
+        )
     if not names:
         raise InputError(
             f"{table.path} has no column of numbers to score. Name some with --traits."
@@ -194,14 +208,11 @@ def _every_trait(table: Table, names: list[str]) -> Floats:
     return table.matrix(found, allow_missing=True)
 
 
-def _doubt(values: Floats, groups: list[str] | None) -> str:
-    """Why a column of numbers may be no trait."""
-    if looks_like_a_code(values, groups):
-        return "counts like a row, group or replicate number"
-    marked = np.count_nonzero(values == 1)
-    if 0 < marked * _RARE <= len(values) and np.isin(np.nan_to_num(values), (0, 1)).all():
-        return f"only flags {marked:,} of the {len(values):,} rows"
-    return ""
+def _flagged(values: Floats) -> int:
+    """How many rows a column marks, if it is only a note about a few."""
+    marked = int(np.count_nonzero(values == 1))
+    is_flag = marked * _RARE <= len(values) and np.isin(np.nan_to_num(values), (0, 1)).all()
+    return marked if is_flag else 0
 
 
 def looks_like_a_code(values: Floats, groups: Sequence[Any] | None = None) -> bool:
