@@ -35,8 +35,6 @@ MAX_ITEMS = 10_000
 _BATCH = 2**14
 # Rows of a separate reference whose pairs give the centre and the bounds.
 _REFERENCE_ROWS = 500
-# Gaps affect a pair and those that it is measured against alike, so more are harmless.
-_MOST_LOST = 0.35
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -158,7 +156,6 @@ def score_pairs(
     (6, 6)
     """
     tails(level)
-    covariance = covariance or ("total" if surface else None)
     prepared = _checked(
         prepare(
             x,
@@ -168,14 +165,14 @@ def score_pairs(
             reference_groups=reference_groups,
             reference_blocks=reference_blocks,
             covariance=covariance,
+            surface=surface,
             names=names,
         )
     )
     distance = _distances(prepared.items, prepared.sample)
-    prepared = prepared.checked(surface, None if covariance else _MOST_LOST)
     if prepared.withheld:
         estimates = np.full((3, len(distance)), np.nan)
-    elif covariance:
+    elif covariance or surface:
         counts = shared_traits(prepared.items)
         estimates = from_distance_alone(distance, counts, prepared, surface, level)
     else:
@@ -258,8 +255,10 @@ def _against_other_pairs(prepared: Prepared, distance: Floats, level: float) -> 
         return estimates
     for span, a, b in _batches(len(items)):
         pooled, own = ((phi[a] + phi[b]) / 2 for phi in (error.pooled, error.own))
-        own *= error.along(items[a] - items[b])
-        estimates[:, span] = allow_for_error(estimates[:, span], pooled, own, level)
+        real = error.surely_real(
+            items[a] - items[b], error.variances[a] + error.variances[b], level
+        )
+        estimates[:, span] = allow_for_error(estimates[:, span], pooled, own, real, level)
     return falling_with(scaled_root(distance, shared_traits(items), prepared), estimates)
 
 

@@ -1,7 +1,7 @@
 """From a user's arrays to what scoring needs: usable traits, group means and covariances."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -21,6 +21,8 @@ Covariance: TypeAlias = Literal["total", "within"]
 
 # Two rows are left out of the covariance, and E√d needs two more than a full rank does.
 EXTRA_ROWS = 4
+# Gaps bias the conformity by up to 0.3 times what they add to p/n, so this keeps it under 0.05.
+_MOST_LOST = 0.17
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,14 +49,6 @@ class Prepared:
     error: ReplicateError | None
     """For groups with replicates."""
 
-    def checked(self, surface: Surface | None, most_lost: float | None) -> "Prepared":
-        """Withhold the conformity if the `surface` does not hold here, or gaps cost too much."""
-        if surface and (fault := surface.misfit(self.sample.effective_rows, len(self.names))):
-            return replace(self, withheld=f"{fault} The default scoring needs no surface.")
-        if most_lost and not self.withheld:
-            return replace(self, withheld=_too_many_gaps(self, most_lost))
-        return self
-
 
 def prepare(
     x: ArrayLike,
@@ -65,6 +59,7 @@ def prepare(
     reference_groups: Labels | None = None,
     reference_blocks: Blocks | None = None,
     covariance: Covariance | None = None,
+    surface: Surface | None = None,
     names: Sequence[str] | None = None,
 ) -> Prepared:
     """Check the input of `score` or `score_pairs`, and choose the sample behind the covariance."""
@@ -82,7 +77,7 @@ def prepare(
         )
     if names and len(names) != x.shape[1]:
         raise InputError(f"There are {len(names)} names for {x.shape[1]} traits. They must match.")
-    if covariance is not None:
+    if covariance := covariance or ("total" if surface else None):
         check_choice("covariance", covariance, Covariance)
     if len(rows) < 2 or not x.size:
         raise InputError(_too_few(len(rows), x.shape[1], "rows"))
@@ -115,6 +110,9 @@ def prepare(
         sample = Sample.of(members)
         own = _find_rows(items, members)
         error = ReplicateError.of(grouped, sample, own) if grouped else None
+        withheld = _too_many_gaps(sample, names)
+    if surface and (fault := surface.misfit(sample.effective_rows, len(names))):
+        withheld = f"{fault} The default scoring needs no surface."
     index = grouped.labels if grouped else range(len(x)) if index is None else index
     return Prepared(items, index, names, traits, grouped, rows, sample, own, withheld, error)
 
@@ -202,20 +200,16 @@ def _shortage(rows: Floats, names: Sequence[str], things: str) -> str:
     return ""
 
 
-def _too_many_gaps(prepared: Prepared, most: float) -> str:
-    """Why there can be no conformity, if gaps raise the traits per row by more than `most`.
-
-    Filled cells fit the covariance too well where few rows are to spare.
-    """
-    sample = prepared.sample
+def _too_many_gaps(sample: Sample, names: Sequence[str]) -> str:
+    """Filled cells fit the covariance too well where few rows are to spare."""
     n, p = sample.rows.shape
     worth = sample.dof * information(sample.gaps)
-    if p / worth - p / sample.dof <= most:
+    if p / worth - p / sample.dof <= _MOST_LOST:
         return ""
     return (
         f"With their gaps, the {n} items are worth about {worth + 1:.0f} complete ones, which is "
         f"too few for {p} traits. Leave out traits, starting with "
-        f"'{prepared.names[sample.gaps.sum(axis=0).argmax()]}', which has the most gaps."
+        f"'{names[sample.gaps.sum(axis=0).argmax()]}', which has the most gaps."
     )
 
 

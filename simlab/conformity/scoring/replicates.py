@@ -11,8 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simlab.arrays import Floats, Integers
-from simlab.conformity.law import tails
-from simlab.conformity.mahalanobis import squared_norms
+from simlab.conformity.law import DistanceLaw, tails
 from simlab.conformity.scoring.groups import Groups
 from simlab.conformity.scoring.missing import whiten_observed
 from simlab.conformity.scoring.sample import Sample
@@ -32,10 +31,12 @@ class ReplicateError:
     """Each group's φ, by the scatter within all groups."""
     own: Floats
     """Each group's φ, by its own scatter."""
-    shape: Floats
-    """The error's whitened (p, p) covariance, scaled to a mean variance of 1."""
+    variances: Floats
+    """Each mean's variance over that of a typical row's error."""
+    covariance: Floats
+    """(p, p): that of a typical row's error, whitened by `root`."""
     root: Floats
-    """The whitening."""
+    dof: float
 
     @classmethod
     def of(cls, groups: Groups, sample: Sample, places: Integers) -> "ReplicateError | None":
@@ -53,29 +54,47 @@ class ReplicateError:
         pooled = np.average(usual, weights=dof)
         weights = np.sqrt(usual / own.clip(_TINY))[membership, None]
         whitened = whiten_observed(residuals, sample.root) * weights
-        products = whitened.T @ whitened
-        shape = products / max(products.diagonal().mean(), _TINY)
+        error_dof = groups.error_dof.mean()
         of_mean = np.nansum(groups.variances, axis=1) / traits.clip(1)
-        return cls(pooled * of_mean, np.where(dof > 0, own, pooled) * of_mean, shape, sample.root)
+        own = np.where(dof > 0, own, pooled) * of_mean
+        variances = np.maximum(of_mean, own / max(pooled, _TINY))
+        covariance = whitened.T @ whitened / error_dof
+        return cls(pooled * of_mean, own, variances, covariance, sample.root, error_dof)
 
-    def along(self, differences: Floats) -> Floats:
-        """The error's variance along each difference, over its mean variance.
+    def surely_real(self, differences: Floats, variances: Floats, level: float) -> Floats:
+        """The share of each difference's length that error cannot account for.
 
-        A difference in a well-measured trait cannot be put down to the error of the others. Values
-        above 1 are cut, since a difference that is all error picks the noisy directions itself.
+        Error in noisy traits is then no excuse for a difference in a precise one.
         """
-        u = whiten_observed(differences, self.root)
-        ratios = np.einsum("ij,ij->i", u @ self.shape, u) / squared_norms(u).clip(_TINY)
-        return np.asarray(ratios.clip(max=1))
+        p = len(self.root)
+        if self.dof < p + 1:
+            return np.zeros(len(differences))
+        # Stricter than the interval's level, so that it costs the interval little coverage.
+        limit = DistanceLaw(p, int(self.dof) + 1, "centre").quantile(1 - (1 - level) / 5)
+        values, vectors = np.linalg.eigh(self.covariance)
+        values = values.clip(1e-20)
+        parts = (whiten_observed(differences, self.root) @ vectors) ** 2
+        length, radius = np.sqrt(parts.sum(axis=1)).clip(_TINY), np.sqrt(limit * variances)
+        # Two bounds on how near to zero the confidence ellipsoid comes: along the difference, and
+        # by Hotelling's T², which is positive whenever his test tells the two apart.
+        along = length - radius * np.sqrt(parts @ values) / length
+        by_test = np.sqrt(values[0]) * (np.sqrt(parts @ (1 / values)) - radius)
+        return np.asarray(np.maximum(along, by_test).clip(0) / length)
 
 
 def allow_for_error(
-    estimates: Floats, pooled: Floats, own: Floats, level: float, offset: Floats | float = 0.0
+    estimates: Floats,
+    pooled: Floats,
+    own: Floats,
+    real: Floats,
+    level: float,
+    offset: Floats | float = 0.0,
 ) -> Floats:
     """Correct (3, m) `estimates`, given two values of φ for each. This is approximate.
 
     The conformity takes the `pooled` φ, so that scattering widely earns a group no better score.
-    The bounds take each comparison's `own`, and the upper one caps the conformity.
+    The bounds take each comparison's `own`. The upper one grants no more than that the `real` share
+    of the difference remains, and caps the conformity.
 
     `offset` is R² / (R² + p) for a standard that lies R from the centre. The whitened difference
     is normal, with a mean of length sR and a variance of s² + φ on each trait. The moments of its
@@ -98,7 +117,7 @@ def allow_for_error(
     bounds = np.array([farthest, observed * (nearest / observed) ** shrink])
     wider = (observed + stretch * (bounds - observed)).clip(0)
     low, high = 1 - np.sqrt((wider**2 - added).clip(0) / (1 - added))
-    low, high = np.minimum(low, estimates[1]), np.maximum(high, estimates[2])
+    low, high = np.minimum(low, estimates[1]), high.clip(estimates[2], 1 - real * nearest)
     return np.array([np.minimum(conformity, high), low, high])
 
 

@@ -23,9 +23,6 @@ from simlab.conformity.scoring.traits import Traits
 from simlab.errors import InputError
 from simlab.frames import Frame, Tabular, frame
 
-# Against a standard, gaps lift the conformity by about 0.3 times what they add to p/n.
-_MOST_LOST = 0.15
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scored(Tabular):
@@ -223,7 +220,6 @@ def score(
     standard = as_floats(in_order_of(x, target, "target"), "target", ndim=(1, 2), allow_nan=True)
     if standard.ndim == 2 and len(standard) > 1:
         raise InputError(f"target has {len(standard)} rows, and a standard is one. Give one row.")
-    covariance = covariance or ("total" if surface else None)
     prepared = prepare(
         x,
         reference,
@@ -232,6 +228,7 @@ def score(
         reference_groups=reference_groups,
         reference_blocks=reference_blocks,
         covariance=covariance,
+        surface=surface,
         names=names,
     )
     if standard.size != prepared.traits.count:
@@ -247,20 +244,22 @@ def score(
         distance[batch], counts[batch] = observed_distances(
             items[batch] - standard, prepared.sample
         )
-    prepared = prepared.checked(surface, None if covariance else _MOST_LOST)
     if prepared.withheld:
         estimates = np.full((3, len(distance)), np.nan)
-    elif covariance:
+    elif covariance or surface:
         estimates = from_distance_alone(distance, counts, prepared, surface, level)
     else:
         estimates = against_standard(items, standard, prepared.sample, prepared.own, level)
         if error := prepared.error:
             # A standard that is one of the groups has an error of its own.
             itself = distance < 1e-20
-            pooled, own = (phi + phi[itself].max(initial=0) for phi in (error.pooled, error.own))
-            own *= error.along(items - standard)
+            pooled, own, variances = (
+                each + each[itself].max(initial=0)
+                for each in (error.pooled, error.own, error.variances)
+            )
+            real = error.surely_real(items - standard, variances, level)
             offsets = _offset_shares(standard, prepared.sample, prepared.own)
-            estimates = allow_for_error(estimates, pooled, own, level, offsets)
+            estimates = allow_for_error(estimates, pooled, own, real, level, offsets)
             estimates[:, itself] = 1
             estimates = falling_with(scaled_root(distance, counts, prepared), estimates)
     if groups is None and np.ndim(x) == 1:

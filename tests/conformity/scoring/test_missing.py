@@ -72,15 +72,20 @@ def test_a_trait_with_too_few_values_is_named():
         score(x, x[0], names=["fat", "water", "ash", "protein"])
 
 
-def test_many_gaps_leave_pairs_unbiased_and_withhold_conformity_to_a_standard():
+def test_gaps_leave_pairs_unbiased_while_there_are_rows_to_spare():
     rng, found = np.random.default_rng(5), []
-    for _ in range(40):
-        x = Population(20, correlation=0.5).draw(rng, 40)
+    for _ in range(25):
+        x = Population(20, correlation=0.5).draw(rng, 80)
         x[:3] = (x[:3] + x[3:6]) / 2
         x[rng.random(x.shape) < 0.2] = np.nan
         pairs = score_pairs(x)
         found += pairs.square(pairs.conformity, 1)[range(3), range(3, 6)].tolist()
-    assert np.nanmean(found) == pytest.approx(0.5, abs=0.05)
-    scores = score(x, np.zeros(20))
-    assert "too few for 20 traits" in scores.withheld
-    assert np.isnan(scores.conformity).all() and np.isfinite(scores.dissimilarity).all()
+    assert np.mean(found) == pytest.approx(0.5, abs=0.05)
+
+
+def test_too_many_gaps_withhold_the_conformity_and_keep_the_ranks():
+    x = table(40, 20, 0.2)
+    x[1] = x[0] + 0.01
+    for scored in score(x[1:], x[0]), score_pairs(x):
+        assert "too few for 20 traits" in scored.withheld and np.isnan(scored.conformity).all()
+        assert np.isfinite(scored.dissimilarity).all() and scored.dissimilarity.argmin() == 0
