@@ -18,6 +18,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        simlab(prog_name="simlab")
+        # On Windows, Click would expand the * of a formula to the names of files.
+        simlab(prog_name="simlab", windows_expand_args=False)
     finally:
         gc.freeze()  # Spares the collection at exit, which takes a tenth of a second.

@@ -4,17 +4,24 @@ The manifest lists each file that simlab wrote, with its hash. Only such a file 
 and only while it is unchanged and came from the same config. Otherwise it is moved aside.
 """
 
+import errno
 import itertools
 import os
 import shutil
 import tempfile
+import time
+import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from simlab.engine.manifest import MANIFEST, is_inside, read_manifest
 from simlab.engine.usercode.fingerprints import digest, file_digest
 from simlab.errors import InputError, RunError
+
+# A swap takes milliseconds, so a longer wait means that locks do not work here.
+_LOCK_SECONDS = 3
+_ABANDONED_SECONDS = 24 * 3600
 
 
 def owned_files(folder: Path) -> dict[str, str]:
@@ -35,8 +42,15 @@ def check_destination(folder: Path, names: Iterable[str]) -> None:
     existing = next(filter(_exists, (folder, *folder.absolute().parents)))
     if not existing.is_dir():
         raise InputError(f"{existing} is a file, so results cannot go there. Change --out.")
-    if not os.access(existing, os.W_OK):
-        raise InputError(f"{existing} cannot be written to. Change --out.")
+    probe = _partial_in(existing)  # Only trying tells: `os.access` ignores Windows permissions.
+    try:
+        probe.mkdir()
+        (probe / "probe").write_bytes(b"probe")
+    except OSError as error:
+        cause = error.strerror or error
+        raise InputError(f"{existing} cannot be written to ({cause}). Change --out.") from None
+    finally:
+        shutil.rmtree(probe, ignore_errors=True)
     if foreign := _in_the_way(folder, names, owned_files(folder)):
         raise InputError(
             f"{folder / foreign[0]} was not written by simlab, and the results would replace it. "
@@ -60,18 +74,72 @@ def _in_the_way(folder: Path, names: Iterable[str], owned: Mapping[str, str]) ->
     ]
 
 
+def _partial_in(folder: Path) -> Path:
+    """Not from `tempfile`, whose owner-only permissions the results would keep on Windows."""
+    return folder / f".partial-{uuid.uuid4().hex[:8]}"
+
+
 @contextmanager
 def staging(folder: Path) -> Iterator[Path]:
     """A place to write the new files whole, on the same disk as `folder`."""
+    partial = _partial_in(folder)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as path:
-            yield Path(path)
+        with ExitStack() as stack:
+            stack.callback(_clear, partial)
+            with _users_turn():
+                for left in [*folder.glob(".partial-*/"), *folder.glob(".*replaced/")]:
+                    if _is_abandoned(left):
+                        _clear(left)
+                (partial / "new").mkdir(parents=True)
+                stack.enter_context(_locked(partial / "lock", 0))
+            yield partial / "new"
     except (OSError, UnicodeEncodeError) as error:
+        remedy = "If a file there is open in another program, close it and run again."
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            remedy = "Make room, or choose another disk with --out."
         raise RunError(
             f"The results could not be written to {folder}: {error}. Earlier results are as they "
-            "were. If a file there is open in another program, close it and run again."
+            f"were. {remedy}"
         ) from None
+
+
+def _is_abandoned(partial: Path) -> bool:
+    """Whether the run that made it was killed, and is not still writing there."""
+    with suppress(OSError):
+        age = time.time() - partial.stat().st_mtime
+        if age > _ABANDONED_SECONDS or not (partial / "lock").exists():
+            return True
+        with _locked(partial / "lock", 0) as is_free:
+            return is_free
+    return False
+
+
+def _clear(partial: Path) -> None:
+    """Remove a staging folder, but never results that were on their way to being kept."""
+    with suppress(OSError):
+        if any(path.is_file() for path in (partial / "earlier").rglob("*")):
+            shutil.move(partial / "earlier", _beside(partial.parent, "earlier"))
+        shutil.rmtree(partial)
+
+
+@contextmanager
+def _locked(path: Path, seconds: float) -> Iterator[bool]:
+    """Gives whether the lock was had. A file system without locks must still get its results."""
+    from filelock import FileLock
+
+    lock = FileLock(path, timeout=seconds)
+    with suppress(OSError, NotImplementedError):
+        lock.acquire()
+    try:
+        yield lock.is_locked
+    finally:
+        lock.release()
+
+
+def _users_turn() -> AbstractContextManager[bool]:
+    """One lock serves all of a user's folders."""
+    user = digest(os.fsencode(os.path.expanduser("~")))[:12]  # noqa: PTH111 (this never raises)
+    return _locked(Path(tempfile.gettempdir(), f"simlab-{user}.lock"), _LOCK_SECONDS)
 
 
 def install(new: Path, folder: Path, *, only_these: bool = False) -> tuple[Path, str]:
@@ -79,36 +147,27 @@ def install(new: Path, folder: Path, *, only_these: bool = False) -> tuple[Path,
 
     With `only_these`, simlab's other files in the folder stay.
     """
-    from filelock import FileLock
-
     names = sorted(path.relative_to(new).as_posix() for path in new.rglob("*") if path.is_file())
     names.sort(key=lambda name: name != MANIFEST)  # First in, so that a kill leaves no orphans.
-    # The swap takes milliseconds, so one lock serves all of a user's folders.
-    user = digest(os.fsencode(os.path.expanduser("~")))[:12]  # noqa: PTH111 (this never raises)
-    with FileLock(Path(tempfile.gettempdir(), f"simlab-{user}.lock")):
+    with _users_turn():
         owned = owned_files(folder)
         if foreign := _in_the_way(folder, names, owned):
-            other = _beside(folder, "new")
-            _move_all([(new / name, other / name) for name in names])
+            shutil.move(new, other := _beside(folder, "new"))
             return other, f"{folder / foreign[0]} is not simlab's, so the results went to {other}."
         old = sorted(set(names) & set(owned) if only_these else owned, key=lambda n: n == MANIFEST)
         edited = [name for name in old if file_digest(folder / name) != owned[name]]
         same = read_manifest(folder).get("identity") == read_manifest(new).get("identity")
         keep = bool(old) and (bool(edited) or not same)
-        aside = (
-            _beside(folder, "earlier") if keep else Path(tempfile.mkdtemp(".replaced", ".", folder))
-        )
-        try:
-            moves = [(folder / name, aside / name) for name in old]
-            _move_all(moves + [(new / name, folder / name) for name in names])
-        finally:
-            _prune(aside.parent, [f"{aside.name}/{name}" for name in (*old, MANIFEST)])
+        aside = new.with_name("earlier" if keep else "replaced")
+        moves = [(folder / name, aside / name) for name in old]
+        with _renamed(moves + [(new / name, folder / name) for name in names]):
+            if keep:
+                shutil.move(aside, kept := _beside(folder, "earlier"))
         _prune(folder, old)
-        if not keep:
-            shutil.rmtree(aside, ignore_errors=True)
-            return folder, ""
+    if not keep:
+        return folder, ""
     why = f"had been edited ({edited[0]})" if same else "came from a different config or input"
-    return folder, f"The earlier results {why}, so they were moved to {aside}."
+    return folder, f"The earlier results {why}, so they were moved to {kept}."
 
 
 def _beside(folder: Path, tag: str) -> Path:
@@ -117,18 +176,16 @@ def _beside(folder: Path, tag: str) -> Path:
     return next(path for path in names if not path.exists())
 
 
-def _move_all(moves: list[tuple[Path, Path]]) -> None:
-    """Make every move, or none."""
-    done = []
-    try:
+@contextmanager
+def _renamed(moves: list[tuple[Path, Path]]) -> Iterator[None]:
+    """Make every move, or none. `shutil.move` would copy a file that is open on Windows."""
+    with ExitStack() as undo:
         for source, target in moves:
             target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(source, target)
-            done.append((source, target))
-    except BaseException:
-        for source, target in reversed(done):
-            shutil.move(target, source)
-        raise
+            source.rename(target)
+            undo.callback(target.rename, source)
+        yield
+        undo.pop_all()
 
 
 def _prune(folder: Path, names: list[str]) -> None:

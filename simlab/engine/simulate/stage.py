@@ -280,7 +280,7 @@ class Stage:
         for cache in scheduler.caches.values():
             state.dependencies |= cache.dependencies
         if error := next(filter(None, (c.write_error for c in scheduler.caches.values())), None):
-            say(f"The cache could not be written: {error}")
+            state.warnings.append(f"The cache could not be written: {error.strerror}.")
         for cell in scheduler.cells:
             for method, series in cell.series.items():
                 if series.failure or series.warnings:

@@ -1,5 +1,6 @@
 """Result tables as one Excel workbook, rounded for reading."""
 
+import io
 import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime
@@ -38,7 +39,8 @@ def write_workbook(
     """
     import xlsxwriter
 
-    with path.open("wb") as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+    file = io.BytesIO()  # XlsxWriter would turn a full disk into errors of its own.
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})  # The same bytes on every run.
         style = cache(lambda **properties: book.add_format(properties))
         contents = []
@@ -54,6 +56,7 @@ def write_workbook(
             contents.append((stem, name, len(frame), captions.get(stem, ""), note))
         listing = pd.DataFrame(contents, columns=["table", "sheet", "rows", "caption", "note"])
         _write_sheet(book.add_worksheet(CONTENTS), listing, style)
+    path.write_bytes(file.getvalue())
 
 
 def _sheet_names(stems: Iterable[str]) -> Iterable[str]:

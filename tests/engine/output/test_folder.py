@@ -1,5 +1,4 @@
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -105,7 +104,7 @@ def test_a_failed_run_leaves_the_earlier_results_whole(project, out):
 
 @pytest.mark.parametrize("failing_move", [2, 11])
 def test_a_file_that_cannot_be_moved_undoes_the_swap(project, out, monkeypatch, failing_move):
-    before, move, moves = contents(out.parent), shutil.move, []
+    before, move, moves = contents(out.parent), Path.rename, []
 
     def locked(source, target):
         moves.append(source)
@@ -113,7 +112,7 @@ def test_a_file_that_cannot_be_moved_undoes_the_swap(project, out, monkeypatch, 
             raise PermissionError("open in Excel")
         return move(source, target)
 
-    monkeypatch.setattr(shutil, "move", locked)
+    monkeypatch.setattr(Path, "rename", locked)
     with pytest.raises(simlab.RunError, match="open in Excel"):
         project.run(out=out, **KEYS, seed=2)
     assert contents(out.parent) == before
