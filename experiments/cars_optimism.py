@@ -23,6 +23,7 @@ class Parameters(Settings):
 def run(parameters: Parameters, context: Context) -> Output:
     recipe = spectra.Recipe(
         preprocess=parameters.preprocess,
+        select="cars",
         runs=parameters.cars_runs,
         folds=parameters.folds,
         resample=parameters.resample,

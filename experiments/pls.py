@@ -1,8 +1,8 @@
-"""Calibrate spectra by CARS and PLS, with an error that holds.
+"""Calibrate spectra, with an error that holds.
 
-FILE has a row for each sample. The columns whose headers are numbers are the spectrum. The samples
-are screened and split, variables are selected, and the whole recipe is cross-validated. The result
-folder gets a model.json for `simlab predict`.
+FILE has a row for each sample. The columns whose headers are numbers are the spectrum. By default
+the model is a weighted average of PLS, ridge, kernel ridge and CARS over six preprocessings, and
+the whole recipe is cross-validated. The result folder gets a model.json for `simlab predict`.
 """
 
 from typing import Literal, Self
@@ -25,19 +25,26 @@ CALIBRATION_LABELS = {"cal", "calib", "calibration", "train", "training"}
 
 
 class Parameters(TableInput):
-    response: str = Field(description="The column of reference values.")
+    response: str = Field(
+        description="The column of reference values. Repeat it to calibrate each."
+    )
     group: str | None = Field(
         None, description="A column that names the sample, where it was scanned more than once."
     )
     preprocess: list[str] = Field(
         [],
         description="A step, in order: snv, msc, autoscale, range:LOW-HIGH[,LOW-HIGH], or the "
-        "Savitzky-Golay filters smooth, d1 and d2, each with an optional :WINDOW[:ORDER] (11:2).",
+        "Savitzky-Golay filters smooth, d1 and d2, each with an optional :WINDOW[:ORDER] (11:2). "
+        "By default, chosen with the model.",
     )
-    split: Literal["spxy", "kennard-stone", "random", "none"] = Field(
-        "spxy", description="How to choose the test set. With none, the model uses every sample."
+    split: Literal["spxy", "kennard-stone", "random", "none"] | None = Field(
+        None,
+        description="How to choose a test set. By default spxy, but none for the averaged model, "
+        "which so learns from every sample.",
     )
-    test_fraction: float = Field(0.2, gt=0, le=0.8, description="The test set's share.")
+    test_fraction: float | None = Field(
+        None, gt=0, le=0.8, description="The test set's share, by default 0.2."
+    )
     split_column: str | None = Field(
         None, description="A column that says train or test for each row. It replaces the split."
     )
@@ -47,10 +54,17 @@ class Parameters(TableInput):
     test_file: DataFile | None = Field(
         None, description="A second file that holds the test set. It replaces the split."
     )
-    select: Literal["cars", "vip", "uve", "none"] = Field(
-        "cars", description="How the saved model's variables are selected."
+    select: Literal["auto", "cars", "vip", "uve", "none"] | None = Field(
+        None,
+        description="How variables are selected; auto averages many models. By default auto, or "
+        "cars if you give the preprocessing.",
     )
-    compare: bool = Field(True, description="Also validate the other selection methods.")
+    save: Literal["best", "pls"] = Field(
+        "best", description="With pls, save the plain PLS equation, for an instrument to use."
+    )
+    compare: bool | None = Field(
+        None, description="Also validate CARS, VIP and MC-UVE. By default yes, except with auto."
+    )
     components: int | None = Field(
         None, ge=1, le=100, description="PLS components. By default, chosen by cross-validation."
     )
@@ -79,7 +93,7 @@ class Parameters(TableInput):
 
     @model_validator(mode="after")
     def _one_split(self) -> Self:
-        if bool(self.split_column) + bool(self.test_file) + (self.split != "spxy") > 1:
+        if bool(self.split_column) + bool(self.test_file) + (self.split not in (None, "spxy")) > 1:
             raise ValueError("give only one of split, split_column and test_file")
         if self.test_label and not self.split_column:
             raise ValueError("test_label needs split_column, the column to look for it in")
@@ -88,42 +102,50 @@ class Parameters(TableInput):
 
 def run(parameters: Parameters, context: Context) -> Output:
     data, test = _read(parameters, context)
-    calibration = spectra.calibrate(
-        data.spectra,
-        data.reference,
-        axis=data.axis,
-        recipe=spectra.Recipe(
-            preprocess=parameters.preprocess,
-            select=parameters.select,
-            components=parameters.components,
-            max_components=parameters.max_components,
-            folds=parameters.folds,
-            leave_one_out=parameters.leave_one_out,
-            runs=parameters.cars_runs,
-            resample=parameters.resample,
-        ),
-        split=parameters.split,
-        test_fraction=parameters.test_fraction,
-        test=test,
-        groups=data.groups,
-        drop_flagged=parameters.drop_flagged,
-        mean_limit=parameters.mean_limit,
-        std_limit=parameters.std_limit,
-        compare=parameters.compare,
-        seeds=parameters.seeds,
-        response=data.response,
-        rng=context.rng("mccv"),  # The stream of `screen`, so that both flag the same samples.
-        mapper=context.map,
-    )
+    with context.progress("calibrating"):
+        calibration = spectra.calibrate(
+            data.spectra,
+            data.reference,
+            axis=data.axis,
+            recipe=spectra.Recipe(
+                preprocess=parameters.preprocess,
+                select=parameters.select,
+                components=parameters.components,
+                max_components=parameters.max_components,
+                folds=parameters.folds,
+                leave_one_out=parameters.leave_one_out,
+                runs=parameters.cars_runs,
+                resample=parameters.resample,
+            ),
+            split=parameters.split,
+            test_fraction=parameters.test_fraction,
+            test=test,
+            groups=data.groups,
+            drop_flagged=parameters.drop_flagged,
+            mean_limit=parameters.mean_limit,
+            std_limit=parameters.std_limit,
+            compare=parameters.compare,
+            save=parameters.save,
+            seeds=parameters.seeds,
+            response=str(data.response),
+            rng=context.rng("mccv"),  # The stream of `screen`, so that both flag the same samples.
+            mapper=context.map,
+        )
     tables = report.calibration_tables(calibration, data.ids)
     summary = report.calibration_summary(calibration)
+    findings = list(report.calibration_findings(calibration, summary))
     warnings = [*data.notes, *report.calibration_doubts(calibration, summary)]
-    if calibration.nested_rmse > calibration.full_nested_rmse:
-        warnings.append("The full spectrum did better. To save that model, give --select none.")
+    if calibration.saved != "auto" and calibration.nested_rmse > calibration.full_nested_rmse:
+        warnings.append(
+            "The full spectrum did better. Give --select none to save that model, or --select auto "
+            "for an average that is usually better than both."
+        )
+    if summary["spectra_in_model"]:
+        findings[-1] += " For a plain equation without them, give --save pls."
     return Output(
         tables={stem: pd.DataFrame(columns) for stem, columns in tables.items()},
         summary=summary,
-        findings=[*report.calibration_findings(calibration, summary), str(data)],
+        findings=[*findings, str(data)],
         warnings=warnings,
         captions=report.calibration_captions(tables),
         methods=report.calibration_methods(calibration),
@@ -145,7 +167,8 @@ def _read(parameters: Parameters, context: Context) -> tuple[Samples, Booleans |
         order = spectra.match_axis(more.axis, data.axis)
     except InputError as error:
         raise InputError(f"{other.path.name}: {error}") from None
-    return data.followed_by(more, order), np.repeat([False, True], [len(data.ids), len(more.ids)])
+    test = np.repeat([False, True], [len(data.ids), len(more.ids)])
+    return data.followed_by(more, more.spectra[:, order]), test
 
 
 def _test_rows(table: Table, column: str, given: list[str], rows: list[int]) -> Booleans:

@@ -42,20 +42,22 @@ def run(parameters: Parameters, context: Context) -> Output:
     table = context.read(parameters, spectra=True)
     data = read_samples(table, parameters.response, id=parameters.id, group=parameters.group)
     fitted, X, axis = spectra.fit_preprocessing(data.spectra, parameters.preprocess, axis=data.axis)
-    steps = f"Preprocessing was {', then '.join(map(str, fitted.steps))}. " if fitted.steps else ""
-    screening = spectra.screen(
-        X,
-        data.reference,
-        components=parameters.components,
-        models=parameters.models,
-        train_fraction=parameters.train_fraction,
-        groups=data.groups,
-        mean_limit=parameters.mean_limit,
-        std_limit=parameters.std_limit,
-        rng=context.rng("mccv"),
-    )
+    steps = f"Preprocessing was {fitted}. " if fitted.steps else ""
+    with context.progress("screening"):
+        screening = spectra.screen(
+            X,
+            data.reference,
+            components=parameters.components,
+            models=parameters.models,
+            train_fraction=parameters.train_fraction,
+            groups=data.groups,
+            mean_limit=parameters.mean_limit,
+            std_limit=parameters.std_limit,
+            rng=context.rng("mccv"),
+        )
     samples = pd.DataFrame(report.screening_columns(screening, data.ids, data.reference))
-    flagged = samples.loc[screening.flagged, ["id", "reference", "predicted", "reason"]]
+    best = samples.assign(predicted=samples.get("best_prediction", samples["predicted"]))
+    flagged = best.loc[screening.flagged, ["id", "reference", "predicted", "reason"]]
     tables = {"samples": samples}
     captions = {"samples": "Every sample's held-out residuals and spectral distances."}
     if len(flagged):
@@ -69,7 +71,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         tables=tables,
         summary={"response": data.response, **report.screening_summary(screening)},
         findings=[
-            *report.screening_findings(screening, np.array(data.ids), data.response),
+            *report.screening_findings(screening, np.array(data.ids), str(data.response)),
             str(data),
         ],
         warnings=[*data.notes, *report.screening_doubts(screening, float(np.std(data.reference)))],

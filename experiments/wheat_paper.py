@@ -37,6 +37,7 @@ class Parameters(Settings):
 def run(parameters: Parameters, context: Context) -> Output:
     recipe = spectra.Recipe(
         preprocess=parameters.preprocess,
+        select="cars",
         runs=parameters.cars_runs,
         folds=parameters.folds,
         leave_one_out=True,

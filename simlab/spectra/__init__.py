@@ -1,4 +1,4 @@
-"""NIR calibration: screening, splits, preprocessing, variable selection, PLS and prediction."""
+"""NIR spectra: screening, calibration, prediction, and transfer to another instrument."""
 
 from simlab.spectra.calibration.calibrate import Calibration, calibrate
 from simlab.spectra.calibration.recipe import Recipe
@@ -8,7 +8,9 @@ from simlab.spectra.pls.cross_validation import cross_validate
 from simlab.spectra.pls.monte_carlo import mccv
 from simlab.spectra.prediction.model import Model, match_axis
 from simlab.spectra.prediction.model_json import model_from_json, model_to_json
+from simlab.spectra.prediction.transfer import Transfer, transfer
 from simlab.spectra.preprocessing import fit_preprocessing
+from simlab.spectra.repeats import find_repeats
 from simlab.spectra.screening.screen import Screening, screen
 from simlab.spectra.selection.cars import cars, cars_schedule
 from simlab.spectra.selection.importance import mc_uve, vip
@@ -20,11 +22,13 @@ __all__ = [
     "Model",
     "Recipe",
     "Screening",
+    "Transfer",
     "agreement",
     "calibrate",
     "cars",
     "cars_schedule",
     "cross_validate",
+    "find_repeats",
     "fit_preprocessing",
     "kennard_stone",
     "link_repeats",
@@ -36,5 +40,6 @@ __all__ = [
     "screen",
     "simulate_wheat",
     "spxy",
+    "transfer",
     "vip",
 ]

@@ -9,23 +9,24 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from simlab.arrays import Floats, Seed
-from simlab.spectra.calibration.recipe import Recipe, Selector, Training
+from simlab.spectra.calibration.fitted import Fitted
+from simlab.spectra.calibration.recipe import Recipe, Selector
 from simlab.spectra.folds import link_repeats
 from simlab.spectra.preprocessing import as_axis
 
 
 class SpectraRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
-    """Preprocessing, variable selection and PLS, all learnt inside `fit`.
+    """Preprocessing, variable selection and the model, all learnt inside `fit`.
 
     The options are those of `Recipe`, and `axis` gives the columns' wavelengths. After fitting,
-    `model_` is the `Model`, with its equation and its limits.
+    `model_` is the `Model`, with its members and its limits.
     """
 
     def __init__(
         self,
         *,
         preprocess: Sequence[str] = (),
-        select: Selector = "cars",
+        select: Selector | None = None,
         components: int | None = None,
         max_components: int = 20,
         folds: int = 10,
@@ -50,16 +51,10 @@ class SpectraRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=5)
         options = self.get_params()
         axis, rng = options.pop("axis"), np.random.default_rng(options.pop("random_state"))
-        training = Training(
-            X,
-            y.astype(float),
-            as_axis(axis, X.shape[1]),
-            link_repeats(X, groups),
-            Recipe(**options),
-        )
-        fit = training.fit(self.select, rng)
-        self.model_ = training.model(fit, "y", selection=self.select)
-        self.n_components_ = fit.components
+        y, recipe = y.astype(float), Recipe(**options)
+        data = X, y, as_axis(axis, X.shape[1]), link_repeats(X, groups)
+        self.model_ = Fitted(*data, recipe, [recipe.selector], rng).model(recipe.selector, "y")
+        self.n_components_ = self.model_.about["components"]
         return self
 
     def predict(self, X: Any) -> Floats:

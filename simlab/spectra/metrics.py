@@ -56,3 +56,33 @@ def rmse_difference(first: Floats, second: Floats, groups: Integers) -> tuple[fl
     totals = np.bincount(np.unique(groups, return_inverse=True)[1], gaps - gaps.mean())
     error = np.sqrt(len(totals) * totals.var(ddof=1)) / len(gaps)
     return rms(first) - rms(second), float(error / (rms(first) + rms(second) or 1))
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """How the errors' SD changes with the level: in a line between two levels, and flat beyond."""
+
+    levels: tuple[float, float] = (0.0, 1.0)
+    factors: tuple[float, float] = (1.0, 1.0)
+
+    def at(self, level: Floats) -> Floats:
+        return np.asarray(np.interp(level, self.levels, self.factors))
+
+
+def scatter_by_level(level: Floats, errors: Floats, evidence: float = 4) -> Scatter:
+    """The likeliest `Scatter`, or a constant one unless the deviance falls by `evidence`.
+
+    The likelihood is Laplace's, which a few large errors sway less than the normal one.
+    """
+    low, high = np.quantile(level, [0.02, 0.98]).tolist()
+    if low == high or not errors.any():
+        return Scatter()
+    ratios = np.geomspace(1 / 30, 30, 41)
+    factors = 1 + (ratios[:, None] - 1) * np.interp(level, [low, high], [0, 1])
+    costs = len(level) * np.log(np.mean(abs(errors) / factors, axis=1)) + np.log(factors).sum(
+        axis=1
+    )
+    if 2 * (costs[len(ratios) // 2] - costs.min()) < evidence:
+        return Scatter()
+    middle = float(factors[best := costs.argmin()].mean())
+    return Scatter((low, high), (1 / middle, float(ratios[best]) / middle))

@@ -1,8 +1,10 @@
 """Preprocessing steps. Those that learn from data are fitted once and then only applied."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from math import factorial
 from typing import TypeAlias
 
@@ -10,12 +12,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Floats, Readable, as_floats
+from simlab.arrays import Booleans, Floats, Readable, as_floats
 from simlab.errors import InputError, suggest
 from simlab.spectra.checks import check_count
 from simlab.spectra.pls.kernel import centre
 
 _FLAT = 1e-12  # A spread below this share of the values is rounding.
+USUAL_STEPS = ((), ("snv",), ("d1",), ("d2",), ("snv", "d1"), ("snv", "d2"))
 _DERIVATIVES = {"smooth": 0, "d1": 1, "d2": 2}
 _SPAN = re.compile(r"(-?[\d.]+(?:e-?\d+)?)\s*[-–]\s*(-?[\d.]+(?:e-?\d+)?)")
 
@@ -57,7 +60,7 @@ def _savitzky_golay(X: Floats, axis: Floats, window: int, order: int, derivative
     """
     filtered = np.empty(X.shape)
     for part in _unbroken_parts(axis, window):
-        weights, values = _weights(axis[part], window, order, derivative), X[:, part]
+        weights, values = _weights(axis[part].tobytes(), window, order, derivative), X[:, part]
         half = window // 2
         inner = np.einsum("npw,pw->np", sliding_window_view(values, window, 1), weights[half:-half])
         ends = values[:, :window] @ weights[:half].T, values[:, -window:] @ weights[-half:].T
@@ -77,8 +80,10 @@ def _unbroken_parts(axis: Floats, window: int) -> list[slice]:
     return [slice(start, stop) for start, stop in zip(cuts, [*cuts[1:], len(axis)], strict=True)]
 
 
-def _weights(axis: Floats, window: int, order: int, derivative: int) -> Floats:
+@lru_cache(maxsize=8)  # Every fold of a validation asks for the same.
+def _weights(axis_bytes: bytes, window: int, order: int, derivative: int) -> Floats:
     """(p, window): the least-squares weights of each point's neighbours."""
+    axis = np.frombuffer(axis_bytes)
     starts = np.clip(np.arange(len(axis)) - window // 2, 0, len(axis) - window)
     offsets = axis[starts[:, None] + np.arange(window)] - axis[:, None]
     reach = np.abs(offsets).max(axis=1, keepdims=True)
@@ -214,6 +219,17 @@ class Preprocessing(Readable):
                 f"X has {spectra.shape[1]} columns for an axis of {len(self.axis)} wavelengths. "
                 "Give one column for each."
             )
+        return self._run(spectra)
+
+    def spreads(self, gaps: Booleans) -> bool:
+        """Whether any value at `gaps` (p,) reaches the preprocessed spectrum."""
+        probe = np.where(gaps, np.nan, np.arange(len(gaps)))
+        return bool(np.isnan(self._run(probe[None])[0]).any())
+
+    def __str__(self) -> str:
+        return ", then ".join(map(str, self.steps)) or "no preprocessing"
+
+    def _run(self, spectra: Floats) -> tuple[Floats, Floats]:
         order = np.argsort(self.axis)
         spectra, axis = spectra.take(order, axis=1), self.axis[order]
         for step in self.steps:
@@ -270,3 +286,10 @@ def fit_preprocessing(
         fitted.append(step(spectra) if callable(step) else step)
         spectra, wavelengths = fitted[-1].apply(spectra, wavelengths)
     return Preprocessing(given, tuple(fitted)), spectra, wavelengths
+
+
+def usual_preprocessings(X: Floats) -> Iterator[Floats]:
+    """`X` after each of `USUAL_STEPS` that it has the wavelengths for."""
+    for steps in USUAL_STEPS:
+        with suppress(InputError):
+            yield fit_preprocessing(X, steps)[1]

@@ -46,20 +46,20 @@ def test_the_report_follows_from_its_predictions(pls, table):
     assert summary["r_test"] == pytest.approx(test["prediction"].corr(test["reference"]))
     assert summary["nested_rmse"] == pytest.approx(rmse(rows, "nested_prediction"))
     assert summary["full_nested_rmse"] == pytest.approx(rmse(rows, "full_nested_prediction"))
-    assert ("did not help" in result.findings[2]) != summary["selection_helped"]
+    assert ("did not help" in " ".join(result.findings)) != summary["selection_helped"]
     assert "W3" in set(result.tables["flagged"]["id"])
     errors = result.tables["flagged_errors"]
     assert (errors["tested_on_unflagged"] < errors["tested_on_all"]).all()
     assert len(result.tables["errors"]) == 4
     drawn = {path.stem for path in (result.folder / "figures").glob("*.pdf")}
-    assert drawn == {"predicted", "spectra", "components", "cars", "selection"}
+    assert drawn == {"predicted", "spectra", "components", "pls", "cars", "selection"}
 
 
 def test_selection_that_helps_is_credited(pls, table):
     rng = np.random.default_rng(0)
     table.iloc[:, 2:] = rng.normal(size=(50, 36))
     table["hardness"] = table["950"] - table["1050"] + rng.normal(0, 0.1, 50)
-    assert "CARS helped" in pls(table, "--no-compare").findings[2]
+    assert "CARS helped" in " ".join(pls(table, "--select", "cars", "--no-compare").findings)
 
 
 def test_a_column_and_a_second_file_give_the_same_split(pls, table):
@@ -74,7 +74,9 @@ def test_a_column_and_a_second_file_give_the_same_split(pls, table):
 
 def test_groups_stay_together_and_no_split_uses_every_sample(pls, table):
     lots = np.arange(50) // 2
-    sets = pls(table.assign(lot=lots), "--group", "lot").tables["predictions"]["set"]
+    sets = pls(table.assign(lot=lots), "--group", "lot", "--split", "spxy").tables["predictions"][
+        "set"
+    ]
     assert (sets.groupby(lots).nunique() == 1).all()
     summary = pls(table, "--split", "none", "--select", "none", "--no-compare").summary
     assert (summary["calibration_samples"], summary["rmsep"]) == (50, None)
@@ -121,8 +123,8 @@ def test_predict_repeats_the_fit_marks_strangers_and_refuses_another_axis(pls, c
     cli("predict", "one.csv", "--model", "out/model.json", "--out", "one", "--no-figures")
     assert simlab.load("one").tables["predictions"]["prediction"][0] == found["prediction"][0]
 
-    table.rename(columns={"950": "955"}).to_csv("new.csv", index=False)
-    assert "955" in cli("predict", "new.csv", "--model", "out/model.json", status=2).output
+    table.drop(columns="950").to_csv("new.csv", index=False)
+    assert "950 would be" in cli("predict", "new.csv", "--model", "out/model.json", status=2).output
     assert "not JSON" in cli("predict", "new.csv", "--model", "new.csv", status=2).output
 
 

@@ -1,4 +1,4 @@
-"""Figures of a PLS calibration and of predictions from it."""
+"""Figures of a PLS calibration."""
 
 from typing import Any
 
@@ -31,7 +31,7 @@ from simlab.figures.canvas import (
 from simlab.figures.plots.screening import axis_label
 
 _SELECTORS = {"cars_selected": "CARS", "vip_selected": "VIP", "uve_selected": "MC-UVE"}
-_MOST_NAMED = 5
+MOST_NAMED = 5
 
 
 def spectra(table: pd.DataFrame, *, response: str) -> Figure:
@@ -59,10 +59,10 @@ def predicted(table: pd.DataFrame, *, response: str, summary: dict[str, Any]) ->
     """Predicted against measured: by the nested cross-validation, and by the saved model."""
     figure, (nested, final) = new_figure(1, 2, aspect=1, share_x=True, share_y=True)
     validated = table.dropna(subset="nested_prediction")
-    _dots(nested, validated["reference"], validated["nested_prediction"], 2, "Held out in a fold")
+    points(nested, validated["reference"], validated["nested_prediction"], 2, "Held out in a fold")
     for index, name in enumerate(("calibration", "test")):
         rows = table[table["set"] == name]
-        _dots(final, rows["reference"], rows["prediction"], index, f"{name.capitalize()} set")
+        points(final, rows["reference"], rows["prediction"], index, f"{name.capitalize()} set")
     flagged = validated[validated["flagged"]]
     if len(flagged):
         at = flagged["reference"], flagged["nested_prediction"]
@@ -74,13 +74,13 @@ def predicted(table: pd.DataFrame, *, response: str, summary: dict[str, Any]) ->
             markeredgewidth=scaled(0.8),
             label="Flagged",
         )
-        worst = flagged.loc[(at[0] - at[1]).abs().nlargest(_MOST_NAMED).index]
+        worst = flagged.loc[(at[0] - at[1]).abs().nlargest(MOST_NAMED).index]
         label_points(nested, worst["reference"], worst["nested_prediction"], worst["id"])
     nested.set_title(f"Nested RMSE {number(summary['nested_rmse'], 3)}")
     error = "rmsec" if summary["rmsep"] is None else "rmsep"
     final.set_title(f"{error.upper()} {number(summary[error], 3)}")
     for axes in (nested, final):
-        _diagonal(axes, table[["reference", "prediction", "nested_prediction"]], response)
+        diagonal(axes, table[["reference", "prediction", "nested_prediction"]], response)
     legend(figure)
     return figure
 
@@ -100,6 +100,36 @@ def components(table: pd.DataFrame) -> Figure:
     return figure
 
 
+def plain_pls(scores: pd.DataFrame, loadings: pd.DataFrame, *, response: str) -> Figure:
+    """The first two scores, the first three loadings and the coefficients."""
+    figure, (plane, shapes, slopes) = new_figure(1, 3, aspect=1)
+    x, y = [*scores.filter(like="score_"), "reference", "reference"][:2]
+    colours = LinearSegmentedColormap.from_list("response", shades(8))
+    cloud = plane.scatter(
+        scores[x],
+        scores[y],
+        c=scores["reference"],
+        cmap=colours,
+        s=scaled(3) ** 2,
+        linewidths=0,
+        rasterized=len(scores) > MOST_VECTOR_POINTS,
+    )
+    names = {"score_1": "Score 1", "score_2": "Score 2", "reference": response}
+    plane.set(xlabel=names[x], ylabel=names[y])
+    colour_bar(cloud, [plane], response)
+    axis = loadings["wavelength"]
+    for index, name in enumerate(loadings.filter(like="loading_").columns[:3]):
+        curve = _broken(axis, loadings[name] / loadings[name].abs().max())
+        look = {"color": colour(index), "linestyle": line_style(index), "linewidth": scaled(1)}
+        shapes.plot(*curve.T, label=f"Loading {index + 1}", **look)
+    slopes.plot(*_broken(axis, loadings["coefficient"]).T, color=ink(), linewidth=scaled(0.8))
+    for axes, name in ((shapes, "Loading"), (slopes, "Coefficient")):
+        axes.axhline(0, **guide())
+        axes.set(xlabel=axis_label(axis), ylabel=name)
+    legend(figure)
+    return figure
+
+
 def cars(runs: pd.DataFrame, paths: pd.DataFrame) -> Figure:
     """The variable count, RMSECV and coefficient paths by run."""
     figure, panels = _stacked(3)
@@ -113,8 +143,8 @@ def cars(runs: pd.DataFrame, paths: pd.DataFrame) -> Figure:
     values = grid.reindex(columns=runs["run"]).fillna(0).to_numpy()
     # A path ends at zero, in the run that drops its variable.
     ends = np.count_nonzero(values, axis=1) + 1
-    points = np.stack(np.broadcast_arrays(runs["run"].to_numpy(), values), axis=-1)
-    lines = [path[:end] for path, end in zip(points, ends, strict=True)]
+    vertices = np.stack(np.broadcast_arrays(runs["run"].to_numpy(), values), axis=-1)
+    lines = [path[:end] for path, end in zip(vertices, ends, strict=True)]
     palette = [colour(index) for index in range(6)]
     dense = len(lines) > 2000
     slopes.add_collection(
@@ -141,7 +171,7 @@ def selection(table: pd.DataFrame) -> Figure:
     axis, chosen, rest = table["wavelength"], table[table["selected"]], iter(panels[1:])
     mean = _broken(axis, table["mean_raw_spectrum"])
     panels[0].plot(*mean.T, color=ink(0.6), linewidth=scaled(1), label="Mean spectrum")
-    _dots(panels[0], chosen["wavelength"], chosen["mean_raw_spectrum"], 1, "In the model")
+    points(panels[0], chosen["wavelength"], chosen["mean_raw_spectrum"], 1, "In the model")
     panels[0].set_ylabel("Raw spectrum")
     thickness = min(
         scaled(2), max(scaled(0.4), 50 * mpl.rcParams["figure.figsize"][0] / len(table))
@@ -161,29 +191,13 @@ def selection(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def limits(table: pd.DataFrame, *, t2_limit: float, q_limit: float) -> Figure:
-    """Each new spectrum's T² and Q, as shares of their limits."""
-    figure, (axes,) = new_figure()
-    x, y = (table["t2"] / t2_limit).clip(lower=1e-3), (table["q"] / q_limit).clip(lower=1e-3)
-    outside = table["outside_model"]
-    _dots(axes, x[~outside], y[~outside], 0, "Inside the model")
-    _dots(axes, x[outside], y[outside], 1, "Outside")
-    axes.axvline(1, label="Limit", **guide(dashed=True))
-    axes.axhline(1, **guide(dashed=True))
-    axes.set(xscale="log", yscale="log", xlabel="T² / limit", ylabel="Q / limit")
-    farthest = np.maximum(x, y)[outside].nlargest(_MOST_NAMED).index
-    label_points(axes, x[farthest], y[farthest], table["id"][farthest])
-    legend(figure)
-    return figure
-
-
 def optimism(trials: pd.DataFrame) -> Figure:
     """Each simulated set's own RMSECV against its true error."""
     cases = list(trials.groupby("shuffled"))
     figure, panels = new_figure(1, len(cases), aspect=1)
     for axes, (shuffled, rows) in zip(panels, cases, strict=True):
-        _dots(axes, rows["full_true"], rows["full_rmsecv"], 0, "Full-spectrum PLS")
-        _dots(axes, rows["cars_true"], rows["cars_rmsecv"], 1, "CARS-PLS")
+        points(axes, rows["full_true"], rows["full_rmsecv"], 0, "Full-spectrum PLS")
+        points(axes, rows["cars_true"], rows["cars_rmsecv"], 1, "CARS-PLS")
         top = 1.05 * rows.filter(regex="_true|_rmsecv").max(axis=None)
         axes.plot(
             [0, top], [0, top], color=ink(0.6), linewidth=scaled(0.8), zorder=1, label="Equality"
@@ -202,7 +216,7 @@ def _stacked(count: int) -> tuple[Figure, list[Any]]:
     return figure, panels
 
 
-def _dots(axes: Axes, x: pd.Series, y: pd.Series, series: int, name: str) -> None:
+def points(axes: Axes, x: pd.Series, y: pd.Series, series: int, name: str) -> None:
     if len(x):
         (dots,) = axes.plot(
             x, y, marker(series), color=colour(series), markersize=scaled(3), label=name
@@ -212,7 +226,7 @@ def _dots(axes: Axes, x: pd.Series, y: pd.Series, series: int, name: str) -> Non
             dots.set(markerfacecolor="none", markeredgewidth=scaled(0.7))
 
 
-def _diagonal(axes: Axes, values: pd.DataFrame, response: str) -> None:
+def diagonal(axes: Axes, values: pd.DataFrame, response: str) -> None:
     low, high = values.min(axis=None), values.max(axis=None)
     span = low - 0.05 * (high - low), high + 0.05 * (high - low)
     axes.plot(span, span, **guide())
@@ -221,6 +235,6 @@ def _diagonal(axes: Axes, values: pd.DataFrame, response: str) -> None:
 
 def _broken(axis: pd.Series, values: pd.Series) -> Floats:
     """The points of a curve, with a break wherever a range was cut out."""
-    points, steps = np.column_stack([axis, values]), np.diff(axis)
+    curve, steps = np.column_stack([axis, values]), np.diff(axis)
     gaps = np.flatnonzero(steps > 10 * (np.median(steps) if len(steps) else 0))
-    return np.insert(points, gaps + 1, np.nan, axis=0)
+    return np.insert(curve, gaps + 1, np.nan, axis=0)

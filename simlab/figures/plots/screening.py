@@ -28,6 +28,10 @@ def mean_std(samples: pd.DataFrame, *, response: str, std_limit: float | None) -
     figure, (axes,) = new_figure()
     second = "Odd spectrum" if std_limit is None else "High STD"
     _points(axes, samples, "mean", "std", second)
+    if "cleared" in samples and samples["cleared"].any():
+        cleared = samples[samples["cleared"]]
+        cross = {"color": ink(), "markersize": scaled(7), "markeredgewidth": scaled(0.7)}
+        axes.plot(cleared["mean"], cleared["std"], "+", label="Another model explains it", **cross)
     if "planted_error" in samples:
         planted = samples[samples["planted_error"] != 0]
         halo = {"color": ink(0.25), "markersize": scaled(10), "zorder": 1}

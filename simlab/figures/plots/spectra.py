@@ -1,11 +1,11 @@
-"""Which figures a screening or a calibration has, and their captions. Imports no matplotlib."""
+"""Which figures each spectral command has, and their captions. Imports no matplotlib."""
 
 from collections.abc import Iterator
 
 from simlab.figures.plot import Plot
 from simlab.results import Result
 
-__all__ = ["calibration_plots", "screening_plots"]
+__all__ = ["calibration_plots", "prediction_plots", "screening_plots", "transfer_plots"]
 
 
 def screening_plots(result: Result) -> Iterator[Plot]:
@@ -58,6 +58,16 @@ def calibration_plots(result: Result) -> Iterator[Plot]:
         f"{module}:components",
         tables["components"],
     )
+    if "pls_scores" in tables:
+        yield Plot(
+            "pls",
+            "The full-spectrum PLS model: (a) the samples' first scores, (b) the first loadings, "
+            "each scaled to a largest size of 1, and (c) the regression coefficients.",
+            f"{module}:plain_pls",
+            tables["pls_scores"],
+            tables["pls_loadings"],
+            response=response,
+        )
     if "cars_runs" in tables:
         yield Plot(
             "cars",
@@ -70,8 +80,40 @@ def calibration_plots(result: Result) -> Iterator[Plot]:
     wavelengths = tables["wavelengths"]
     if selectors := sum(name.endswith("_selected") for name in wavelengths):
         parts = [
-            f"The wavelengths of {model}, on the mean calibration spectrum",
+            "The wavelengths of the saved model, on the mean calibration spectrum",
             *["how often CARS selects each with other seeds"] * ("frequency" in wavelengths),
             *["what each method selects"] * (selectors > 1),
         ]
         yield Plot("selection", f"{'; '.join(parts)}.", f"{module}:selection", wavelengths)
+
+
+def prediction_plots(result: Result) -> Iterator[Plot]:
+    table, summary = result.tables["predictions"], result.summary
+    if "rmse" in summary:
+        yield Plot(
+            "predicted",
+            f"Predicted against measured {summary['response']}, with 95% intervals.",
+            "simlab.figures.plots.prediction:predicted",
+            table,
+            response=summary["response"],
+        )
+    yield Plot(
+        "limits",
+        "Each spectrum's distance within (T²) and from (Q) the calibration's PLS plane.",
+        "simlab.figures.plots.prediction:limits",
+        table,
+        t2_limit=summary["t2_limit"],
+        q_limit=summary["q_limit"],
+    )
+
+
+def transfer_plots(result: Result) -> Iterator[Plot]:
+    yield Plot(
+        "transfer",
+        "The standards as predicted from the second instrument's spectra: by the old model, and "
+        "by a transfer that was fitted without the standard.",
+        "simlab.figures.plots.prediction:transfer",
+        result.tables["standards"],
+        response=result.summary["response"],
+        against=result.summary["compared_with"],
+    )

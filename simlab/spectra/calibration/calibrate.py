@@ -1,16 +1,17 @@
 """The whole calibration: screening, split, selection, PLS and nested cross-validation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, get_args
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from simlab.arrays import Booleans, Floats, Integers, Seed
-from simlab.errors import InputError
+from simlab.errors import InputError, check_choice
 from simlab.frames import Frame, Labels, Tabular, frame, row_labels
 from simlab.mapping import Mapper, serial_mapper
+from simlab.spectra.calibration.fitted import Fitted
 from simlab.spectra.calibration.nested import nested_predictions, scatter_rows
 from simlab.spectra.calibration.recipe import Fit, Recipe, Selector, Training
 from simlab.spectra.checks import (
@@ -21,10 +22,11 @@ from simlab.spectra.checks import (
     check_independent,
     check_varies,
 )
-from simlab.spectra.folds import link_repeats
 from simlab.spectra.metrics import rms
+from simlab.spectra.prediction.interval import fit_interval
 from simlab.spectra.prediction.model import Model
 from simlab.spectra.preprocessing import as_axis, fit_preprocessing
+from simlab.spectra.repeats import sample_groups
 from simlab.spectra.screening.screen import Screening, screen
 from simlab.spectra.selection.cars import cars
 from simlab.spectra.splits import SplitMethod, choose_test_rows
@@ -40,12 +42,14 @@ class Calibration(Tabular):
     nested_rmse: float
     """The error to expect on new samples."""
     full_nested_rmse: float
-    fits: dict[Selector, Fit]
-    predicted: dict[Selector, Floats]
-    nested: dict[Selector, Floats]
+    saved: Selector
+    """Which of the fitted models `model` is."""
+    fitted: Fitted
+    predicted: dict[str, Floats]
+    nested: dict[str, Floats]
     """Predictions from models that learnt nothing from the row. NaN outside `pool`."""
-    nested_other: Floats | None
-    """The same with the other treatment of flagged samples, if there are any."""
+    nested_by_dropping: dict[bool, Floats]
+    """The same with flagged samples kept (False) and dropped (True), if there are any."""
     trained: Booleans
     test: Booleans
     flagged: Booleans
@@ -63,6 +67,11 @@ class Calibration(Tabular):
     index: Labels = None
 
     @property
+    def fits(self) -> dict[Selector, Fit]:
+        """The single PLS equations, which leaves out the average."""
+        return self.fitted.fits
+
+    @property
     def sets(self) -> NDArray[np.str_]:
         """Each row's set: calibration, test or left out."""
         return np.select([self.test, self.trained], ["test", "calibration"], "left out")
@@ -72,8 +81,8 @@ class Calibration(Tabular):
         columns = {
             "set": self.sets,
             "reference": self.y,
-            "prediction": self.predicted[self.recipe.select],
-            "nested_prediction": self.nested[self.recipe.select],
+            "prediction": self.predicted[self.saved],
+            "nested_prediction": self.nested[self.saved],
             "flagged": self.flagged,
         }
         return frame(columns, self.index)
@@ -88,14 +97,15 @@ def calibrate(
     *,
     axis: ArrayLike | None = None,
     recipe: Recipe | None = None,
-    split: SplitMethod = "spxy",
-    test_fraction: float = 0.2,
+    split: SplitMethod | None = None,
+    test_fraction: float | None = None,
     test: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     drop_flagged: bool = False,
     mean_limit: float | None = None,
     std_limit: float | None = None,
-    compare: bool = True,
+    compare: bool | None = None,
+    save: Literal["best", "pls"] = "best",
     seeds: int = 20,
     response: str = "y",
     rng: Seed = None,
@@ -112,21 +122,25 @@ def calibrate(
     axis : array_like, shape (p,), optional
         The columns' wavelengths, in any order. By default, their positions.
     recipe : Recipe, optional
-        The preprocessing, variable selection and components.
-    split : {"spxy", "kennard-stone", "random", "none"}
-        How to choose the test set.
-    test_fraction : float
-        The test set's share of the samples.
+        The preprocessing, variable selection and components. By default, an average of PLS,
+        ridge, kernel ridge and CARS models over six preprocessings.
+    split : {"spxy", "kennard-stone", "random", "none"}, optional
+        How to choose the test set. By default SPXY, but an average learns from every sample
+        unless `test_fraction` is given.
+    test_fraction : float, optional
+        The test set's share of the samples, by default 0.2.
     test : array_like of bool, shape (n,), optional
         A test set that replaces `split`. Its rows take part in nothing but the test.
     groups : array_like, shape (n,), optional
-        Rows that share a label are held out together. So are identical spectra.
+        Rows that share a label are held out together. By default, those of `find_repeats`.
     drop_flagged : bool
         Keep the samples that the screening flags out of training, but never out of a test.
     mean_limit, std_limit : float, optional
         Fixed cut-offs on plain MCCV, in y's units. They replace the default screening rule.
-    compare : bool
-        Validate the other selection methods too.
+    compare : bool, optional
+        Validate CARS, VIP and MC-UVE too. By default, yes unless the model is an average.
+    save : {"best", "pls"}
+        With "pls", `model` is the full-spectrum PLS equation, whatever the recipe selects.
     seeds : int
         How often to repeat CARS, to show how stable its selection is.
     response : str
@@ -149,17 +163,21 @@ def calibrate(
     --------
     >>> from simlab import spectra
     >>> wheat = spectra.simulate_wheat(points=71, errors=0, rng=1)
-    >>> run = spectra.calibrate(wheat.spectra, wheat.hardness, compare=False, seeds=0, rng=1)
+    >>> run = spectra.calibrate(wheat.spectra, wheat.hardness, rng=1)
     >>> run.nested_rmse < 0.3 * float(wheat.hardness.std())
     True
     """
     index = row_labels(X)
     X, y = as_samples(X, y, at_least=_FEWEST_SAMPLES)
     check_varies(X, y)
-    check_fraction(test_fraction, "test_fraction")
+    check_choice("save", save, ("best", "pls"))
     check_count(seeds, "seeds", 0)
     recipe, wavelengths = recipe or Recipe(), as_axis(axis, X.shape[1])
-    numbers, generator = link_repeats(X, groups), np.random.default_rng(rng)
+    averaged = recipe.select == "auto"
+    split = split or ("none" if averaged and test_fraction is None else "spxy")
+    test_fraction = 0.2 if test_fraction is None else test_fraction
+    check_fraction(test_fraction, "test_fraction")
+    numbers, generator = sample_groups(X, y, groups), np.random.default_rng(rng)
     mapper = mapper or serial_mapper(generator)
 
     pool = np.ones(len(y), dtype=np.bool_) if test is None else _outside(test, numbers)
@@ -178,37 +196,52 @@ def calibrate(
         tested = np.asarray(test, dtype=np.bool_)
     trained = pool & ~tested & ~(flagged & drop_flagged)
 
-    training = Training(X[trained], y[trained], wavelengths, numbers[trained], recipe)
     if recipe.components:
         check_components(recipe.components, int(0.9 * trained.sum()), preprocessed.shape[1])
-    wanted = [recipe.select, "none", *(get_args(Selector) if compare else ())]
-    fits = {selector: training.fit(selector, generator) for selector in dict.fromkeys(wanted)}
-    everything = training.preprocessing.apply(X)[0]
+    wanted: list[Selector] = [recipe.selector, "none"]
+    if not averaged if compare is None else compare:
+        wanted += ["cars", "vip", "uve"]
+    wanted = list(dict.fromkeys(wanted))
+    saved: Selector = "none" if save == "pls" else recipe.selector
+    fitted = Fitted(
+        X[trained], y[trained], wavelengths, numbers[trained], recipe, wanted, generator
+    )
 
-    nest = partial(nested_predictions, mapper, X, y, wavelengths, numbers, pool, recipe)
+    nest = partial(nested_predictions, mapper, X, y, wavelengths, numbers, pool)
     nest = partial(nest, split=split if test is None else "none", test_fraction=test_fraction)
-    nested = nest("nested", list(fits), rescreen=limits if drop_flagged else None)
-    other = None
+    nested = nest(recipe, "nested", wanted, rescreen=limits if drop_flagged else None)
+    t2, errors = nested.pop("t2")[pool], (nested[saved] - y)[pool]
+    interval = fit_interval(
+        nested[saved][pool], errors, t2, int(trained.sum()), len(np.unique(numbers[pool]))
+    )
+
+    treatments: dict[bool, Floats] = {}
     if flagged.any() and len(np.unique(numbers[pool & ~flagged])) >= _FEWEST_SAMPLES:
-        barred = None if drop_flagged else screening.flagged
-        other = nest("nested, other samples", [recipe.select], barred=barred)[recipe.select]
-    nested_rmse = rms((nested[recipe.select] - y)[pool])
-    about = {"selection": recipe.select, "nested_rmse": nested_rmse}
-    repeats = seeds if recipe.select == "cars" and recipe.resample else 0
+        # Plain PLS shows the flagged samples' effect, at a small part of the average's cost.
+        judge = replace(fitted.training.recipe, select="none" if averaged else saved)
+        treatments = {} if averaged else {drop_flagged: nested[saved]}
+        for drop in sorted({False, True} - set(treatments)):
+            stage = "nested, other samples" if drop != drop_flagged else "nested, plain PLS"
+            barred = screening.flagged if drop else None
+            treatments[drop] = nest(judge, stage, [judge.selector], barred=barred)[judge.selector]
+    repeats = (
+        seeds if recipe.resample and ("cars" in wanted if averaged else saved == "cars") else 0
+    )
     return Calibration(
-        model=training.model(fits[recipe.select], response, **about),
-        nested_rmse=nested_rmse,
+        model=fitted.model(saved, response, interval, nested_rmse=rms(errors)),
+        nested_rmse=rms(errors),
         full_nested_rmse=rms((nested["none"] - y)[pool]),
-        fits=fits,
-        predicted={selector: fit.predict(everything) for selector, fit in fits.items()},
+        saved=saved,
+        fitted=fitted,
+        predicted=fitted.predict(X),
         nested=nested,
-        nested_other=other,
+        nested_by_dropping=treatments,
         trained=trained,
         test=tested,
         flagged=flagged,
         pool=pool,
         screening=screening,
-        selections=_selections(mapper, training, repeats),
+        selections=_selections(mapper, fitted.training, repeats),
         X=X,
         y=y,
         groups=numbers,

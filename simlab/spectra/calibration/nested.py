@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from simlab.arrays import Booleans, Floats, Integers
 from simlab.mapping import Mapper
-from simlab.spectra.calibration.recipe import Recipe, Selector, Training
+from simlab.spectra.calibration.fitted import Fitted
+from simlab.spectra.calibration.recipe import Recipe, Selector
 from simlab.spectra.folds import interleave, number_groups
 from simlab.spectra.preprocessing import fit_preprocessing
 from simlab.spectra.screening.screen import screen
@@ -16,12 +17,17 @@ from simlab.spectra.splits import SplitMethod, choose_test_rows
 
 _RESCREEN_MODELS = 200
 _OUTER_FOLDS = 10
-_LEAVE_ONE_OUT = 40
+_LEAVE_ONE_OUT, _LARGE = 40, 300
 
 
-def outer_folds(groups: Integers) -> int:
-    """Ten, but a small set cannot spare a tenth of its samples, so it leaves one out at a time."""
+def outer_folds(groups: Integers, recipe: Recipe) -> int:
+    """Ten, but a small set cannot spare a tenth of its samples, so it leaves one out at a time.
+
+    A large one can spare a fifth, which halves the work of the average.
+    """
     count = len(np.unique(groups))
+    if count > _LARGE and recipe.select == "auto":
+        return _OUTER_FOLDS // 2
     return count if count <= _LEAVE_ONE_OUT else _OUTER_FOLDS
 
 
@@ -43,10 +49,13 @@ def nested_predictions(
     stage: str,
     selectors: list[Selector],
     **treatment: Any,
-) -> dict[Selector, Floats]:
-    """Each row of `pool` predicted by models that learnt nothing from it, and NaN elsewhere."""
+) -> dict[str, Floats]:
+    """Each row of `pool` predicted by models that learnt nothing from it, and NaN elsewhere.
+
+    The keys are the selectors, and "t2" for the row's distance from those models' samples.
+    """
     numbers = number_groups(groups[pool], int(pool.sum()))
-    fold = interleave(y[pool], outer_folds(numbers), numbers)
+    fold = interleave(y[pool], outer_folds(numbers, recipe), numbers)
     data = {"X": X[pool], "y": y[pool], "axis": axis, "groups": numbers, "fold": fold}
     fixed = {**data, "recipe": recipe, "selectors": selectors, **treatment}
     folds = mapper(stage, outer_fold, list(range(fold.max() + 1)), fixed=fixed)
@@ -55,7 +64,7 @@ def nested_predictions(
         selector: scatter_rows(
             pool, np.concatenate([part[selector] for part in folds])[back], np.nan
         )
-        for selector in selectors
+        for selector in (*selectors, "t2")
     }
 
 
@@ -94,6 +103,5 @@ def outer_fold(
         )
         unused |= found.flagged
     rows = rows[~unused]
-    training = Training(X[rows], y[rows], axis, groups[rows], recipe)
-    new = training.preprocessing.apply(X[held])[0]
-    return {selector: training.fit(selector, rng).predict(new) for selector in selectors}
+    fitted = Fitted(X[rows], y[rows], axis, groups[rows], recipe, selectors, rng)
+    return {**fitted.predict(X[held]), "t2": fitted.t2(X[held])}

@@ -28,7 +28,7 @@ def optimism_trial(
     return {
         "cars_rmsecv": claimed,
         "cars_true": true,
-        "full_rmsecv": float(training.full.rmsecv[training.full.components - 1]),
+        "full_rmsecv": training.full.error,
         "full_true": rms(training.full.predict(new) - y[samples:]),
         "ratio": claimed / true,
     }

@@ -13,13 +13,12 @@ from simlab.spectra.folds import Folds, first_best, interleave, number_groups
 from simlab.spectra.pls.cross_validation import fold_residuals
 from simlab.spectra.pls.kernel import centre, fit_centred, narrow
 from simlab.spectra.pls.monte_carlo import RandomSplits
-from simlab.spectra.prediction.limits import fit_limits
-from simlab.spectra.prediction.model import Model, apply_equation
+from simlab.spectra.prediction.members import Equation, apply_equation
 from simlab.spectra.preprocessing import fit_preprocessing, learns, parse_step
 from simlab.spectra.selection.cars import Cars, cars
 from simlab.spectra.selection.importance import UVE_FRACTION, UVE_MODELS, best_ranked, mc_uve, vip
 
-Selector: TypeAlias = Literal["cars", "vip", "uve", "none"]
+Selector: TypeAlias = Literal["auto", "cars", "vip", "uve", "none"]
 _FEWEST_SAMPLES = 5
 _PARSIMONY = 0.01  # A further component must gain this share of the RMSECV.
 
@@ -32,8 +31,10 @@ class Recipe:
     ----------
     preprocess : sequence of str
         Steps such as "snv" or "d1:15", in order. See `fit_preprocessing`.
-    select : {"cars", "vip", "uve", "none"}
-        How variables are selected.
+    select : {"auto", "cars", "vip", "uve", "none"}, optional
+        How variables are selected. "auto" averages many models, and also chooses the
+        preprocessing unless a step other than a range is given. The default is "auto" without
+        `preprocess`, and "cars" with it.
     components : int, optional
         By default, the fewest whose RMSECV is within 1% of the least.
     max_components : int
@@ -47,7 +48,7 @@ class Recipe:
     """
 
     preprocess: Sequence[str] = ()
-    select: Selector = "cars"
+    select: Selector | None = None
     components: int | None = None
     max_components: int = 20
     folds: int = 10
@@ -60,12 +61,18 @@ class Recipe:
         object.__setattr__(self, "preprocess", tuple(steps))
         for step in steps:
             parse_step(step)
+        object.__setattr__(self, "select", self.selector)
         check_choice("select", self.select, Selector)
         if self.components is not None:
             check_count(self.components, "components", 1)
         check_count(self.max_components, "max_components", 1)
         check_count(self.folds, "folds", 2)
         check_count(self.runs, "runs", 2, 10_000)
+
+    @property
+    def selector(self) -> Selector:
+        """`select`, with its default filled in."""
+        return self.select or ("cars" if self.preprocess else "auto")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,6 +89,11 @@ class Fit(Readable):
     importance: Floats | None = field(default=None, repr=False)
     """Each preprocessed variable's VIP or MC-UVE value, where that made the selection."""
 
+    @property
+    def error(self) -> float:
+        """The RMSECV with the chosen number of components."""
+        return float(self.rmsecv[self.components - 1])
+
     def predict(self, preprocessed: Floats) -> Floats:
         return apply_equation(preprocessed, self.columns, self.intercept, self.coefficients)
 
@@ -96,7 +108,7 @@ class Training:
                 f"Once the test samples or a fold are held out, every reference value is {y[0]:g}. "
                 "The response must vary over more of the samples."
             )
-        self._raw, self.y, self._recipe = X, y, recipe
+        self.raw, self.y, self.recipe = X, y, recipe
         self.groups = number_groups(groups, len(y))
         self.preprocessing, self.X, self.axis = fit_preprocessing(X, recipe.preprocess, axis=axis)
         check_varies(self.X, y)
@@ -121,22 +133,8 @@ class Training:
             columns = best_ranked(self.X, self.y, np.abs(importance), count, self.fold)
         return replace(self._fit(columns), importance=importance)
 
-    def model(self, fit: Fit, response: str, **about: Any) -> Model:
-        return Model(
-            response,
-            self.preprocessing,
-            fit.intercept,
-            self.axis[fit.columns],
-            fit.coefficients,
-            fit_limits(self.X, self.y, self.full.components, self.fold),
-            {
-                "samples": len(self.y),
-                "components": fit.components,
-                "lowest_reference": float(self.y.min()),
-                "highest_reference": float(self.y.max()),
-                **about,
-            },
-        )
+    def equation(self, fit: Fit) -> Equation:
+        return Equation(self.preprocessing, fit.intercept, fit.coefficients, self.axis[fit.columns])
 
     @property
     def cars_arguments(self) -> dict[str, Any]:
@@ -144,9 +142,9 @@ class Training:
             "X": self.X,
             "y": self.y,
             "components": self._selecting_components,
-            "runs": self._recipe.runs,
+            "runs": self.recipe.runs,
             "folds": self._folds,
-            "resample": self._recipe.resample,
+            "resample": self.recipe.resample,
             "groups": self.groups,
         }
 
@@ -155,7 +153,7 @@ class Training:
         return min(self.full.components, len(self.y) - int(np.bincount(self.fold).max()) - 1)
 
     def _fit(self, columns: Integers) -> Fit:
-        recipe, X, y = self._recipe, self.X.take(columns, axis=1), self.y
+        recipe, X, y = self.recipe, self.X.take(columns, axis=1), self.y
         folds: Folds = "loo" if recipe.leave_one_out else self._folds
         fold = interleave(y, folds, self.groups)
         supported = min(len(y) - int(np.bincount(fold).max()) - 1, len(columns))
@@ -167,14 +165,14 @@ class Training:
         return Fit(columns, components, rmsecv, intercept, slopes)
 
     def _residuals(self, X: Floats, columns: Integers, components: int, fold: Integers) -> Floats:
-        y, steps = self.y, self._recipe.preprocess
+        y, steps = self.y, self.recipe.preprocess
         if not learns(steps):
             return fold_residuals(narrow(centre(X)), centre(y), components, fold)
         # Each fold needs its own preprocessing, so the folds cannot share one table.
         residuals = np.empty((components, len(y)))
         for held in fold == np.arange(fold.max() + 1)[:, None]:
-            fitted, X, _ = fit_preprocessing(self._raw[~held], steps, axis=self.preprocessing.axis)
-            X, new = X.take(columns, axis=1), fitted.apply(self._raw[held])[0].take(columns, axis=1)
+            fitted, X, _ = fit_preprocessing(self.raw[~held], steps, axis=self.preprocessing.axis)
+            X, new = X.take(columns, axis=1), fitted.apply(self.raw[held])[0].take(columns, axis=1)
             rotations, _, slopes = fit_centred(centre(X), centre(y[~held]), components)
             parts = slopes[:, None] * (rotations @ (new - X.mean(axis=0)).T)
             residuals[:, held] = np.cumsum(parts, axis=0) + y[~held].mean() - y[held]

@@ -35,16 +35,17 @@ def fit_limits(X: Floats, y: Floats, components: int, fold: Integers) -> Limits:
 
     t2, q = np.empty((2, len(y)))
     for held in fold == np.arange(fold.max() + 1)[:, None]:
-        t2[held], q[held] = _plane(X[~held], y[~held], components).distances(X[held])
-    plane = _plane(X, y, components)
+        t2[held], q[held] = pls_plane(X[~held], y[~held], components).distances(X[held])
+    plane = pls_plane(X, y, components)
     n, a = len(y), len(plane.rotations)
     hotelling = a * (n**2 - 1) / (n * (n - a)) * float(fdtri(a, n - a, _LEVEL)) if a else 0.0
     rounding = 1e-14 * float(np.var(X, axis=0).sum())
-    limits = max(hotelling, _box_limit(t2)), max(rounding, _box_limit(q))
+    limits = max(hotelling, box_limit(t2)), max(rounding, box_limit(q))
     return Limits(plane.mean, plane.rotations, plane.loadings, *limits)
 
 
-def _plane(X: Floats, y: Floats, components: int) -> Limits:
+def pls_plane(X: Floats, y: Floats, components: int) -> Limits:
+    """The PLS plane of `X` and `y`, as yet without limits."""
     centred = centre(X)
     rotations, loadings, slopes = fit_centred(centred, centre(y), components)
     rotations, loadings = rotations[slopes != 0], loadings[slopes != 0]
@@ -52,7 +53,7 @@ def _plane(X: Floats, y: Floats, components: int) -> Limits:
     return Limits(X.mean(axis=0), rotations / sd, loadings * sd, np.inf, np.inf)
 
 
-def _box_limit(values: Floats) -> float:
+def box_limit(values: Floats) -> float:
     """The quantile of a scaled χ² with the values' mean and variance (Box 1954)."""
     from scipy.special import chdtri
 

@@ -1,7 +1,7 @@
-"""A finished calibration: preprocessing, one linear equation, and the limits of its use."""
+"""A finished calibration: its members, its intervals, and the limits of its use."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,39 +10,77 @@ from numpy.typing import ArrayLike
 from simlab.arrays import Booleans, Floats, Integers, Readable, as_floats
 from simlab.errors import InputError
 from simlab.frames import Frame, Labels, Tabular, frame, row_labels
+from simlab.spectra.prediction.interval import Interval
 from simlab.spectra.prediction.limits import Limits
+from simlab.spectra.prediction.members import Equation, Kernel, Member, weighted_prediction
+from simlab.spectra.prediction.standardisation import Standardisation
+from simlab.spectra.prediction.wavelengths import SAME, regrid
 from simlab.spectra.preprocessing import Preprocessing, as_axis
-
-_AXIS_TOLERANCE = 0.01  # Of the smallest step: headers may be rounded, but not shifted.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Prediction(Tabular):
     values: Floats
+    low: Floats
+    high: Floats
+    """The 95% interval of each sample's reference value. NaN if the model was never validated."""
     outside_model: Booleans
     """T² or Q is above its limit, so the model's error does not hold for this spectrum."""
     t2: Floats
     q: Floats
+    note: str = ""
+    """What was done to bring the spectra onto the model's wavelengths, if anything."""
     index: Labels = None
 
     def to_frame(self) -> Frame:
         """A row for each spectrum."""
         columns = {"prediction": self.values, "outside_model": self.outside_model}
-        return frame({**columns, "t2": self.t2, "q": self.q}, self.index)
+        columns |= {"low": self.low, "high": self.high, "t2": self.t2, "q": self.q}
+        return frame(columns, self.index)
+
+    def _heading(self) -> str:
+        return f"Predictions with 95% intervals. {self.note}".strip()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Readable):
-    """prediction = intercept + Σ coefficient × preprocessed spectrum at that wavelength."""
+    """A finished calibration. Its prediction is the weighted sum of its members'."""
 
     response: str
-    preprocessing: Preprocessing
-    intercept: float
-    wavelengths: Floats
-    coefficients: Floats
-    limits: Limits
+    members: tuple[tuple[float, Member], ...] = field(repr=False)
+    """Each weight and member. The weights sum to 1."""
+    preprocessing: Preprocessing = field(repr=False)
+    """That of the PLS plane behind `limits`."""
+    limits: Limits = field(repr=False)
     about: Mapping[str, Any]
     """How it was made and how well it did. No prediction depends on this."""
+    interval: Interval | None = field(default=None, repr=False)
+    standardisations: tuple[Standardisation, ...] = field(default=(), repr=False)
+    """Applied in order to raw spectra, if the model was transferred to another instrument."""
+
+    @property
+    def axis(self) -> Floats:
+        """The wavelengths of a raw spectrum."""
+        return self.preprocessing.axis
+
+    @property
+    def rmse(self) -> float | None:
+        """The error to expect, if it was measured."""
+        error: float | None = self.about.get("transfer_rmse", self.about.get("nested_rmse"))
+        return error
+
+    @property
+    def equation(self) -> Equation | None:
+        """The linear equation, if the model is no more than one."""
+        (weight, first), *others = self.members
+        plain = weight == 1 and not others and not self.standardisations
+        return first if plain and isinstance(first, Equation) else None
+
+    @property
+    def spectra(self) -> Floats:
+        """(m, p): the calibration spectra that the model holds. Only kernel members need any."""
+        held = (member.spectra for _, member in self.members if isinstance(member, Kernel))
+        return next(held, np.empty((0, len(self.axis))))
 
     def predict(self, X: ArrayLike, *, axis: ArrayLike | None = None) -> Prediction:
         """Predict from raw spectra.
@@ -51,28 +89,70 @@ class Model(Readable):
         ----------
         X : array_like, shape (n, p) or (p,)
         axis : array_like, shape (p,), optional
-            The columns' wavelengths. In any order, they must match the model's.
+            The columns' wavelengths, as for `regrid`. By default, they are the model's.
 
         Returns
         -------
         Prediction
-            `values`, and `outside_model` for spectra unlike the calibration's.
+            `values`, their 95% intervals from `low` to `high`, and `outside_model` for spectra
+            unlike the calibration's.
+        """
+        spectra, note = self.regrid(X, axis=axis)
+        spectra = self.standardise(spectra)
+        t2, q = self.limits.distances(self.preprocessing.apply(spectra)[0])
+        values = weighted_prediction(self.members, spectra)
+        low, high = self.interval.around(values, t2) if self.interval else (values * np.nan,) * 2
+        outside = (t2 > self.limits.t2) | (q > self.limits.q)
+        index = row_labels(X) if np.ndim(X) == 2 else None
+        return Prediction(values, low, high, outside, t2, q, note, index)
+
+    def regrid(self, X: ArrayLike, *, axis: ArrayLike | None = None) -> tuple[Floats, str]:
+        """Bring raw spectra onto the model's wavelengths.
+
+        Parameters
+        ----------
+        X : array_like, shape (n, p) or (p,)
+        axis : array_like, shape (p,), optional
+            The columns' wavelengths, in any order. They must cover those that the model uses, to
+            within half a step. Others are ignored, and a shifted grid is interpolated.
+
+        Returns
+        -------
+        spectra : ndarray, shape (n, len(self.axis))
+        note : str
+            What was interpolated or ignored, if anything.
         """
         spectra = np.atleast_2d(as_floats(X, "X", ndim=(1, 2)))
         if axis is not None:
-            given = as_axis(axis, spectra.shape[1])
-            spectra = spectra.take(match_axis(given, self.preprocessing.axis), axis=1)
-        spectra, wavelengths = self.preprocessing.apply(spectra)
-        columns = np.searchsorted(wavelengths, self.wavelengths)
-        values = apply_equation(spectra, columns, self.intercept, self.coefficients)
-        t2, q = self.limits.distances(spectra)
-        outside = (t2 > self.limits.t2) | (q > self.limits.q)
-        return Prediction(values, outside, t2, q, row_labels(X) if np.ndim(X) == 2 else None)
+            return regrid(spectra, as_axis(axis, spectra.shape[1]), self.axis, self._needs)
+        if spectra.shape[1] != len(self.axis):
+            raise InputError(
+                f"X has {spectra.shape[1]} columns, and the model {len(self.axis)} wavelengths. "
+                "Give one column for each, or give the columns' axis."
+            )
+        return spectra, ""
 
+    def standardise(self, spectra: Floats) -> Floats:
+        """Make spectra look like those of the instrument that the model was calibrated on.
 
-def apply_equation(X: Floats, columns: Integers, intercept: float, coefficients: Floats) -> Floats:
-    # Row by row, so that a prediction does not depend on the rows around it.
-    return np.asarray(intercept + np.vecdot(X.take(columns, axis=1), coefficients))
+        Parameters
+        ----------
+        spectra : ndarray, shape (n, len(self.axis))
+
+        Returns
+        -------
+        ndarray
+            The same spectra, unless the model was transferred with master spectra.
+        """
+        for standardisation in self.standardisations:
+            spectra = standardisation.apply(spectra)
+        return spectra
+
+    def _needs(self, gaps: Booleans) -> bool:
+        if any(one.rotations[:, gaps].any() for one in self.standardisations):
+            return True
+        steps = {self.preprocessing, *(member.preprocessing for _, member in self.members)}
+        return any(preprocessing.spreads(gaps) for preprocessing in steps)
 
 
 def match_axis(given: Floats, wanted: Floats) -> Integers:
@@ -93,7 +173,7 @@ def match_axis(given: Floats, wanted: Floats) -> Integers:
             f"it has {len(theirs)} points from {theirs[0]:g} to {theirs[-1]:g}, and the "
             f"calibration has {len(ours)} from {ours[0]:g} to {ours[-1]:g}"
         )
-    elif (off := np.abs(ours - theirs) > _AXIS_TOLERANCE * min(np.diff(ours), default=0)).any():
+    elif (off := np.abs(ours - theirs) > SAME * min(np.diff(ours), default=0)).any():
         cause = f"it has {theirs[off][0]:.8g} where the calibration has {ours[off][0]:.8g}"
     else:
         return np.argsort(given)[np.argsort(np.argsort(wanted))]

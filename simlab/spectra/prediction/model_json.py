@@ -5,6 +5,7 @@ here are the file's, and stay as they are when the classes change.
 """
 
 import json
+from functools import cache
 from operator import index
 from typing import Any
 
@@ -12,8 +13,12 @@ import numpy as np
 
 from simlab.arrays import Floats, as_floats
 from simlab.errors import InputError
+from simlab.spectra.metrics import Scatter
+from simlab.spectra.prediction.interval import Interval, normal_interval
 from simlab.spectra.prediction.limits import Limits
+from simlab.spectra.prediction.members import Equation, Kernel, Member
 from simlab.spectra.prediction.model import Model
+from simlab.spectra.prediction.standardisation import Standardisation
 from simlab.spectra.preprocessing import (
     Autoscale,
     Msc,
@@ -26,7 +31,8 @@ from simlab.spectra.preprocessing import (
 )
 
 FORMAT = "simlab-pls-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # A model that is one equation is still written as version 1.
+_NUMBERS_ABOUT = {"nested_rmse", "transfer_rmse", "lowest_reference", "highest_reference"}
 
 
 def model_to_json(model: Model) -> str:
@@ -41,28 +47,48 @@ def model_to_json(model: Model) -> str:
     str
         JSON at full precision, one key a line.
     """
-    limits = model.limits
-    document = {
+    limits, equation = model.limits, model.equation
+    document: dict[str, Any] = {
         "format": FORMAT,
-        "format_version": FORMAT_VERSION,
+        "format_version": 1,
         "response": model.response,
         "about": dict(model.about),
-        "axis": model.preprocessing.axis,
+        "axis": model.axis,
         "preprocessing": [_write_step(step) for step in model.preprocessing.steps],
-        "equation": {
-            "intercept": model.intercept,
-            "wavelengths": model.wavelengths,
-            "coefficients": model.coefficients,
-        },
-        "limits": {
-            "t2": limits.t2,
-            "q": limits.q,
-            "mean": limits.mean,
-            "rotations": limits.rotations,
-            "loadings": limits.loadings,
-        },
+    }
+    if equation and equation.preprocessing is model.preprocessing:
+        document["equation"] = _write_member(equation)["equation"]
+    else:
+        document["format_version"] = FORMAT_VERSION
+        document["standardisations"] = [
+            {"mean": s.mean, "offset": s.offset, "rotations": s.rotations, "loadings": s.loadings}
+            for s in model.standardisations
+        ]
+        document["members"] = [{"weight": w, **_write_member(one)} for w, one in model.members]
+        document["spectra"] = model.spectra
+    if interval := model.interval:
+        document["interval"] = {
+            "half_width": interval.half_width,
+            "samples": interval.samples,
+            "levels": interval.scatter.levels,
+            "factors": interval.scatter.factors,
+        }
+    document["limits"] = {
+        "t2": limits.t2,
+        "q": limits.q,
+        "mean": limits.mean,
+        "rotations": limits.rotations,
+        "loadings": limits.loadings,
     }
     return _layout(document, "") + "\n"
+
+
+def _write_member(member: Member) -> dict[str, Any]:
+    steps = {"preprocessing": [_write_step(step) for step in member.preprocessing.steps]}
+    first, last = {"intercept": member.intercept}, {"coefficients": member.coefficients}
+    if isinstance(member, Kernel):
+        return {**steps, "kernel": {**first, "gamma": member.gamma, **last}}
+    return {**steps, "equation": {**first, "wavelengths": member.wavelengths, **last}}
 
 
 def _layout(value: Any, indent: str) -> str:
@@ -107,48 +133,115 @@ def model_from_json(text: str | bytes) -> Model:
         raise InputError(f"this is not JSON ({error}). {remedy}") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"this is not a simlab calibration model. {remedy}")
-    if (version := document.get("format_version")) != FORMAT_VERSION:
+    if (version := document.get("format_version")) not in (1, FORMAT_VERSION):
         raise InputError(
-            f"the model has format version {version}, and this simlab reads version "
+            f"the model has format version {version}, and this simlab reads versions up to "
             f"{FORMAT_VERSION}. Upgrade simlab."
         )
     try:
-        return _read_version_1(document)
+        return _read_model(document)
     except KeyError as error:
         raise InputError(f"the model lacks the key {error}. {remedy}") from None
-    except (TypeError, ValueError, IndexError) as error:
+    except (TypeError, ValueError, IndexError, AttributeError, OverflowError) as error:
         raise InputError(f"the model is damaged: {str(error).rstrip('.')}. {remedy}") from None
 
 
-def _read_version_1(document: dict[str, Any]) -> Model:
+def _read_model(document: dict[str, Any]) -> Model:
     axis = as_axis(document["axis"], len(document["axis"]))
-    # Following the axis through the steps shows how long each later list must be.
-    steps, wavelengths = [], np.sort(axis)
-    for entry in document["preprocessing"]:
-        steps.append(_read_step(entry, len(wavelengths)))
-        wavelengths = steps[-1].apply(np.zeros((1, len(wavelengths))), wavelengths)[1]
-    equation, limits, p = document["equation"], document["limits"], len(wavelengths)
-    used = _numbers(equation, "wavelengths", len(equation["coefficients"]))
-    if not np.isin(used, wavelengths).all():
-        raise InputError("the equation uses a wavelength that the preprocessed axis lacks")
-    components, about = len(limits["rotations"]), dict(document.get("about", {}))
-    for key in about.keys() & {"nested_rmse", "lowest_reference", "highest_reference"}:
+
+    @cache  # Members with the same steps then share them, and the work of applying them.
+    def read_steps(text: str) -> tuple[Preprocessing, Floats]:
+        # Following the axis through the steps shows how long each later list must be.
+        steps, wavelengths = [], np.sort(axis)
+        for entry in json.loads(text):
+            steps.append(_read_step(entry, len(wavelengths)))
+            wavelengths = steps[-1].apply(np.zeros((1, len(wavelengths))), wavelengths)[1]
+        return Preprocessing(axis, tuple(steps)), wavelengths
+
+    if document["format_version"] == 1:
+        only = {key: document[key] for key in ("preprocessing", "equation")}
+        document = document | {
+            "members": [{"weight": 1, **only}],
+            "standardisations": [],
+            "spectra": [],
+        }
+    if not document["members"]:
+        raise InputError("it has no members")
+    spectra = _rows(document, "spectra", len(axis))
+    members = tuple(
+        (
+            float(_numbers(entry, "weight")),
+            _read_member(entry, *read_steps(json.dumps(entry["preprocessing"])), spectra),
+        )
+        for entry in document["members"]
+    )
+    preprocessing, wavelengths = read_steps(json.dumps(document["preprocessing"]))
+    limits, about = document["limits"], dict(document.get("about", {}))
+    for key in about.keys() & _NUMBERS_ABOUT:
         about[key] = float(_numbers(about, key))
     return Model(
         response=str(document["response"]),
-        preprocessing=Preprocessing(axis, tuple(steps)),
-        intercept=float(_numbers(equation, "intercept")),
-        wavelengths=used,
-        coefficients=_numbers(equation, "coefficients", len(used)),
+        members=members,
+        preprocessing=preprocessing,
         limits=Limits(
-            mean=_numbers(limits, "mean", p),
-            rotations=_numbers(limits, "rotations", components, p),
-            loadings=_numbers(limits, "loadings", components, p),
+            _numbers(limits, "mean", len(wavelengths)),
+            *_projection(limits, len(wavelengths)),
             t2=float(_numbers(limits, "t2")),
             q=float(_numbers(limits, "q")),
         ),
         about=about,
+        interval=_read_interval(document.get("interval"), about),
+        standardisations=tuple(
+            Standardisation(
+                _numbers(entry, "mean", len(axis)),
+                _numbers(entry, "offset", len(axis)),
+                *_projection(entry, len(axis)),
+            )
+            for entry in document["standardisations"]
+        ),
     )
+
+
+def _read_member(
+    entry: dict[str, Any], preprocessing: Preprocessing, wavelengths: Floats, spectra: Floats
+) -> Member:
+    if kernel := entry.get("kernel"):
+        intercept, gamma = (float(_numbers(kernel, key)) for key in ("intercept", "gamma"))
+        if gamma <= 0 or not len(spectra):
+            raise InputError("a kernel needs spectra and a positive gamma")
+        slopes = _numbers(kernel, "coefficients", len(spectra))
+        return Kernel(preprocessing, intercept, slopes, spectra, gamma)
+    equation = entry["equation"]
+    used = _numbers(equation, "wavelengths", len(equation["coefficients"]))
+    if not np.isin(used, wavelengths).all():
+        raise InputError("the equation uses a wavelength that the preprocessed axis lacks")
+    slopes = _numbers(equation, "coefficients", len(used))
+    return Equation(preprocessing, float(_numbers(equation, "intercept")), slopes, used)
+
+
+def _read_interval(entry: dict[str, Any] | None, about: dict[str, Any]) -> Interval | None:
+    if entry is None:
+        if not about.keys() >= {"nested_rmse", "samples", "components"}:
+            return None
+        samples, components = (max(index(about[key]), 1) for key in ("samples", "components"))
+        return normal_interval(about["nested_rmse"], samples, samples, components)
+    (low, high), (first, last) = (_numbers(entry, key, 2).tolist() for key in ("levels", "factors"))
+    width, samples = float(_numbers(entry, "half_width")), index(entry["samples"])
+    if min(width, first, last, high - low, samples - 1) < 0:
+        raise InputError("the interval has a negative size")
+    return Interval(width, samples, Scatter((low, high), (first, last)))
+
+
+def _projection(section: dict[str, Any], points: int) -> tuple[Floats, Floats]:
+    rotations, loadings = _rows(section, "rotations", points), _rows(section, "loadings", points)
+    if len(rotations) != len(loadings):
+        raise InputError("'rotations' and 'loadings' differ in shape")
+    return rotations, loadings
+
+
+def _rows(section: dict[str, Any], key: str, points: int) -> Floats:
+    count = len(section[key])
+    return _numbers(section, key, count, points) if count else np.empty((0, points))
 
 
 def _read_step(entry: dict[str, Any], points: int) -> Step:

@@ -1,12 +1,18 @@
 """Results as tables and sentences, for whichever experiment reports them."""
 
 from simlab.spectra.report.calibration import (
-    calibration_captions,
     calibration_doubts,
     calibration_findings,
     calibration_methods,
     calibration_summary,
-    calibration_tables,
+)
+from simlab.spectra.report.prediction import (
+    held_spectra,
+    prediction_methods,
+    transfer_doubts,
+    transfer_findings,
+    transfer_methods,
+    transfer_summary,
 )
 from simlab.spectra.report.screening import (
     odd_spectra_columns,
@@ -17,6 +23,7 @@ from simlab.spectra.report.screening import (
     screening_reasons,
     screening_summary,
 )
+from simlab.spectra.report.tables import calibration_captions, calibration_tables
 
 __all__ = [
     "calibration_captions",
@@ -25,11 +32,17 @@ __all__ = [
     "calibration_methods",
     "calibration_summary",
     "calibration_tables",
+    "held_spectra",
     "odd_spectra_columns",
+    "prediction_methods",
     "screening_columns",
     "screening_doubts",
     "screening_findings",
     "screening_methods",
     "screening_reasons",
     "screening_summary",
+    "transfer_doubts",
+    "transfer_findings",
+    "transfer_methods",
+    "transfer_summary",
 ]

@@ -21,11 +21,12 @@ def screening_reasons(screening: Screening) -> list[str]:
 def _reason(screening: Screening, row: int) -> str:
     parts, distances = [], screening.distances
     if screening.reference_outliers[row]:
-        side = "below" if screening.bias[row] > 0 else "above"
-        parts.append(
-            f"reference value is {screening.mean[row]:.3g} {side} its prediction "
-            f"(limit {screening.mean_limit[row]:.3g})"
-        )
+        if second := screening.confirmation:
+            error, limit = second.errors[row], f"{second.deviations[row]:.3g} SDs"
+        else:
+            error, limit = screening.bias[row], f"limit {screening.mean_limit[row]:.3g}"
+        side = "below" if error > 0 else "above"
+        parts.append(f"reference value is {abs(error):.3g} {side} its prediction ({limit})")
     if screening.std[row] > screening.std_limit:
         parts.append(f"STD is {screening.std[row]:.3g} (limit {screening.std_limit:.3g})")
     for what, distance, limit in (
@@ -41,7 +42,7 @@ def _reason(screening: Screening, row: int) -> str:
 
 def screening_columns(screening: Screening, ids: Sequence[str], reference: Floats) -> Columns:
     """A row of `screening` for each of `ids`, beside its `reference` value."""
-    return {
+    columns: Columns = {
         "id": list(ids),
         "mean": screening.mean,
         "std": screening.std,
@@ -55,6 +56,10 @@ def screening_columns(screening: Screening, ids: Sequence[str], reference: Float
         "score_distance": screening.distances.score,
         "orthogonal_distance": screening.distances.orthogonal,
     }
+    if second := screening.confirmation:
+        columns["best_prediction"] = reference + second.errors
+        columns |= {"deviation": second.deviations, "cleared": screening.cleared}
+    return columns
 
 
 def odd_spectra_columns(
@@ -85,6 +90,8 @@ def screening_summary(screening: Screening) -> dict[str, float | None]:
         "flagged": int(screening.flagged.sum()),
         "reference_outliers": int(screening.reference_outliers.sum()),
         "spectral_outliers": int(screening.spectral_outliers.sum()),
+        "cleared": int(screening.cleared.sum()),
+        "curved": screening.confirmation and screening.confirmation.curved,
         "components": screening.components,
         "residual_sd": screening.residual_sd,
         "std_limit": None if np.isinf(screening.std_limit) else screening.std_limit,
@@ -108,8 +115,11 @@ def screening_methods(screening: Screening) -> str:
         return f"{design}A sample was flagged if {rule}."
     return (
         f"{design}Suspects from pilot runs ({screening.suspects.sum()}) were kept out of training. "
-        f"A reference value was flagged if MEAN exceeded {screening.cutoff:.2f} robust standard "
-        "deviations, a Bonferroni limit that was widened for samples of high STD. A spectrum was "
+        f"A reference value was a candidate if MEAN exceeded {screening.cutoff:.2f} robust standard "
+        "deviations, a Bonferroni limit that was widened for samples of high STD. It was flagged "
+        "only if it also lay that far from an average of linear and nonlinear Gaussian processes "
+        "over several preprocessings, fitted without it, with a log scale or a scatter that "
+        "changes with the level where the other samples called for one. A spectrum was "
         "flagged by its score and orthogonal distances in a spherical PCA (Locantore et al. 1999) "
         f"of {screening.distances.components} components."
     )
@@ -125,6 +135,19 @@ def screening_findings(screening: Screening, ids: np.ndarray, response: str) -> 
         yield f"Check the reference value of {listed(ids[screening.reference_outliers].tolist())}."
     if screening.spectral_outliers.any():
         yield f"Check the spectrum of {listed(ids[screening.spectral_outliers].tolist())}."
+    if screening.cleared.any():
+        yield (
+            f"PLS predicts {listed(ids[screening.cleared].tolist())} poorly, but another model "
+            "explains their reference values, so those are not in doubt."
+        )
+    if (second := screening.confirmation) and second.curved:
+        yield (
+            f"The response is curved: a nonlinear model leaves an SD of {second.best_sd:.3g}, "
+            f"where a linear one leaves {second.linear_sd:.3g}."
+        )
+    if second and screening.cleared.any() and abs(np.log(second.scatter_ratio)) > np.log(2):
+        trend = "grow" if second.scatter_ratio > 1 else "shrink"
+        yield f"The errors {trend} as {response} rises, and each value was judged at its level."
 
 
 def screening_doubts(screening: Screening, response_sd: float) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """Screen a calibration set for wrong reference values and odd spectra. Nothing is deleted."""
 
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,11 +9,14 @@ from simlab.arrays import Booleans, Floats, Integers, Seed
 from simlab.errors import InputError
 from simlab.frames import Frame, Labels, Tabular, frame, row_labels
 from simlab.spectra.checks import as_samples, check_components, check_independent, check_varies
-from simlab.spectra.folds import first_best, link_repeats
+from simlab.spectra.folds import first_best
 from simlab.spectra.pls.kernel import centre, narrow
-from simlab.spectra.pls.monte_carlo import Mccv, RandomSplits
+from simlab.spectra.pls.monte_carlo import RandomSplits
+from simlab.spectra.repeats import sample_groups
+from simlab.spectra.screening.confirmation import Confirmation, confirm
 from simlab.spectra.screening.ridge_suspects import ridge_suspects
 from simlab.spectra.screening.robust_pca import MAD_TO_SD, SpectralDistances, spectral_distances
+from simlab.spectra.screening.scale import ResidualScale
 
 _FEWEST_SAMPLES = 10
 _MOST_COMPONENTS = 20
@@ -28,7 +30,7 @@ _RIDGE_SAMPLES = range(30, 101)  # Fewer give it false leads, and more have no n
 @dataclass(frozen=True, eq=False, repr=False)
 class Screening(Tabular):
     reference_outliers: Booleans
-    """MEAN is above its limit: the reference value does not fit the spectrum."""
+    """No reasonable model explains the value. Under fixed limits: MEAN is above its limit."""
     spectral_outliers: Booleans
     """The spectrum is unlike the others. Under fixed limits: STD is above its limit."""
     mean: Floats
@@ -49,6 +51,8 @@ class Screening(Tabular):
     """The default rule's limit on MEAN, in robust SDs."""
     models: int
     train_fraction: float
+    confirmation: Confirmation | None
+    """The second opinion on the reference values. None under fixed limits."""
     index: Labels = None
 
     def to_frame(self) -> Frame:
@@ -64,6 +68,11 @@ class Screening(Tabular):
 
     def _heading(self) -> str:
         return f"Screening: {self.flagged.sum()} of {len(self.mean)} samples are flagged"
+
+    @property
+    def cleared(self) -> Booleans:
+        """MEAN is above its limit, but another model explains the value."""
+        return (self.mean > self.mean_limit) & ~self.reference_outliers
 
     @property
     def flagged(self) -> Booleans:
@@ -85,7 +94,8 @@ def screen(
     """Flag wrong reference values and odd spectra, by MCCV and robust PCA.
 
     The default rule has no units. Suspects are barred from training, so that they cannot hide
-    each other, and every MEAN is then judged against a robust SD.
+    each other, and every MEAN is then judged against a robust SD. A value is flagged only if
+    no reasonable Gaussian process, linear or not, over several preprocessings, explains it.
 
     Parameters
     ----------
@@ -100,7 +110,7 @@ def screen(
     train_fraction : float
         The share of the samples, or of the groups, that each is fitted to.
     groups : array_like, shape (n,), optional
-        Rows that share a label are held out together. So are identical spectra.
+        Rows that share a label are held out together. By default, those of `find_repeats`.
     mean_limit, std_limit : float, optional
         Fixed cut-offs on plain MCCV, in y's units. They replace the default screening rule.
     rng : int or Generator, optional
@@ -127,7 +137,7 @@ def screen(
     index = row_labels(X)
     X, y = as_samples(X, y, at_least=_FEWEST_SAMPLES)
     check_varies(X, y)
-    numbers = link_repeats(X, groups)
+    numbers = sample_groups(X, y, groups)
     check_independent(numbers, _FEWEST_SAMPLES, "to screen")
     splits = RandomSplits(numbers, train_fraction, models)
     if components is not None:
@@ -138,9 +148,9 @@ def screen(
     fixed = mean_limit is not None or std_limit is not None
 
     generator = np.random.default_rng(rng)
-    X, y = narrow(centre(X)), centre(y)
+    spectra, X, y = X, narrow(centre(X)), centre(y)
     pilot = RandomSplits(numbers, train_fraction, _PILOT_SHUFFLES * splits.per_shuffle)
-    scale = _ResidualScale(y, train_fraction)
+    scale = ResidualScale(y, train_fraction)
     components, suspects = _find_suspects(X, y, components, pilot, scale, generator)
     if fixed:
         suspects[:] = False
@@ -153,15 +163,17 @@ def screen(
     robust_limits[distances.outliers] = robust_limits.min()
     limits = np.full(len(y), mean_limit or np.inf) if fixed else robust_limits
     std_limit = std_limit or np.inf
+    high = final.mean > limits
+    second = None if fixed else confirm(spectra, y, numbers, high, cutoff, scale)
     return Screening(
-        reference_outliers=final.mean > limits,
+        reference_outliers=high if second is None else second.accused,
         spectral_outliers=final.std > std_limit if fixed else distances.outliers,
         mean=final.mean,
         std=final.std,
         bias=final.bias,
         mean_limit=limits,
         std_limit=std_limit,
-        residual_sd=scale.sd(final.mean),
+        residual_sd=float(scale.sd(final.mean)),
         distances=distances,
         components=components,
         suspects=suspects,
@@ -169,6 +181,7 @@ def screen(
         cutoff=cutoff,
         models=models,
         train_fraction=train_fraction,
+        confirmation=second,
         index=index,
     )
 
@@ -182,42 +195,12 @@ def _cutoff(groups: Integers) -> float:
     return float(stdtrit(n - 1, 1 - level / (2 * len(groups))))
 
 
-class _ResidualScale:
-    """How large a sample's MEAN should be if its reference value is sound."""
-
-    def __init__(self, y: Floats, train_fraction: float) -> None:
-        # An exact fit leaves only rounding. One huge typing error must not raise this floor much.
-        deviations = np.abs(y - np.median(y))
-        self._least_sd = float(1e-8 * np.median(deviations) + 1e-12 * deviations.max())
-        # The delete-d jackknife turns the variance over splits into that of a prediction.
-        self._jackknife = train_fraction / (1 - train_fraction)
-        # A few errors can swamp a small set's SD. A large set can afford to count its own tails.
-        largeness = float(np.interp(np.log(len(y)), np.log([40, 200]), [0, 1]))
-        self._trim, self._most_allowance = 2.7 + largeness, 1.25 + 0.25 * largeness
-
-    def sd(self, sizes: Floats, trim: float | None = None) -> float:
-        """The root mean square of the `sizes` within `trim` of it, scaled for the normal law."""
-        trim, normal = trim or self._trim, NormalDist()
-        kept_variance = 1 - 2 * trim * normal.pdf(trim) / (2 * normal.cdf(trim) - 1)
-        sd = MAD_TO_SD * float(np.median(sizes))
-        for _ in range(5):
-            kept = sizes[sizes <= trim * sd]
-            sd = float(np.sqrt(kept @ kept / len(kept) / kept_variance))
-        return max(sd, self._least_sd)
-
-    def expected(self, run: Mccv, *, trim: float | None = None) -> Floats:
-        """The robust SD, widened where the models disagree about a sample."""
-        excess = self._jackknife * (run.std**2 - np.median(run.std**2)) / self.sd(run.mean) ** 2
-        allowance = np.sqrt(np.clip(1 + excess, 1, self._most_allowance**2))
-        return np.asarray(allowance * self.sd(run.mean / allowance, trim))
-
-
 def _find_suspects(
     X: Floats,
     y: Floats,
     components: int | None,
     pilot: RandomSplits,
-    scale: _ResidualScale,
+    scale: ResidualScale,
     rng: np.random.Generator,
 ) -> tuple[int, Booleans]:
     """Choose the components and the suspects in turn, since each choice spoils the other."""

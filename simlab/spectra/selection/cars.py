@@ -1,11 +1,12 @@
 """CARS: competitive adaptive reweighted sampling of variables (Li et al. 2009)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Floats, Integers, Seed
+from simlab.arrays import Booleans, Floats, Integers, Seed
 from simlab.frames import Frame, Labels, Tabular, column_labels, frame
 from simlab.spectra.checks import as_samples, check_components, check_count, check_varies
 from simlab.spectra.folds import Folds, first_best, interleave, number_groups
@@ -13,6 +14,7 @@ from simlab.spectra.pls.kernel import centre, fit_centred
 from simlab.spectra.selection.nested_columns import nested_subset_errors
 
 _FITTED_SHARE = 0.9
+_VALIDATED_RUNS, _VALIDATED_FOLDS = 20, 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,13 +135,7 @@ def cars(
     schedule = cars_schedule(len(variables), runs)
     generator = np.random.default_rng(rng) if resample else None
 
-    table, subsets, fits = variables, [np.arange(len(variables))], []
-    for most in [*schedule[1:].tolist(), 0]:
-        fits.append(_coefficients(table, y, components, generator))
-        if most:
-            kept = _survivors(np.abs(fits[-1]), most, len(variables), generator)
-            table = table.take(kept, axis=0)
-            subsets.append(subsets[-1][kept])
+    subsets, fits = zip(*_runs(variables, y, components, schedule, generator), strict=True)
     rmse = nested_subset_errors(variables, y, subsets, components, fold)
     paths = np.zeros((runs, len(variables)))
     for path, subset, slopes in zip(paths, subsets, fits, strict=True):
@@ -155,6 +151,44 @@ def cars(
         coefficients=paths,
         columns=columns,
     )
+
+
+def validated_cars(
+    X: Floats, y: Floats, components: int, fold: Integers
+) -> tuple[Integers, Floats, float]:
+    """Deterministic CARS with an honest RMSECV: the best run's columns, coefficients and error.
+
+    The whole elimination is repeated without each fold, which so has no say in the variables.
+    """
+    schedule, fold = cars_schedule(X.shape[1], _VALIDATED_RUNS), fold % _VALIDATED_FOLDS
+
+    def search(rows: Booleans) -> Iterator[tuple[Integers, Floats]]:
+        variables = np.ascontiguousarray(centre(X[rows]).T)
+        return _runs(variables, centre(y[rows]), components, schedule, None)
+
+    squares = np.zeros(len(schedule))
+    for held in fold == np.arange(fold.max() + 1)[:, None]:
+        new, wanted = X[held] - X[~held].mean(axis=0), y[held] - y[~held].mean()
+        squares += [np.sum((new[:, kept] @ slopes - wanted) ** 2) for kept, slopes in search(~held)]
+    best = first_best(squares)
+    return *list(search(fold >= 0))[best], float(np.sqrt(squares[best] / len(y)))
+
+
+def _runs(
+    variables: Floats,
+    y: Floats,
+    components: int,
+    schedule: Integers,
+    rng: np.random.Generator | None,
+) -> Iterator[tuple[Integers, Floats]]:
+    """Each run's rows of the centred `variables` (p, n), and their coefficients."""
+    table, subset = variables, np.arange(len(variables))
+    for most in [*schedule[1:].tolist(), 0]:
+        slopes = _coefficients(table, y, components, rng)
+        yield subset, slopes
+        if most:
+            kept = _survivors(np.abs(slopes), most, len(variables), rng)
+            table, subset = table.take(kept, axis=0), subset[kept]
 
 
 def _coefficients(

@@ -1,33 +1,42 @@
-"""Spectra, their reference values and their groups, taken from a table."""
+"""Spectra, their reference values and their groups, taken from a table. And saved models."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+from pathlib import Path
 
 import numpy as np
 
-from simlab.arrays import Floats, Integers
+from simlab.arrays import Booleans, Floats, Integers
 from simlab.errors import InputError, listed
+from simlab.spectra import Model, find_repeats, link_repeats, model_from_json
 from simlab.tables.table import Table
 
-__all__ = ["Samples", "read_samples"]
+__all__ = ["Samples", "read_model", "read_samples", "read_scans"]
 
 MAX_SPECTRA = 100_000
 MAX_SHORTER_SIDE = 10_000
+MAX_MODEL_MB = 500
 
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """The rows that have a reference value."""
+    """Scans with their reference values."""
 
     ids: list[str]
     axis: Floats
     spectra: Floats
-    response: str
+    response: str | None
     reference: Floats
-    groups: list[str]
-    """Scans of one sample share a label."""
+    """NaN where a scan has none."""
+    labels: list[str] | None
+    """The group column, if one was named."""
+    codes: dict[str, list[str]]
+    """The other columns as text, since any of them may name the samples."""
     rows: list[int]
     """Their row numbers in the table."""
-    notes: list[str]
+    left_out: list[str]
 
     def __str__(self) -> str:
         return (
@@ -35,16 +44,65 @@ class Samples:
             f"from {self.axis.min():g} to {self.axis.max():g}."
         )
 
-    def followed_by(self, other: "Samples", columns: Integers) -> "Samples":
-        """These and the `other` samples, whose `columns` match this axis."""
+    @cached_property
+    def groups(self) -> Integers:
+        """Scans of one sample share a number."""
+        if self.labels is not None or np.isnan(self.reference).any():
+            return link_repeats(self.spectra, self.labels)
+        return find_repeats(self.spectra, self.reference, codes=list(self.codes.values()))
+
+    @property
+    def notes(self) -> list[str]:
+        """What was left out or assumed."""
+        notes = []
+        if self.left_out:
+            notes.append(
+                f"Left out, because they have no value of {self.response}: {listed(self.left_out)}."
+            )
+        if (count := self.groups.max() + 1) <= link_repeats(self.spectra, self.labels).max():
+            notes.append(
+                f"The {len(self.ids)} rows look like repeated scans of {count} samples, so each "
+                "sample's scans are held out together. To say which rows belong together, give "
+                "--group."
+            )
+        return notes
+
+    def followed_by(self, other: "Samples", spectra: Floats) -> "Samples":
+        """These and the `other` samples, whose `spectra` are on this axis."""
         return replace(
             self,
             ids=self.ids + other.ids,
-            spectra=np.vstack([self.spectra, other.spectra[:, columns]]),
+            spectra=np.vstack([self.spectra, spectra]),
             reference=np.append(self.reference, other.reference),
-            groups=self.groups + other.groups,
+            labels=self.labels and other.labels and self.labels + other.labels,
+            codes={
+                name: self.codes.get(name, [""] * len(self.ids))
+                + other.codes.get(name, [""] * len(other.ids))
+                for name in self.codes | other.codes
+            },
             rows=self.rows + other.rows,
-            notes=self.notes + other.notes,
+            left_out=self.left_out + other.left_out,
+        )
+
+    def measured(self) -> "Samples":
+        """Those that have a reference value."""
+        known = ~np.isnan(self.reference)
+        return replace(self.take(known), left_out=list(compress(self.ids, ~known)))
+
+    def take(self, chosen: Booleans) -> "Samples":
+        """Those at the true rows."""
+
+        def kept(texts: list[str]) -> list[str]:
+            return list(compress(texts, chosen))
+
+        return replace(
+            self,
+            ids=kept(self.ids),
+            spectra=self.spectra[chosen],
+            reference=self.reference[chosen],
+            labels=self.labels and kept(self.labels),
+            codes={name: kept(texts) for name, texts in self.codes.items()},
+            rows=list(compress(self.rows, chosen)),
         )
 
 
@@ -66,56 +124,82 @@ def read_samples(table: Table, response: str, *, id: str | None, group: str | No
     -------
     Samples
     """
-    response = table.find(response)
+    samples = read_scans(table, response, id=id, group=group).measured()
+    if len(table) > MAX_SPECTRA or min(len(table), len(samples.axis)) > MAX_SHORTER_SIDE:
+        raise InputError(
+            f"{table.path.name} has {len(table):,} spectra of {len(samples.axis):,} points. The "
+            f"limit is {MAX_SPECTRA:,} spectra, or {MAX_SHORTER_SIDE:,} if they have more points "
+            "than that. Use a sample of the rows."
+        )
+    if len(np.unique(samples.reference)) < 2:
+        raise InputError(
+            f"{table.path.name}, column '{samples.response}': the values do not vary, so there is "
+            "nothing to predict. Choose another response."
+        )
+    return samples
+
+
+def read_scans(
+    table: Table,
+    response: str | None,
+    *,
+    id: str | None,
+    group: str | None = None,
+    usual: str = "",
+) -> Samples:
+    """Take every spectrum from a table, with whatever reference values it has.
+
+    Parameters
+    ----------
+    table, id, group
+        As for `read_samples`.
+    response : str or None
+        The column of reference values.
+    usual : str
+        The name to look for without `response`. The table need not have it.
+
+    Returns
+    -------
+    Samples
+    """
+    namesakes = (name for name in table.columns if name.casefold() == usual.casefold())
+    response = table.find(response) if response else next(namesakes, None)
     axis, names = table.spectrum(exclude=[response, id, group])
-    if len(table) > MAX_SPECTRA or min(len(table), len(axis)) > MAX_SHORTER_SIDE:
-        raise InputError(
-            f"{table.path.name} has {len(table):,} spectra of {len(axis):,} points. The limit is "
-            f"{MAX_SPECTRA:,} spectra, or {MAX_SHORTER_SIDE:,} if they have more points than that. "
-            "Use a sample of the rows."
-        )
-    reference, ids = table.numbers(response, allow_missing=True), table.ids(id)
-    rows = np.flatnonzero(~np.isnan(reference)).tolist()
-    if len(np.unique(reference[rows])) < 2:
-        raise InputError(
-            f"{table.path.name}, column '{response}': the values do not vary, so there is nothing "
-            "to predict. Choose another response."
-        )
-    lacking = [name for name, value in zip(ids, reference, strict=True) if np.isnan(value)]
-    notes = [f"Left out, because they have no value of {response}: {listed(lacking)}."]
-    notes, ids = notes if lacking else [], [ids[row] for row in rows]
-    if group is not None:
-        labels = np.array(table.groups(group))[rows].tolist()
-    else:
-        labels = [f"{table.path}:{first}" for first in _first_scans(ids, reference[rows])]
-        if (count := len(set(labels))) < len(rows):
-            notes.append(
-                f"The {len(rows)} rows of {table.path.name} look like repeated scans of {count} "
-                "samples, so each sample's scans are held out together. To say which rows belong "
-                "together, give --group."
-            )
+    codes, taken = {}, {*names, response}
+    for name in (name for name in table.columns if name not in taken):
+        with suppress(InputError):  # Two columns have this name.
+            codes[name] = table.text(name)
     return Samples(
-        ids=ids,
+        ids=table.ids(id),
         axis=axis,
-        spectra=table.matrix(names)[rows],
+        spectra=table.matrix(names),
         response=response,
-        reference=reference[rows],
-        groups=labels,
-        rows=rows,
-        notes=notes,
+        reference=(
+            table.numbers(response, allow_missing=True) if response else np.full(len(table), np.nan)
+        ),
+        labels=None if group is None else table.groups(group),
+        codes=codes,
+        rows=list(range(len(table))),
+        left_out=[],
     )
 
 
-def _first_scans(ids: list[str], reference: Floats) -> list[int]:
-    """For each row, the first that seems to be the same sample.
+def read_model(path: Path) -> Model:
+    """Read a model.json.
 
-    A scan that is tested on a model of its twin hides most of the error, whereas joining two
-    samples by mistake costs almost nothing.
+    Parameters
+    ----------
+    path : Path
+
+    Returns
+    -------
+    Model
     """
-    steps, seen = np.diff(reference), dict[object, int]()
-    # Sorted or coarse values come in runs too, but then few runs are followed by a fall or a rise.
-    turns = min(np.sum(steps > 0), np.sum(steps < 0))
-    in_runs = np.mean(steps == 0) > 0.4 and turns >= 3 and len(np.unique(reference)) >= 10
-    names = np.cumsum([0, *(steps != 0)]).tolist() if in_runs else ids
-    keys = zip(names, reference.tolist(), strict=True)
-    return [seen.setdefault(key, row) for row, key in enumerate(keys)]
+    try:
+        if path.is_dir():
+            raise InputError("this is a folder. Give the model.json in it.")
+        if path.stat().st_size > MAX_MODEL_MB * 2**20:
+            raise InputError(f"this is over {MAX_MODEL_MB} MB, so no model. Give a model.json.")
+        return model_from_json(path.read_bytes())
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None

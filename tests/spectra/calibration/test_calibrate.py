@@ -8,6 +8,7 @@ from sklearn.preprocessing import StandardScaler
 
 from simlab.errors import InputError
 from simlab.spectra import Recipe, agreement, calibrate, link_repeats, simulate_wheat
+from simlab.spectra.calibration.fitted import Fitted
 from simlab.spectra.calibration.nested import outer_fold
 from simlab.spectra.calibration.recipe import Training
 from simlab.spectra.folds import interleave
@@ -16,7 +17,9 @@ from simlab.spectra.metrics import rms, rmse_difference
 
 def quick(X, y, *, recipe=None, **options):
     options = {"compare": False, "seeds": 0, "rng": 0, **options}
-    return calibrate(X, y, recipe=Recipe(**{"runs": 10, **(recipe or {})}), **options)
+    return calibrate(
+        X, y, recipe=Recipe(**{"select": "cars", "runs": 10, **(recipe or {})}), **options
+    )
 
 
 def test_shuffled_responses_give_no_skill_although_cars_claims_some():
@@ -73,9 +76,9 @@ def test_each_fold_trains_on_as_many_samples_as_the_saved_model(n, folds, mixtur
 
     def counted(X, *others):
         sizes.append(len(X))
-        return Training(X, *others)
+        return Fitted(X, *others)
 
-    monkeypatch.setattr("simlab.spectra.calibration.nested.Training", counted)
+    monkeypatch.setattr("simlab.spectra.calibration.nested.Fitted", counted)
     run = quick(*mixtures(n=n), recipe={"select": "none"}, mean_limit=1e9)
     assert sizes == [run.trained.sum()] * folds
 
@@ -87,7 +90,7 @@ def test_a_given_test_set_touches_nothing_but_its_own_error(mixtures):
     X[test] += 3
     y[test] = 1000 * y[test]
     after = quick(X, y, recipe=recipe, test=test)
-    assert_array_equal(after.model.coefficients, before.model.coefficients)
+    assert_array_equal(after.model.equation.coefficients, before.model.equation.coefficients)
     assert after.nested_rmse == before.nested_rmse
 
 

@@ -8,15 +8,15 @@ from scipy.signal import savgol_filter
 
 from simlab.errors import InputError
 from simlab.spectra import Recipe, model_from_json, model_to_json, simulate_wheat
-from simlab.spectra.calibration.recipe import Training
+from simlab.spectra.calibration.fitted import Fitted
 
 STORED = Path(__file__).parent / "stored"
 
 
 def build(X, y, axis, *steps):
-    training = Training(X, y, axis, np.arange(len(y)), Recipe(preprocess=steps, runs=15))
-    fit = training.fit("cars", np.random.default_rng(0))
-    return training.model(fit, "y"), fit.predict(training.X)
+    recipe, rng = Recipe(preprocess=steps, select="cars", runs=15), np.random.default_rng(0)
+    fitted = Fitted(X, y, axis, np.arange(len(y)), recipe, ["cars"], rng)
+    return fitted.model("cars", "y"), fitted.fits["cars"].predict(fitted.training.X)
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +78,7 @@ def test_version_1_filters_bridge_only_gaps_that_fit_in_a_window(gap, bridged, u
 def test_few_ordinary_spectra_fall_outside_and_faulty_ones_do(wheat):
     model, new, _ = wheat
     assert model.predict(new).outside_model.mean() < 0.04
-    unused = np.isin(model.preprocessing.axis, model.wavelengths, invert=True).argmax()
+    unused = np.isin(model.preprocessing.axis, model.equation.wavelengths, invert=True).argmax()
     faulty = [new[0] + 0.05 * (np.arange(71) == unused), new[1] + 0.2, 0 * new[2], 2 * new[3]]
     assert model.predict(faulty).outside_model.all()
 
@@ -89,13 +89,11 @@ def test_t2_of_the_training_spectra_averages_the_number_of_components(mixtures):
     assert model.predict(X).t2.sum() / 39 == pytest.approx(len(model.limits.rotations))
 
 
-def test_the_axis_may_be_reordered_or_rounded_but_not_changed(wheat):
+def test_the_axis_may_be_reordered_or_rounded_but_not_cut_short(wheat):
     model, new, axis = wheat
     order = np.random.default_rng(0).permutation(71)
     found = model.predict(new[:, order], axis=axis[order] + 0.004)
     assert_array_equal(found.values, model.predict(new).values)
-    with pytest.raises(InputError, match="has 951 where the calibration has 950"):
-        model.predict(new, axis=axis + 1)
     with pytest.raises(InputError, match="70 points from 960"):
         model.predict(new[:, 1:], axis=axis[1:])
     with pytest.raises(InputError, match="70 columns"):
@@ -105,7 +103,7 @@ def test_the_axis_may_be_reordered_or_rounded_but_not_changed(wheat):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda d: d.update(format_version=2), "Upgrade simlab"),
+        (lambda d: d.update(format_version=3), "Upgrade simlab"),
         (lambda d: d.pop("format"), "not a simlab calibration"),
         (lambda d: d.pop("limits"), "lacks the key 'limits'"),
         (lambda d: d["equation"]["coefficients"].pop(), "shape"),

@@ -1,0 +1,62 @@
+"""The two forms that a model's members take: a linear equation, and a sum of kernels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from simlab.arrays import Floats, Integers, Readable
+from simlab.spectra.preprocessing import Preprocessing
+from simlab.spectra.ridge import gaussian, squared_distances
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Equation(Readable):
+    """prediction = intercept + Σ coefficient × preprocessed spectrum at that wavelength."""
+
+    preprocessing: Preprocessing
+    intercept: float
+    coefficients: Floats
+    wavelengths: Floats
+
+    def predict(self, preprocessed: Floats, axis: Floats) -> Floats:
+        columns = np.searchsorted(axis, self.wavelengths)
+        return apply_equation(preprocessed, columns, self.intercept, self.coefficients)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Kernel(Readable):
+    """prediction = intercept + Σ coefficient × (exp(-gamma × squared distance) - 1).
+
+    The distances are to the calibration's `spectra`, which are kept raw and preprocessed alike.
+    """
+
+    preprocessing: Preprocessing
+    intercept: float
+    coefficients: Floats
+    spectra: Floats
+    gamma: float
+
+    def predict(self, preprocessed: Floats, axis: Floats) -> Floats:
+        squares = squared_distances(preprocessed, self.preprocessing.apply(self.spectra)[0])
+        return self.intercept + gaussian(squares, self.gamma) @ self.coefficients
+
+
+Member: TypeAlias = Equation | Kernel
+
+
+def apply_equation(X: Floats, columns: Integers, intercept: float, coefficients: Floats) -> Floats:
+    # Row by row, so that a prediction does not depend on the rows around it.
+    return np.asarray(intercept + np.vecdot(X.take(columns, axis=1), coefficients))
+
+
+def weighted_prediction(members: Sequence[tuple[float, Member]], X: Floats) -> Floats:
+    """The sum of weight × prediction for raw spectra. Each preprocessing is applied once."""
+    total = np.zeros(len(X))
+    for preprocessing in dict.fromkeys(member.preprocessing for _, member in members):
+        spectra, axis = preprocessing.apply(X)
+        for weight, member in members:
+            if member.preprocessing is preprocessing:
+                total += weight * member.predict(spectra, axis)
+    return total

@@ -1,0 +1,141 @@
+"""A second opinion: a reference value is accused only if no reasonable model explains it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from simlab.arrays import Booleans, Floats, Integers
+from simlab.spectra.metrics import scatter_by_level
+from simlab.spectra.preprocessing import usual_preprocessings
+from simlab.spectra.ridge import choose_landmarks, held_out_errors, kernel_scores, principal_scores
+from simlab.spectra.screening.scale import ResidualScale
+
+_DECAYS = (0.03, 0.3)  # A gently and a strongly curved kernel.
+_LOG_ORIGINS = (0.1, 0.3, 1.0, 3.0)  # Below the least value, in its distances from the mean.
+_STEEPNESS = 6  # A model's weight is its SD to the power of minus this.
+_CURVED = 0.8  # The averaged model's SD, as a share of the linear models'.
+_LOG_GAIN = 0.97  # The same for a log scale, against the plain one.
+_MOST_LEVERAGE = 1.5  # In SDs. More would excuse real errors, unless the response is curved.
+_BEND = 0.3  # A model that departs from the linear prediction may be out by this share of it.
+_UNAIDED = 1.5  # In cut-offs: beyond this, a value is accused although MCCV passed it.
+_MOST_ROUNDS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Confirmation:
+    accused: Booleans
+    deviations: Floats
+    """Each value's distance from its prediction, in the SDs of the kindest reasonable model."""
+    errors: Floats
+    """The averaged model's held-out errors, predicted minus reference."""
+    linear_sd: float
+    best_sd: float
+    """The robust SDs of the linear models' errors, and of the best model's."""
+    scatter_ratio: float
+    """The errors' SD at the highest level, over that at the lowest."""
+
+    @property
+    def curved(self) -> bool:
+        return bool(self.best_sd < _CURVED * self.linear_sd)
+
+
+def confirm(
+    X: Floats,
+    y: Floats,
+    groups: Integers,
+    candidates: Booleans,
+    cutoff: float,
+    scale: ResidualScale,
+) -> Confirmation:
+    """Judge MCCV's `candidates` by Gaussian processes that were fitted without them.
+
+    Cleared samples rejoin the training set, since they are often each other's only neighbours.
+    """
+    # Candidates are landmarks too, or a low-rank kernel would not see how unusual they are.
+    landmarks = np.union1d(choose_landmarks(y), np.flatnonzero(candidates)[:100])
+    views = list(usual_preprocessings(X))
+    features = [principal_scores(view)[0] for view in views]
+    features += [kernel_scores(view, landmarks, decay)[0] for view in views for decay in _DECAYS]
+    limits, barred = np.where(candidates, cutoff, _UNAIDED * cutoff), candidates
+    for _ in range(_MOST_ROUNDS):
+        trained = _outside_groups(barred, groups)
+        found = _judge(features, len(views), y, groups, trained, limits, scale)
+        if (found.accused == barred).all():
+            break
+        barred = found.accused
+    return found
+
+
+def _judge(
+    features: list[Floats],
+    linear: int,
+    y: Floats,
+    groups: Integers,
+    trained: Booleans,
+    limits: Floats,
+    scale: ResidualScale,
+) -> Confirmation:
+    """The first `linear` of the `features` give linear models, and the others kernel models."""
+    responses = _scales(y, trained)
+    fits = [held_out_errors(one, responses, groups, trained) for one in features]
+    errors, leverages = (np.stack(part, axis=1) for part in zip(*fits, strict=True))
+    sds = scale.sd(np.abs(errors[..., trained]))  # (responses, features)
+
+    def average(response: int, models: slice) -> tuple[Floats, Floats, float]:
+        weights = (sds[response].min() / sds[response, models]) ** _STEEPNESS
+        weights /= weights.sum()
+        mean, own = weights @ errors[response, models], leverages[response, models]
+        leverage = weights @ (own / np.median(own[:, trained], axis=1, keepdims=True))
+        return mean, np.maximum(leverage, 1), float(scale.sd(np.abs(mean[trained])))
+
+    straight, _, linear_sd = average(0, slice(linear))
+    averages = {r: average(r, slice(None)) for r in (0, int(sds.min(axis=1).argmin()))}
+    plain, _, plain_sd = averages[0]
+    best_sd, deviations = min(sd for *_, sd in averages.values()), []
+    for response, (mean, leverage, sd) in averages.items():
+        if response and sd > _LOG_GAIN * plain_sd:
+            continue
+        if sd > _CURVED * linear_sd:
+            leverage = np.minimum(leverage, _MOST_LEVERAGE)
+        expected = leverage * _scatter(responses[response] + mean, mean / leverage, trained, scale)
+        if not response:
+            # Whatever a linear model would be forgiven, a better model is forgiven too.
+            expected = np.hypot(np.maximum(expected, linear_sd), _BEND * (mean - straight))
+        deviations.append(np.abs(mean) / expected)
+    least = np.min(deviations, axis=0)
+    low, high = scatter_by_level((y + plain)[trained], plain[trained]).factors
+    return Confirmation(least > limits, least, plain, linear_sd, best_sd, high / low)
+
+
+def _scales(y: Floats, trained: Booleans) -> Floats:
+    """(scales, n): `y` itself, then its logarithms and logits from several origins.
+
+    As in Box and Cox (1964), each has a geometric mean slope of 1, so that their SDs compare.
+    """
+    scales = [y]
+    for share in _LOG_ORIGINS:
+        rising, falling = _logarithm(y, trained, share), _logarithm(-y, trained, share)
+        for values, slopes in (rising, falling, rising + falling * [[-1], [1]]):
+            scales.append(values / np.exp(np.log(slopes[trained]).mean()))
+    return np.array(scales)
+
+
+def _logarithm(y: Floats, trained: Booleans, share: float) -> Floats:
+    """(2, n): values and slopes. Below the trained values, it continues as a straight line."""
+    low = y[trained].min()
+    origin = share * ((y[trained].mean() - low) or 1)
+    slopes = 1 / (np.maximum(y, low) - low + origin)
+    return np.array([np.minimum(y - low, 0) / origin - np.log(slopes), slopes])
+
+
+def _scatter(level: Floats, errors: Floats, trained: Booleans, scale: ResidualScale) -> Floats:
+    """Each row's SD: the usual one, or more where the errors clearly grow with the level."""
+    factors = scatter_by_level(level[trained], errors[trained]).at(level)
+    sizes = np.abs(errors[trained])
+    return np.maximum(scale.sd(sizes), factors * scale.sd(sizes / factors[trained]))
+
+
+def _outside_groups(barred: Booleans, groups: Integers) -> Booleans:
+    """The rows of groups with no barred row, or else all unbarred rows if that leaves too few."""
+    rows = ~np.isin(groups, groups[barred])
+    return rows if 2 * len(np.unique(groups[rows])) > groups.max() else ~barred
