@@ -15,7 +15,7 @@ _LOG_ORIGINS = (0.1, 0.3, 1.0, 3.0)  # Below the least value, in its distances f
 _STEEPNESS = 6  # A model's weight is its SD to the power of minus this.
 _CURVED = 0.8  # The averaged model's SD, as a share of the linear models'.
 _LOG_GAIN = 0.97  # The same for a log scale, against the plain one.
-_MOST_LEVERAGE = 1.5  # In SDs. More would excuse real errors, unless the response is curved.
+_MOST_LEVERAGE = 1.5  # In the linear models' SDs. More would excuse real errors.
 _BEND = 0.3  # A model that departs from the linear prediction may be out by this share of it.
 _UNAIDED = 1.5  # In cut-offs: beyond this, a value is accused although MCCV passed it.
 _MOST_ROUNDS = 3
@@ -95,37 +95,37 @@ def _judge(
     for response, (mean, leverage, sd) in averages.items():
         if response and sd > _LOG_GAIN * plain_sd:
             continue
-        if sd > _CURVED * linear_sd:
-            leverage = np.minimum(leverage, _MOST_LEVERAGE)
-        expected = leverage * _scatter(responses[response] + mean, mean / leverage, trained, scale)
+        level, sizes = responses[response] + mean, np.abs(mean)
+        if sd < _CURVED * linear_sd:
+            # A curve may level off beyond the values that it was fitted to.
+            seen = responses[response, trained]
+            sizes = np.minimum(sizes, abs(level.clip(seen.min(), seen.max()) - responses[response]))
+        leverage = np.minimum(leverage, _MOST_LEVERAGE * max(linear_sd / sd, 1))
+        expected = leverage * _scatter(level, mean / leverage, trained, scale)
         if not response:
             # Whatever a linear model would be forgiven, a better model is forgiven too.
             expected = np.hypot(np.maximum(expected, linear_sd), _BEND * (mean - straight))
-        deviations.append(np.abs(mean) / expected)
+        deviations.append(sizes / expected)
     least = np.min(deviations, axis=0)
     low, high = scatter_by_level((y + plain)[trained], plain[trained]).factors
     return Confirmation(least > limits, least, plain, linear_sd, best_sd, high / low)
 
 
 def _scales(y: Floats, trained: Booleans) -> Floats:
-    """(scales, n): `y` itself, then its logarithms and logits from several origins.
+    """(scales, n): `y` itself, then its logarithms from several origins below and above it.
 
     As in Box and Cox (1964), each has a geometric mean slope of 1, so that their SDs compare.
     """
     scales = [y]
-    for share in _LOG_ORIGINS:
-        rising, falling = _logarithm(y, trained, share), _logarithm(-y, trained, share)
-        for values, slopes in (rising, falling, rising + falling * [[-1], [1]]):
-            scales.append(values / np.exp(np.log(slopes[trained]).mean()))
+    for values in (y, -y):
+        low = values[trained].min()
+        for origin in np.multiply(_LOG_ORIGINS, (values[trained].mean() - low) or 1):
+            # Below the trained values, the logarithm continues as a straight line.
+            logs = np.log(np.maximum(values, low) - low + origin)
+            scales.append(
+                (logs + np.minimum(values - low, 0) / origin) * np.exp(logs[trained].mean())
+            )
     return np.array(scales)
-
-
-def _logarithm(y: Floats, trained: Booleans, share: float) -> Floats:
-    """(2, n): values and slopes. Below the trained values, it continues as a straight line."""
-    low = y[trained].min()
-    origin = share * ((y[trained].mean() - low) or 1)
-    slopes = 1 / (np.maximum(y, low) - low + origin)
-    return np.array([np.minimum(y - low, 0) / origin - np.log(slopes), slopes])
 
 
 def _scatter(level: Floats, errors: Floats, trained: Booleans, scale: ResidualScale) -> Floats:
