@@ -145,7 +145,7 @@ def run(parameters: Parameters, context: Context) -> Output:
     return Output(
         tables={stem: pd.DataFrame(columns) for stem, columns in tables.items()},
         summary=summary,
-        findings=[*findings, str(data)],
+        findings=findings,
         warnings=warnings,
         captions=report.calibration_captions(tables),
         methods=report.calibration_methods(calibration),

@@ -70,10 +70,7 @@ def run(parameters: Parameters, context: Context) -> Output:
     return Output(
         tables=tables,
         summary={"response": data.response, **report.screening_summary(screening)},
-        findings=[
-            *report.screening_findings(screening, np.array(data.ids), str(data.response)),
-            str(data),
-        ],
+        findings=list(report.screening_findings(screening, np.array(data.ids), str(data.response))),
         warnings=[*data.notes, *report.screening_doubts(screening, float(np.std(data.reference)))],
         captions=captions,
         methods=steps + report.screening_methods(screening),

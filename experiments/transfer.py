@@ -45,7 +45,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         other = context.read(parameters, parameters.master, spectra=True)
         data, master, notes = _pair(data, table, other, model, parameters)
     elif data.response:
-        data, master, notes = data.measured(), None, []
+        data, master, notes = data.measured(table), None, []
     else:
         raise InputError(
             f"{table.path.name} has no column '{model.response}'. Name the standards' reference "
@@ -94,9 +94,7 @@ def _pair(
         ours = theirs = list(map(str, range(len(ours))))
         notes.append("The two files have no id in common, so their rows were paired in order.")
     matched = np.isin(ours, theirs)
-    if not matched.all():
-        lacking = listed(np.array(data.ids)[~matched])
-        notes.append(f"Left out, because {other.path.name} lacks them: {lacking}.")
+    table.leave_out(f"not in {other.path.name}", rows=np.flatnonzero(~matched).tolist())
     names = np.array(ours)[matched].tolist()
     master = pd.DataFrame(X).groupby(np.array(theirs)).mean().loc[names].to_numpy()
     known = pd.Series(first.reference).groupby(np.array(theirs)).mean().loc[names].to_numpy()

@@ -53,7 +53,9 @@ def test_a_fault_outside_the_range_kept_is_not_flagged(screen, table):
 
 def test_a_row_without_a_reference_value_is_named_and_left_out(screen, table):
     table.loc[20, "hardness"] = None
-    assert "no value of hardness: W20" in screen(table, "--no-figures").output
+    assert "line 22 (no value of hardness)" in " ".join(
+        screen(table, "--no-figures").output.split()
+    )
     assert simlab.load("out").summary["samples"] == 64
 
 

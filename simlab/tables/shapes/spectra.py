@@ -1,6 +1,5 @@
 """Spectra, their reference values and their groups, taken from a table. And saved models."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -9,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from simlab.arrays import Booleans, Floats, Integers
-from simlab.errors import InputError, listed
+from simlab.errors import InputError
 from simlab.spectra import Model, find_repeats, link_repeats, model_from_json
 from simlab.tables.table import Table
 
@@ -36,13 +35,6 @@ class Samples:
     """The other columns as text, since any of them may name the samples."""
     rows: list[int]
     """Their row numbers in the table."""
-    left_out: list[str]
-
-    def __str__(self) -> str:
-        return (
-            f"Read {len(self.ids)} spectra of {len(self.axis)} points, "
-            f"from {self.axis.min():g} to {self.axis.max():g}."
-        )
 
     @cached_property
     def groups(self) -> Integers:
@@ -53,19 +45,13 @@ class Samples:
 
     @property
     def notes(self) -> list[str]:
-        """What was left out or assumed."""
-        notes = []
-        if self.left_out:
-            notes.append(
-                f"Left out, because they have no value of {self.response}: {listed(self.left_out)}."
-            )
-        if (count := self.groups.max() + 1) <= link_repeats(self.spectra, self.labels).max():
-            notes.append(
-                f"The {len(self.ids)} rows look like repeated scans of {count} samples, so each "
-                "sample's scans are held out together. To say which rows belong together, give "
-                "--group."
-            )
-        return notes
+        """What was assumed about repeated scans."""
+        if (count := self.groups.max() + 1) > link_repeats(self.spectra, self.labels).max():
+            return []
+        return [
+            f"The {len(self.ids)} rows look like repeated scans of {count} samples, so each "
+            "sample's scans are held out together. To say which rows belong together, give --group."
+        ]
 
     def followed_by(self, other: "Samples", spectra: Floats) -> "Samples":
         """These and the `other` samples, whose `spectra` are on this axis."""
@@ -81,13 +67,13 @@ class Samples:
                 for name in self.codes | other.codes
             },
             rows=self.rows + other.rows,
-            left_out=self.left_out + other.left_out,
         )
 
-    def measured(self) -> "Samples":
-        """Those that have a reference value."""
-        known = ~np.isnan(self.reference)
-        return replace(self.take(known), left_out=list(compress(self.ids, ~known)))
+    def measured(self, table: Table) -> "Samples":
+        """Those that have a reference value. Their `table` records the others."""
+        lacking = np.isnan(self.reference)
+        table.leave_out(f"no value of {self.response}", rows=compress(self.rows, lacking))
+        return self.take(~lacking)
 
     def take(self, chosen: Booleans) -> "Samples":
         """Those at the true rows."""
@@ -114,7 +100,7 @@ def read_samples(table: Table, response: str, *, id: str | None, group: str | No
     table : Table
         A row for each scan.
     response : str
-        The column of reference values. Rows without one are left out, and named in the notes.
+        The column of reference values. Rows without one are left out, and named in its `usage`.
     id : str or None
         The column that names the rows.
     group : str or None
@@ -124,7 +110,7 @@ def read_samples(table: Table, response: str, *, id: str | None, group: str | No
     -------
     Samples
     """
-    samples = read_scans(table, response, id=id, group=group).measured()
+    samples = read_scans(table, response, id=id, group=group).measured(table)
     if len(table) > MAX_SPECTRA or min(len(table), len(samples.axis)) > MAX_SHORTER_SIDE:
         raise InputError(
             f"{table.path.name} has {len(table):,} spectra of {len(samples.axis):,} points. The "
@@ -165,10 +151,7 @@ def read_scans(
     namesakes = (name for name in table.columns if name.casefold() == usual.casefold())
     response = table.find(response) if response else next(namesakes, None)
     axis, names = table.spectrum(exclude=[response, id, group])
-    codes, taken = {}, {*names, response}
-    for name in (name for name in table.columns if name not in taken):
-        with suppress(InputError):  # Two columns have this name.
-            codes[name] = table.text(name)
+    taken = {*names, response}
     return Samples(
         ids=table.ids(id),
         axis=axis,
@@ -178,9 +161,8 @@ def read_scans(
             table.numbers(response, allow_missing=True) if response else np.full(len(table), np.nan)
         ),
         labels=None if group is None else table.groups(group),
-        codes=codes,
+        codes={name: table.text(name) for name in table.columns if name not in taken},
         rows=list(range(len(table))),
-        left_out=[],
     )
 
 
