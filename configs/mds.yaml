@@ -11,6 +11,7 @@ runs:
     experiment: mds
     data: bundled:us_cities.csv
     method: classical
+    level: ratio
     jackknife: false
     # The table keeps the chapter's signs. The map is drawn with north up and east to the right.
     figures: {edit: {map: {xlim: [1750, -1450], ylim: [950, -950]}}}
@@ -28,6 +29,7 @@ runs:
     data: bundled:school_subjects.csv
     values: correlations
     method: classical
+    level: ratio
     jackknife: false
     together:
       mathematics: Arithmetic, Algebra, Geometry
@@ -37,7 +39,7 @@ runs:
     title: Asian countries and regions on seven variables, by ALSCAL
     experiment: mds
     data: supplied:mds/world95_asia.csv
-    needs: >-
+    needs: &world95 >-
       The 17 rows with region 3 of World95.sav, a sample file of SPSS, with the columns country,
       urban, lifeexpf, lifeexpm, gdp_cap, death_rt, birth_rt and literacy.
     standardise: z-scores
@@ -47,7 +49,19 @@ runs:
     jackknife: false
     together:
       developed: Hong Kong, Japan, Singapore
+  world95_china:
+    title: China's neighbours on the same map
+    experiment: mds
+    data: supplied:mds/world95_asia.csv
+    needs: *world95
+    standardise: z-scores
+    method: alscal
+    level: interval
+    elbow: 0
+    jackknife: false
+    together:
       china: China, Thailand, Philippines
+    figures: {show: [map]}
   recovery:
     title: Recovery of known INDSCAL weights
     experiment: indscal_recovery
@@ -99,7 +113,7 @@ claims:
   - claim: World95, China's neighbours
     source: Chapter 10, Figure 10.7
     published: China, Thailand and the Philippines are fairly close
-    holds: world95.china_close
+    holds: world95_china.china_close
     input: stand-in
     note: The test is ours. Every two of them must be nearer than the map's median pair.
   - claim: School subjects, mathematics

@@ -11,7 +11,7 @@ runs:
     title: Ranking 178 wines on 13 traits
     experiment: rank
     data: bundled:wine.csv
-    cost: [none]
+    cost: []
   flood:
     title: Grading floods by area and loss
     label: Model-reconstructed standard, simulated cases

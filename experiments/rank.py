@@ -109,7 +109,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         [items.names[j] for j in side]
         for side in evaluation.opposed(items.values, cost=items.is_cost)
     ]
-    if sides and not parameters.cost:
+    if sides and "cost" not in parameters.model_fields_set:
         raise InputError(
             f"{parameters.data}: which indicators are costs? {report.opposition(sides)} Taking "
             "more as better for all could put the worst item first. Name each indicator where "

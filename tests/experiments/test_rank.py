@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from pymcdm.methods import TOPSIS
 
+import simlab
+from simlab.errors import InputError
 from simlab.figures.plots.evaluation import scores_and_ranks
 
 QUICK = {"--starts": 2, "--effort": 0.1, "--shuffles": 19, "--jobs": 1}
@@ -168,3 +170,13 @@ def test_a_trial_is_ranked_on_means_that_are_free_of_the_sites(rank):
     np.testing.assert_allclose(means - means[0], merit - merit[0], atol=1e-9)
     rank(trial, "--group", "variety", "--block", "none")
     assert table("ranking").index[0] != "V11"
+
+
+@pytest.mark.parametrize("cost", [[], "none"])
+def test_a_config_can_say_that_there_is_no_cost(cli, cost):
+    pd.DataFrame({"grain": range(12), "oil": range(12, 0, -1)}).add(0.5).to_csv("items.csv")
+    config = {"experiment": "rank", "data": "items.csv", "starts": 2, "effort": 0.1, "shuffles": 19}
+    with pytest.raises(InputError, match="which indicators are costs"):
+        simlab.run(config, jobs=1, quiet=True)
+    result = simlab.run(config | {"cost": cost}, jobs=1, quiet=True)
+    assert "More is better: grain, oil." in result.findings

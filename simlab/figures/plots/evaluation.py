@@ -181,6 +181,8 @@ def _worst_indicators(
             "label": f"Worst: {name}",
         }
         axes.plot(places[these], levels[these] + lift, **style, **dots(len(grades)))
+        if len(grades) <= LEADERS:
+            label_points(axes, places[these], levels[these] + lift, grades["id"][these])
     _grade_axis(axes, names, "Class of the worst indicator")
 
 
