@@ -60,17 +60,20 @@ def run(parameters: Parameters, context: Context) -> Output:
         raise InputError(f"{parameters.standard}: {error}") from None
     cases = read_rows(table, standard.indicators, parameters.missing)
     rises = BAD.search(standard.grades[0]) or GOOD.search(standard.grades[-1])
-    graded = evaluation.grade(
-        cases.values,
-        standard,
-        worst=("first" if rises else "last") if parameters.worst == "auto" else parameters.worst,
-        measured=cases.measured,
-        samples=parameters.samples,
-        draws=parameters.draws,
-        single_draw=parameters.single_draw,
-        level=parameters.level,
-        rng=context.rng("samples"),
-    )
+    with context.progress("grading"):
+        graded = evaluation.grade(
+            cases.values,
+            standard,
+            worst=("first" if rises else "last")
+            if parameters.worst == "auto"
+            else parameters.worst,
+            measured=cases.measured,
+            samples=parameters.samples,
+            draws=parameters.draws,
+            single_draw=parameters.single_draw,
+            level=parameters.level,
+            rng=context.rng("samples"),
+        )
     ids = cases.ids
     columns = report.grading_tables(graded, ids)
     tables = {stem: pd.DataFrame(own) for stem, own in columns.items()}

@@ -139,6 +139,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         )
     agreement = tables["correlations"].set_index("method")["pursuit"].drop("pursuit")
     others = ", ".join(f"{METHODS[name]} {rho:.2f}" for name, rho in agreement.dropna().items())
+    first_by_topsis = tables["methods"].query("topsis_rank == 1")["id"]
     withheld = (
         [f"Conformity to the ideal is left out. {rivals.withheld}"] if rivals.withheld else []
     )
@@ -161,6 +162,7 @@ def run(parameters: Parameters, context: Context) -> Output:
             *averaged,
             report.directions(items.names, items.is_cost),
             *report.ranking_findings(assessed, items.ids, items.names),
+            *[f"First by TOPSIS: {listed(first_by_topsis)}."] * bool(sides),
             f"Rank correlation with projection pursuit: {others}.",
         ],
         warnings=[
