@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
 
@@ -50,15 +50,22 @@ def derive(texts: Sequence[str], curves: Curves, errors: Uncertainty, level: flo
         label, quantity = calculator.define(text)
         for group, value, directions, is_ratio in _with_ratios(quantity, curves.labels):
             spread = errors.of(directions)
-            reach, p_value = spread.reach(level), np.nan
-            low, high = value - reach, value + reach
-            if is_ratio and value > 0:
-                # On the log scale, so that A / B and B / A say the same.
+            reach = spread.reach(level)
+            low, high, p_value = value - reach, value + reach, np.nan
+            below_zero = calculator.is_dose and not is_ratio and low < 0 < value
+            # On the log scale a dose stays positive, and A / B says the same as B / A.
+            if below_zero or (is_ratio and value > 0):
                 low, high = value * np.exp(np.array([-reach, reach]) / value)
-                p_value = float(spread.p_value(value * np.log(value)))
-            numbers = {"estimate": value, "std_error": spread.std_error, "low": low, "high": high}
-            row = {key: float(each) for key, each in numbers.items()} | {"p_value": p_value}
-            rows.append({"name": label, "group": group} | row)
+            if is_ratio:
+                p_value = spread.p_value(value * np.log(value))
+            elif below_zero:
+                calculator.warnings.append(
+                    f"{label}{f' of {group}' * bool(group)} is poorly determined. Its interval is "
+                    "on the log scale, since a symmetric one would reach below zero."
+                )
+            keys = ("estimate", "std_error", "low", "high", "p_value")
+            numbers = map(float, (value, spread.std_error, low, high, p_value))
+            rows.append({"name": label, "group": group} | dict(zip(keys, numbers, strict=True)))
     return Derived(rows, tuple(dict.fromkeys(calculator.warnings)))
 
 
@@ -92,8 +99,9 @@ class _Calculator:
     def __init__(self, curves: Curves) -> None:
         self.curves, self.known = curves, dict(curves.parameters)
         self.warnings: list[str] = []
-        self.label = ""
-        self._limits: tuple[Linear, Linear] | None = None
+        self.label, self.is_dose = "", False
+        """Of the latest quantity: its name, and whether it is an effective dose counted from 0."""
+        self._dose: Linear | None = None
 
     def define(self, text: str) -> tuple[str, Linear]:
         """Work out "NAME=expression", or an expression that is its own name."""
@@ -107,6 +115,7 @@ class _Calculator:
         if left:
             raise InputError(f"derive: '{text}' must be NAME=expression, as in half_life=log(2)/k.")
         quantity = self._value(tree)
+        self.is_dose = quantity is self._dose
         self.known.setdefault(self.label, quantity)
         return self.label, quantity
 
@@ -186,17 +195,22 @@ class _Calculator:
         """The x at which the curve has gone this far from its first level to its last."""
         if not 0 < percent.value.min() <= percent.value.max() < 100:
             raise InputError(f"derive: {self.label} needs a percentage between 0 and 100.")
-        first, last = self._limits = self._limits or self._ends()
+        first, last, from_zero = self._ends
         share = percent.value[0] / 100
         target = Linear(*((1 - share) * a + share * b for a, b in zip(first, last, strict=True)))
         self._warn(
             ~np.isfinite(target.value),
             "does not exist: the curve does not level off. x_at(y) gives the x at a response y.",
         )
-        return self._x_at(target)
+        # The levels are extrapolated, so they are unknown wherever any parameter is.
+        unknown = 0 * sum(each.directions for each in self.curves.parameters.values())
+        x = self._x_at(Linear(target.value, target.directions + unknown))
+        self._dose = x if from_zero else None
+        return x
 
-    def _ends(self) -> tuple[Linear, Linear]:
-        """The limit at minus infinity, or else the value at 0; and the limit at infinity."""
+    @cached_property
+    def _ends(self) -> tuple[Linear, Linear, bool]:
+        """The first level, the last, and whether the first is at 0 for lack of a limit below."""
         far = np.abs(self.curves.x).max() * np.array([-1e60, -1e30, 0, 1e30, 1e60])
         lowest, low, zero, high, highest = self.curves.predict(
             np.tile(far, (self.curves.shape[0], 1)).T
@@ -206,7 +220,11 @@ class _Calculator:
         has_floor |= np.isnan(zero)
         first = self.curves.linearise(np.where(has_floor, far[0], 0))
         levels_off = np.abs(high - highest) < 1e-6 * np.abs(highest - first.value)
-        return first, self.curves.linearise(np.where(levels_off, far[-1], np.nan))
+        return (
+            first,
+            self.curves.linearise(np.where(levels_off, far[-1], np.nan)),
+            not has_floor.any(),
+        )
 
 
 def _crossings(gaps: Floats) -> Any:

@@ -47,7 +47,9 @@ class Uncertainty:
     def of(self, directions: Floats, scatter: Any = 0.0, leverage: Any = 0.0) -> Spread:
         """The errors of quantities; with `scatter`, of new rows that have that deviation too."""
         parts = directions @ self.root
-        error = np.hypot(np.hypot.reduce(parts, axis=-1, initial=0), scatter)
+        # A parameter may be so large or small that its square does not exist.
+        size = np.abs(parts).max(axis=-1, initial=1e-300)
+        error = np.hypot(size * np.linalg.norm(parts / size[..., None], axis=-1), scatter)
         unit = np.where(error > 0, error, 1)
         shares = parts / unit[..., None]
         # Satterthwaite: an error that rests on the largest or smallest rows is itself less sure.

@@ -82,7 +82,7 @@ class Problem:
             for table in tables
             for row in (np.median(table, axis=0), *table[:: 1 + len(table) // 5])
         ]
-        return refine(self.joint, sample, np.unique(starts, axis=0), self._joint_bounds)
+        return refine(self.joint, sample, np.array(starts), self._joint_bounds)
 
     def solve(self, sample: Sample, rng: np.random.Generator) -> Solved:
         if not self.column:

@@ -59,7 +59,8 @@ def limits(names: Sequence[str], bounds: Bounds) -> tuple[Floats, Floats]:
 
 def _gram(rows: Floats) -> Floats:
     # For many small matrices, dot products beat a stacked matrix product.
-    return np.asarray(np.vecdot(rows[:, :, None], rows[:, None]))
+    small = rows.shape[1] < 12
+    return np.asarray(np.vecdot(rows[:, :, None], rows[:, None]) if small else rows @ rows.mT)
 
 
 class Projection:

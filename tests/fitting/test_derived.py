@@ -54,6 +54,16 @@ def test_points_on_the_curve(decay):
     assert list(table.loc["back"]) == pytest.approx([4, 0, 4, 4], abs=1e-6)
 
 
+def test_a_poorly_known_dose_keeps_a_positive_interval():
+    y = 9 / (1 + (DOSES / 8) ** 0.7) + np.random.default_rng(0).normal(0, 1.2, len(DOSES))
+    result = fit("y ~ d/(1 + (x/e)^b)", {"x": DOSES, "y": y}, rng=0)
+    derived = result.derive("ED10", "plain=e/9^(1/b)", "logged=log(plain)")
+    table = derived.to_frame()[["low", "high"]]
+    assert table.loc["plain", "low"] < 0
+    assert list(table.loc["ED10"]) == pytest.approx(np.exp(table.loc["logged"]).tolist(), rel=1e-5)
+    assert "on the log scale" in derived.warnings[-1]
+
+
 def test_ratios_between_groups():
     result = fit(
         "dry_matter ~ c + (d - c)/(1 + (dose/e)^b)",

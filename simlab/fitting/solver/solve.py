@@ -21,6 +21,8 @@ from simlab.fitting.starts.draw import Starts
 
 MOST_CANCELLATION = 1e9
 """Past this, doubles would leave a linear model's curve fewer than seven digits."""
+REFINED_CELLS = 200_000
+"""Starts × rows × parameters. A larger problem is refined from its most promising starts."""
 SEARCH_ROWS = 1000
 """A table over twice this long is searched on samples of this size, and refined on all its rows."""
 
@@ -47,9 +49,12 @@ def refine(model: Model, sample: Sample, starts: Floats, bounds: Bounds) -> Solu
     problem = Projection(model, sample, model.linear_parameters(sample.columns), bounds)
     if not problem.size:
         return _solve_linear(problem, bounds)
+    points = np.unique(starts[:, np.isin(model.parameters, problem.searched)], axis=0)
+    if len(points) > (most := max(2, REFINED_CELLS // (len(sample.y) * len(model.parameters)))):
+        points = points[problem.evaluate(points).argsort()[:most]]
     ends, values = marquardt(
         lambda points, _: problem.linearise(points, None),
-        starts[:, np.isin(model.parameters, problem.searched)],
+        points,
         margin=lambda value: AGREEMENT * value,
         best=np.inf,
         limits=(problem.lower, problem.upper),
