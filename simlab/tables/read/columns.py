@@ -1,9 +1,10 @@
 """What a column is for: measurements, codes or the names of the rows."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -66,10 +67,10 @@ class Column:
     @cached_property
     def is_unique(self) -> bool:
         if len(self.numbers) == len(self.values):
-            cells: Floats | Texts = self.numbers
-        else:
-            cells = self.text
-        return all(len(set(part.tolist())) == len(part) for part in (cells[:1000], cells))
+            return bool(np.diff(np.sort(self.numbers)).all())
+        # Sorting hashes takes half the time of filling a set.
+        few = len(self.coded[1]) < len(self.values)
+        return not few and bool(np.diff(np.sort(np.fromiter(map(hash, self.text), int))).all())
 
     @cached_property
     def holds_numbers(self) -> bool:
@@ -107,7 +108,10 @@ def find_codes(columns: Mapping[str, Column]) -> tuple[set[str], set[str]]:
     codes, unsure, leads = set(), set(), True
     for name, column in columns.items():
         if column.holds_numbers and not column.holds_text:
-            if _is_code(column, column is first) or (leads and _numbers_the_names(name, columns)):
+            may_number = leads and column.is_whole
+            if _is_code(column, column is first) or (
+                may_number and _numbers_the_names(name, columns)
+            ):
                 codes.add(name)
             elif _is_unsure(column, column is first, leads):
                 unsure.add(name)
@@ -160,7 +164,7 @@ def _numbers_the_names(name: str, columns: Mapping[str, Column]) -> bool:
     if any(other.holds_text and other.is_unique for other in left):
         return False
     at = next((i for i, other in enumerate(right) if other.holds_text or not other.is_whole), None)
-    if not column.is_whole or at is None or not right[at].holds_text:
+    if at is None or not right[at].holds_text:
         return False
     names, rows = right[at], len(column.values)
     if not any(other.holds_numbers for other in right[at + 1 :]):
@@ -191,10 +195,11 @@ def default_id(
     coded = [name for name in columns if name in codes]
     named = sorted(filter(names_an_id, text + coded), key=lambda name: folded(name) != "id")
     own = [name for name in named if not SERIAL_NAME.fullmatch(folded(name))]
-    repeated = [name for name in named if folded(name).endswith("id")]
-    for names, unique in ((own, True), (repeated, False), (text, True), (named, True),
-                          (named, False), (coded, True)):  # fmt: skip
-        for name in names:
-            if not unique or columns[name].is_unique:
-                return name
-    return None
+    if len(own) == 1 and folded(own[0]).endswith("id"):
+        return own[0]
+
+    def unique(names: list[str]) -> Iterator[str]:
+        return (name for name in names if columns[name].is_unique)
+
+    ids = (name for name in named if folded(name).endswith("id"))
+    return next(chain(unique(own), ids, unique(text), unique(named), named, unique(coded)), None)

@@ -1,5 +1,6 @@
 """Text files: bytes to text, and text to cells."""
 
+import codecs
 import csv
 import io
 import re
@@ -18,49 +19,55 @@ from simlab.tables.read.sheet import Rows, Sheet
 
 # Left to choose among all that it knows, chardet misreads many tables: they have few letters.
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030", "cp1251", "cp1252"]
-EXCEL_HINT = re.compile(r'"?sep=(.)"?[ ,;\t]*(?=[\r\n])', re.IGNORECASE)
+EXCEL_HINT = re.compile(rb'"?sep=(.)"?[ ,;\t]*(?=[\r\n])', re.IGNORECASE)
 ONE_COLUMN = "\x1f"
 
 
 def read_delimited(path: Path, options: ReadOptions) -> Sheet:
-    text, encoding = _decode(path, options.encoding)
-    text = text.removeprefix("\ufeff")
+    data, encoding = _as_utf8(path, options.encoding)
+    data = data.removeprefix(codecs.BOM_UTF8)
     delimiter = options.delimiter and DELIMITER_NAMES.get(options.delimiter, options.delimiter)
-    if hint := EXCEL_HINT.match(text):
-        delimiter, text = delimiter or hint[1], text[hint.end() :]
-    delimiter = delimiter or _find_delimiter(text)
+    if hint := EXCEL_HINT.match(data):
+        delimiter, data = delimiter or hint[1].decode(), data[hint.end() :]
+    delimiter = delimiter or _find_delimiter(data[: 2**19].decode(errors="ignore"))
     if delimiter == " ":
-        text = "\n".join(" ".join(line.split()) for line in io.StringIO(text, newline=None))
+        data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
     names = {sign: name for name, sign in DELIMITER_NAMES.items()} | {ONE_COLUMN: "none"}
     reading = {"format": "text", "encoding": encoding, "delimiter": names.get(delimiter, delimiter)}
-    if not (sheet := parse_sheet(path, text, delimiter, reading, options)):
-        rows = _rows(text, delimiter, path)
+    if not (sheet := parse_sheet(path, data, delimiter, reading, options)):
+        rows = _rows(data.decode(), delimiter, path)
         sample = [row[:200] for row in rows.rows[:: len(rows.rows) // 200 + 1]]
         sheet = rows.sheet(path, reading, find_notation(sample, delimiter, options))
-    if options.encoding or encoding.startswith(("ascii", "utf")):
+    if options.encoding or encoding.startswith("utf"):
         return sheet
     note = f"{path} was read as {encoding}. If names look wrong, give --encoding."
     return replace(sheet, notes=(note,))
 
 
-def _decode(path: Path, given: str | None) -> tuple[str, str]:
+def _as_utf8(path: Path, given: str | None) -> tuple[bytes, str]:
+    """A file's text as UTF-8, which is what pandas parses, and the encoding that it had."""
     from chardet import detect
 
     data = path.read_bytes()
     encoding = given or detect(
-        data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, compat_names=False
+        data, max_bytes=2**22, include_encodings=ENCODINGS, compat_names=False
     ).get("encoding")
     if not isinstance(encoding, str):
         raise InputError(
             f"{path} is not a workbook, nor text. Save it as CSV UTF-8 or xlsx, or name its "
             "encoding with --encoding."
         )
+    encoding = encoding.replace("ascii", "utf-8")
     try:
-        return data.decode(encoding), encoding
+        as_it_is = encoding == "utf-8" and data.isascii()
+        return data if as_it_is else data.decode(encoding).encode(), encoding
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        remedy = "Give another --encoding" + ", or leave the option out" * bool(given)
-        raise InputError(f"{path}, line {line}: this is not {encoding} text. {remedy}.") from None
+        remedy = "leave the option out" if given else "save the file as CSV UTF-8"
+        raise InputError(
+            f"{path}, line {line}: this is not {encoding} text. Give another --encoding, such as "
+            f"cp1252, or {remedy}."
+        ) from None
 
 
 def _rows(text: str, delimiter: str, path: Path) -> Rows:
@@ -96,7 +103,7 @@ def _swallows_rows(cell: str, delimiter: str, width: int) -> bool:
 
 def _find_delimiter(text: str) -> str:
     """The delimiter that leaves the most whole numbers of the file's first lines in their cells."""
-    head = filter(str.strip, io.StringIO(text[: 2**19], newline=None))
+    head = filter(str.strip, io.StringIO(text, newline=None))
     lines = [line.rstrip("\n")[:300] for line in islice(head, 200)]
     lines = lines[:10] + lines[10:][-20:]
     splits = {mark: [_split(line, mark) for line in lines] for mark in "\t;|,，； "}

@@ -65,7 +65,7 @@ def no_column(title: str, name: str, columns: Sequence[str], blocks: Sequence[Bl
         if header and sheet.turned is None:
             line = sheet.line(header)
             sentences.append(f"The names were taken from line {line}; --header-row gives another.")
-        if not (encoding := sheet.reading.get("encoding", "utf")).startswith(("ascii", "utf")):
+        if not (encoding := sheet.reading.get("encoding", "utf")).startswith("utf"):
             sentences.append(f"If the names look wrong as {encoding}, give --encoding.")
         if "sheet" in sheet.reading:
             sentences.append("If it is on another sheet, give --sheet, or --join-sheet for both.")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
@@ -33,7 +34,7 @@ class Cells(Protocol):
     def row(self, row: int) -> list[str]: ...
 
     def column(self, column: int) -> tuple[Integers, Texts]:
-        """Each row's place in a list of `as_typed` texts, and that list. A text may recur."""
+        """Each row's place in a list from `as_texts`, and that list. A text may recur."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,7 @@ class Rows:
 
     def column(self, column: int) -> tuple[Integers, Texts]:
         texts = [row[column] if column < len(row) else "" for row in self.rows]
-        return np.arange(len(texts)), np.array(as_typed(texts), dtype=object)
+        return np.arange(len(texts)), as_texts(texts)
 
     def sheet(self, path: Path, reading: Mapping[str, str], notation: Notation) -> Sheet:
         widths = self.widths
@@ -137,10 +138,10 @@ class Sheet:
             codes, texts = self.cells.column(column)
             codes = codes[self.rows]
         else:
-            texts = np.array(as_typed(self.cells.row(int(self.turned[column]))), dtype=object)
-            codes = np.minimum(self.rows, len(texts))
-        codes[self.rows < 0] = len(texts)
-        return codes, np.append(texts, np.array([""], dtype=object))
+            texts = as_texts(self.cells.row(int(self.turned[column])))
+            codes = np.minimum(self.rows, len(texts) - 1)
+        codes[self.rows < 0] = len(texts) - 1
+        return codes, texts
 
     def spread(self, count: int) -> list[int]:
         """Evenly spaced rows, for decisions that a sample settles."""
@@ -176,6 +177,11 @@ def as_typed(cells: list[str]) -> list[str]:
         cells = [unicodedata.normalize("NFC", cell.translate(INVISIBLE)) for cell in cells]
     cells = list(map(str.strip, cells))
     return list(map(unescape, cells)) if "'" in joined else cells
+
+
+def as_texts(cells: list[str]) -> Texts:
+    """The cells `as_typed`, and last an empty text for the rows that have no such cell."""
+    return np.fromiter(chain(as_typed(cells), [""]), dtype=object, count=len(cells) + 1)
 
 
 def check_size(path: Path, rows: int, columns: int) -> None:

@@ -32,7 +32,7 @@ def test_valid_utf8_is_never_taken_for_gbk(read):
     for header in ["id,t °C,µm", "№,Белок %,Влага", "id,y,x"]:
         for name in ["Blé", "Репа", "São Paulo", "S"]:
             text = header + "".join(f"\n{name}{row},{row}.5,2.5" for row in range(40))
-            assert read(text).reading["encoding"] in ("ascii", "utf-8")
+            assert read(text).reading["encoding"] == "utf-8"
 
 
 def test_the_encoding_can_be_overruled(read):
