@@ -16,7 +16,7 @@ from simlab.errors import InputError, listed
 from simlab.tables.read.block import Block
 from simlab.tables.read.columns import Column, default_id, find_codes
 from simlab.tables.read.messages import no_column, not_a_number, refuse_extremes
-from simlab.tables.read.names import folded
+from simlab.tables.read.names import folded, quoted
 from simlab.tables.read.numerals import WORD
 from simlab.tables.read.wavelengths import find_spectrum
 
@@ -145,10 +145,10 @@ class Table:
         if not matches:
             raise no_column(self._title, name, self.columns, self._blocks)
         if len(matches) > 1 or matches[0] in self._repeated:
-            places = [self._columns[m].position + 1 for m in self._spellings[folded(name)]]
+            places = [self._columns[m].where for m in self._spellings[folded(name)]]
             raise InputError(
-                f"{self._title} has more than one column named '{name}' (columns "
-                f"{' and '.join(map(str, places))}). Rename or delete one."
+                f"{self._title} has more than one column named '{name}' ("
+                f"{' and '.join(places)}). Rename or delete one."
             )
         return matches[0]
 
@@ -312,10 +312,13 @@ class Table:
             if name in unsure:
                 raise InputError(
                     f"{self._title}: the numbers in '{name}' may be codes or measurements. Give "
-                    f"--text-columns '{name}' if they are codes, or --as-data '{name}' if not."
+                    f"--text-columns {quoted(name)} if they are codes, or "
+                    f"--as-data {quoted(name)} if not."
                 )
             if name in self._data or not (name in codes or column.holds_text or column.is_empty):
-                self._refuse_words(name, f"--text-columns '{name}' if the column holds labels")
+                self._refuse_words(
+                    name, f"--text-columns {quoted(name)} if the column holds labels"
+                )
                 found.append(name)
             else:
                 kind = "empty" if column.is_empty else "codes" if column.holds_numbers else "text"
@@ -419,8 +422,9 @@ class Table:
             return
         body, row = column.body, int(words.argmax())
         if body is self._blocks[0].body and not np.isfinite(body.values[row]).any():
-            remedies = (f"{body.option_to_skip(row)} if this is no sample", *remedies)
-            if row < 2 and body.turned is None:
+            remedies = (f"{body.option_to_skip(row)} if this is no sample",)
+            names = list(filter(None, body.row(row)))
+            if row < 2 and body.turned is None and len(set(names)) == len(names):
                 remedies = (f"--header-row {body.line(row)} if it names the columns", *remedies)
         word = body.cell(row, column.position)
         raise not_a_number(

@@ -162,7 +162,7 @@ def test_thousands_in_wavelength_headers(read, header, axis):
         (["950", "952", "954", "956 (ref)"], "column 7 looks like part of the spectrum"),
         (["950", "952", "a", "b", "958", "960"], "column 6 looks like part of the spectrum"),
         (["2020", *map(str, range(950, 960))], "'2020' of column 4 is a number far from"),
-        (["950", "952", "952", "956", "958"], "columns 5 and 6 are both at 952"),
+        (["950", "952", "952", "956", "958"], "column 5 and column 6 are both at 952"),
         (["a", "b"], "has no spectrum"),
     ],
 )

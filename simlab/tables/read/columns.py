@@ -42,6 +42,13 @@ class Column:
     def values(self) -> Floats:
         return self.body.values[:, self.position]
 
+    @property
+    def where(self) -> str:
+        """As in "column 7", or "line 7" if it is a row in the file."""
+        if self.body.turned is None:
+            return f"column {self.position + 1}"
+        return f"line {self.body.cells.lines[self.body.turned[self.position]]}"
+
     @cached_property
     def coded(self) -> tuple[Integers, Texts]:
         return self.body.coded(self.position)

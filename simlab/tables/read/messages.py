@@ -7,7 +7,7 @@ import numpy as np
 from simlab.arrays import Floats
 from simlab.errors import InputError, suggest
 from simlab.tables.read.block import Block
-from simlab.tables.read.names import SHORTEST_SERIES, axis_positions
+from simlab.tables.read.names import SHORTEST_SERIES, axis_positions, quoted
 from simlab.tables.read.numerals import NUMBER, TWO_READINGS, tidy
 
 LONGEST_QUOTE = 60
@@ -32,7 +32,7 @@ def not_a_number(
     if len(word) > LONGEST_QUOTE:
         word = f"{word[:LONGEST_QUOTE]}…"
     others = f", like {more} more in the column" if more else ""
-    options = ", or ".join([f"--missing-marks '{word}' if it means missing", *remedies])
+    options = ", or ".join([f"--missing-marks {quoted(word)} if it means missing", *remedies])
     return InputError(f"{place}: '{word}' is not a number{others}. Correct it, or give {options}.")
 
 
@@ -45,7 +45,7 @@ def refuse_extremes(values: Floats, place: Callable[[int, int], str]) -> None:
         value = repr(float(values[row, column]))
         cause = (
             f"is too large to compute with: the limit is {LARGEST:g}. Correct it, change the "
-            f"units, or give --missing-marks '{value}' if it means missing"
+            f"units, or give --missing-marks {quoted(value)} if it means missing"
             if sizes[column] > 1
             else "is the largest in its column, and too small to compute with: the limit is "
             f"{1 / LARGEST:g}. Change the units"

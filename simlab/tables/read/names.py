@@ -47,6 +47,11 @@ def folded(name: str) -> str:
     ).casefold()
 
 
+def quoted(text: str) -> str:
+    """Text as an option's value that can be pasted into a shell."""
+    return f'"{text}"' if "'" in text else f"'{text}'"
+
+
 def names_an_id(name: str) -> bool:
     return bool(ID_NAME.fullmatch(folded(name)) or CODE_NAME.fullmatch(name))
 

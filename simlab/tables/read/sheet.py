@@ -14,6 +14,7 @@ import numpy as np
 from simlab.arrays import Booleans, Floats, Integers
 from simlab.errors import InputError
 from simlab.tables.formula_escape import unescape
+from simlab.tables.read.names import quoted
 from simlab.tables.read.numerals import INVISIBLE, Notation, Texts
 
 MAX_CELLS = 100_000_000
@@ -118,7 +119,7 @@ class Sheet:
     def option_to_skip(self, row: int) -> str:
         if self.turned is None:
             return f"--skip-lines {self.line(row)}"
-        return f"--text-columns '{self.cell(row, 0) or self.where(row)}'"
+        return f"--text-columns {quoted(self.cell(row, 0) or self.where(row))}"
 
     def row(self, row: int) -> list[str]:
         if self.turned is None:

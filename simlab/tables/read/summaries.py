@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from simlab.arrays import Floats
-from simlab.tables.read.names import folded
+from simlab.tables.read.names import folded, quoted
 from simlab.tables.read.numerals import WORD
 from simlab.tables.read.sheet import Sheet
 
@@ -147,7 +147,8 @@ def _judge_closing_rows(body: Sheet, found: Summaries, as_data: Collection[str])
     for row in unsure[:1]:
         found.doubt = (
             f"{body.place(row)}: '{names[row]}' may be a statistic of the rows above. Give "
-            f"{body.option_to_skip(row)} if it is, or --as-data '{names[row]}' if it is a sample."
+            f"{body.option_to_skip(row)} if it is, or --as-data {quoted(names[row])} if it is "
+            "a sample."
         )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from simlab.errors import InputError
 from simlab.tables.read.columns import Column
-from simlab.tables.read.names import SHORTEST_SERIES, axis_positions, is_monotonic
+from simlab.tables.read.names import SHORTEST_SERIES, axis_positions, is_monotonic, quoted
 from simlab.tables.read.numerals import MISSING_MARKS, tidy
 
 FIGURE = re.compile(r"[0-9]{3,}(?:\.[0-9]+)?|[0-9]+\.[0-9]+")
@@ -29,21 +29,21 @@ def find_spectrum(title: str, columns: Mapping[str, Column], notes: list[str]) -
     for index in neighbours:
         if 0 <= index < len(cells) and _belongs(index, cells[index], axis):
             raise InputError(
-                f"{title}: column {cells[index].position + 1} looks like part of the spectrum, but "
+                f"{title}: {cells[index].where} looks like part of the spectrum, but "
                 f"its header '{cells[index].header}' is no wavelength like the others. Correct the "
-                f"header, or leave the column out with --text-columns '{names[index]}'."
+                f"header, or leave the column out with --text-columns {quoted(names[index])}."
             )
     if (end := _stray_end(axis)) is not None:
         raise InputError(
-            f"{title}: the header '{cells[end].header}' of column {cells[end].position + 1} is a "
+            f"{title}: the header '{cells[end].header}' of {cells[end].where} is a "
             "number far from the wavelengths, and out of their order. Correct it, or leave the "
-            f"column out with --text-columns '{names[end]}'."
+            f"column out with --text-columns {quoted(names[end])}."
         )
     seen: dict[float, int] = {}
     for index, wavelength in axis.items():
         if (first := seen.setdefault(wavelength, index)) != index:
             raise InputError(
-                f"{title}: columns {cells[first].position + 1} and {cells[index].position + 1} are "
+                f"{title}: {cells[first].where} and {cells[index].where} are "
                 f"both at {wavelength:g}. Delete one, or give the headers more digits."
             )
     rest = [name for index, name in enumerate(names) if index not in axis]

@@ -143,3 +143,10 @@ def test_input_past_the_limits_is_refused(read, tmp_path, monkeypatch):
     monkeypatch.setattr("simlab.tables.read.reader.MAX_FILE_BYTES", 10)
     with pytest.raises(InputError, match="the limit is"):
         read("x,y\n1,2\n3,4\n")
+
+
+@pytest.mark.parametrize("name", ["Temp (°C)", "Cd µg/kg", "°Brix", "protéines", "mean ± sd"])
+@pytest.mark.parametrize("rows", [4, 400])
+def test_a_western_file_with_one_odd_sign(read, name, rows):
+    text = f"id,{name}\r\n" + "".join(f"S{row},{row}.5\r\n" for row in range(rows))
+    assert read(text, saved_as="cp1252").columns == ["id", name]

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from simlab.errors import InputError
-from simlab.tables import ReadOptions, read_table
+from simlab.tables import ReadOptions, read_cells, read_table
 
 ROWS = [["Сорт", "产量", "x"], ["007", 1.234, 1e-20], ["NA", "2,5", 0.1 + 0.2], [12, "−3", 4]]
 NOTES = [["Sown in May"], ["Ask the lab"]]
@@ -144,3 +144,54 @@ def test_three_files_as_their_owners_saved_them(reference_data):
     )
     np.testing.assert_array_equal(table.matrix(table.spectrum()[1]), sheets["X"])
     np.testing.assert_array_equal(table.numbers("fat"), sheets["Y"]["fat"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        ([0.125, "25%", 0.375], [0.125, 0.25, 0.375]),
+        ([12.5, "25%", 37.5], [12.5, 25, 37.5]),
+        ([0.5, "0.6%", 0.8], [0.5, 0.6, 0.8]),
+        (["12.5%", "25%", "37.5%"], [12.5, 25, 37.5]),
+    ],
+)
+def test_a_column_with_per_cent_cells_has_one_scale(save_workbook, cells, values):
+    path = save_workbook({"S": [["id", "x"], *zip("abc", cells, strict=True)]})
+    assert read_table(path).numbers("x").tolist() == values
+
+
+def test_per_cent_that_fits_neither_scale_is_not_guessed(save_workbook):
+    path = save_workbook({"S": [["id", "x"], ["a", 0.125], ["b", "1%"], ["c", 0.375]]})
+    with pytest.raises(InputError, match=r"cell B3.*fractions or per cent"):
+        read_table(path).numbers("x")
+
+
+@pytest.mark.parametrize("engine", ["xlsxwriter", "openpyxl"])
+def test_a_formula_that_was_never_calculated_is_refused(tmp_path, engine):
+    frame = pd.DataFrame({"x": [1.5, 2.5], "y": [6, "=A3*4"]})
+    frame.to_excel(tmp_path / "a.xlsx", index=False, engine=engine)
+    with pytest.raises(InputError, match=r"never calculated: B3. Open the file"):
+        read_table(tmp_path / "a.xlsx")
+
+
+def test_hidden_rows_are_read_and_named(save_workbook):
+    book = openpyxl.load_workbook(path := save_workbook({"Notes": NOTES, "S": ROWS}))
+    book["S"].row_dimensions[3].hidden = True
+    book.save(path)
+    table = read_table(path)
+    assert len(table) == 3
+    assert "hidden rows, which were read like the others: 3." in table.notes[0]
+    assert read_table(path, ReadOptions(skip_lines=[3])).notes == []
+
+
+def test_cells_come_as_typed_or_as_shown(tmp_path, save_workbook):
+    typed = ["0.049 (0.003)", "96.0%", ".303", "0.50", "NA"]
+    lines = ["# From Table 8", "n,published", *(f"20,{cell}" for cell in typed), "", "Total,"]
+    (tmp_path / "a.csv").write_text("\n".join(lines), encoding="utf-8")
+    cells = read_cells(tmp_path / "a.csv")
+    assert cells["published"].to_dict() == dict(zip([3, 4, 5, 6, 7, 9], [*typed, ""], strict=True))
+
+    book = openpyxl.load_workbook(path := save_workbook({"S": [list("abc"), [0.96, 0.5, 0.25]]}))
+    book["S"]["A2"].number_format, book["S"]["B2"].number_format = "0.0%", "0.00"
+    book.save(path)
+    assert read_cells(path).loc[2].tolist() == ["96.0%", "0.50", "0.25"]

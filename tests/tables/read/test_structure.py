@@ -1,0 +1,147 @@
+"""A name alone drops nothing, and values can prove a code or a statistic in any language."""
+
+import numpy as np
+import pytest
+
+from simlab.errors import InputError
+
+NAMES = ["Alder", "Birch", "Cedar", "Dune", "Elm", "Fern", "Gale", "Hazel", "Ivy", "Juno"]
+SCATTERED = [61115, 67304, 62882, 64789, 60021, 69340, 65518, 63007, 68462, 66250]
+YIELDS = np.random.default_rng(0).normal(50, 6, (10, 3)).round(1)
+
+
+def columns(**named):
+    rows = zip(*([name, *cells] for name, cells in named.items()), strict=True)
+    return "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+def trial(*closing):
+    text = columns(variety=NAMES, a=YIELDS[:, 0], b=YIELDS[:, 1], c=YIELDS[:, 2])
+    return text + "".join(",".join(map(str, [name, *row])) + "\n" for name, row in closing)
+
+
+@pytest.mark.parametrize("name", ["", "Unnamed: 0", "...1", "rownames"])
+def test_row_names_that_are_numbers_are_the_ids(read, name):
+    table = read(columns(**{name: SCATTERED}, x=YIELDS[:, 0]))
+    assert (table.ids(), table.variables()) == (list(map(str, SCATTERED)), ["x"])
+
+
+@pytest.mark.parametrize("name", ["PI number", "GID", "Seed lot", "品种代号", "Kenn-Nr.", "№ ВИР"])
+@pytest.mark.parametrize("replicates", [1, 3])
+def test_whole_numbers_left_of_the_names_are_codes(read, name, replicates):
+    cells = {name: SCATTERED, "Sorte": NAMES, "x": YIELDS[:, 0].tolist()}
+    assert read(columns(**{k: v * replicates for k, v in cells.items()})).variables() == ["x"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        columns(n=SCATTERED, x=YIELDS[:, 0], name=NAMES),
+        columns(n=SCATTERED, sex=["f", "m"] * 5, x=YIELDS[:, 0]),
+        columns(name=NAMES, n=SCATTERED, remark=NAMES, x=YIELDS[:, 0]),
+    ],
+)
+def test_other_whole_numbers_are_measurements(read, text):
+    assert read(text).variables() == ["n", "x"]
+
+
+@pytest.mark.parametrize("name", ["run", "block", "index", "year", "NO", "row", "group", "делянка"])
+@pytest.mark.parametrize("rows", [10, 40, 200])
+def test_a_trait_named_like_a_code_is_kept(read, name, rows):
+    rng = np.random.default_rng(rows)
+    cells = {"x": rng.random(rows), name: rng.normal(60, 9, rows).astype(int)}
+    assert read(columns(**cells)).variables() == ["x", name]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("Wiederholung", [1, 2, 3] * 4),
+        ("Bloque", [1] * 6 + [2] * 6),
+        ("Lfd. Nr", range(1, 13)),
+        ("rep", [1, 2, 3, 1, 2, 1, 2, 3, 4, 1, 2, 3]),
+        ("plot", [203, 101, 104, 202, 301, 102, 303, 201, 304, 103, 204, 302]),
+        ("site", [7, 31, 31, 7, 12, 12, 7, 31, 12, 7, 12, 31]),
+        ("Year", [2019] * 11 + [2021]),
+    ],
+)
+def test_values_that_count_or_repeat_are_codes(read, name, cells):
+    text = columns(x=np.arange(12) + 0.5, **{name: cells})
+    assert (read(text).variables(), read(text).labels()) == (["x"], [name])
+    assert read(text, as_data=[name]).variables() == ["x", name]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["LSD 5%", "l.s.d. (P=0.05)", "CV (%)", "C.V.", "НСР05", "НІР05", "SEm±", "GD 5%", "DMS 0.05"],
+)
+@pytest.mark.parametrize("mean", [None, "Trial mean"])
+def test_a_statistic_far_from_the_rows_above_is_no_sample(read, name, mean):
+    table = read(trial(*[(mean, [47, 55, 46])] * bool(mean), (name, [7, 9, 8])))
+    assert table.ids() == NAMES
+    table.matrix(table.variables())
+    assert f"({name})" in table.usage.partition("Left out")[2]
+
+
+@pytest.mark.parametrize("name", ["Gesamt", "Moyenne", "합계", ""])
+@pytest.mark.parametrize("statistic", [np.sum, np.mean])
+def test_an_exact_sum_or_mean_needs_no_known_name(read, name, statistic):
+    closing = [(name, statistic(YIELDS, axis=0).round(2)), ("Écart-type", [5.1, 4.2, 6.3])]
+    assert read(trial(*closing)).ids() == NAMES
+
+
+@pytest.mark.parametrize("name", ["Total", "Mean", "Max", "SD", "CD 104", "Fertiliser 50%"])
+def test_a_sample_named_like_a_statistic_is_kept_and_mentioned(read, name):
+    table = read(trial((name, [47, 55, 46])))
+    assert table.ids() == [*NAMES, name]
+    assert "so it was kept" in table.notes[0]
+
+
+def test_a_series_of_treatments_and_a_centre_point_are_samples(read):
+    doses = columns(
+        dose=[f"NaCl {5 * k}%" for k in range(5)], x=[50, 51, 49, 50, 2], y=[9, 8, 9, 8, 1]
+    )
+    assert (len(read(doses)), read(doses).notes) == (5, [])
+    assert len(read(columns(p=list("abcde"), x=[0, 0, 2, 2, 1], y=[0, 2, 0, 2, 1]))) == 5
+
+
+@pytest.mark.parametrize(
+    "closing", [("Grenzdifferenz", [7, 9, 8]), ("CV (%)", [47, 55, 46]), ("Total", [90, 95, 99])]
+)
+def test_a_closing_row_with_two_readings_is_not_guessed(read, closing):
+    with pytest.raises(InputError, match=r"line 12.*--skip-lines 12.*--as-data"):
+        read(trial(closing)).ids()
+    assert read(trial(closing), as_data=[closing[0]]).ids()[-1] == closing[0]
+
+
+def test_the_usage_names_what_was_used_and_what_was_not(read):
+    text = "No.,variety,a,b,remark,c\n1,A,1.5,2,dry,7\n2,B,2.5,,,7\n3,C,4,3,,7\n,Total,8,5,,21\n"
+    table = read(text)
+    table.ids(), table.matrix(table.variables(), allow_missing=True)
+    table.leave_out("a gap", rows=[1])
+    table.leave_out("constant", columns=["c"])
+    assert table.usage == (
+        "trial.csv: used 2 rows, named by variety, and 2 columns: a, b. Left out: line 5 (Total); "
+        "line 3 (a gap); No. (codes); remark (text); c (constant)."
+    )
+
+
+def test_only_columns_of_numbers_become_samples(read):
+    text = "otu,s1,s2,blank,s3,taxonomy\no1,4,2,,5,Bacteria\no2,0,4,,1,Archaea\no3,7,1,,2,Archaea\n"
+    table = read(text, samples_in="columns")
+    assert table.ids() == ["s1", "s2", "s3"]
+    assert table.matrix(table.variables()).tolist() == [[4, 0, 7], [2, 4, 1], [5, 1, 2]]
+    assert table.usage.endswith("Left out: columns blank, taxonomy.")
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [(["1", "1e300", "2"], "line 3.*too large"), (["1e-300", "0", "3e-300"], "line 4.*too small")],
+)
+def test_extreme_values_are_refused_by_cell(read, cells, message):
+    with pytest.raises(InputError, match=message):
+        read(columns(x=cells, y=[1, 2, 4])).matrix(["y", "x"])
+
+
+def test_one_tiny_value_is_as_good_as_zero(read):
+    assert read("p,x\n0.5,1\n1e-300,2\n").numbers("p").tolist() == [0.5, 1e-300]
