@@ -125,6 +125,7 @@ def replay(context: click.Context, /, folder: Path, row: int, debug: bool, **giv
         try:
             click.echo(f"{what}, gave:\n{call()}")
         except Exception as error:
+            error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
             click.echo(f"{what}, raised:\n{user_traceback(error)}")
             if debug:
                 import pdb

@@ -131,14 +131,17 @@ class Estimands:
         only_rates : bool
             Whether they are all rates.
         """
-        found = [pair for each in self.accumulators for pair in self.measures(each, names).items()]
-        # A resampled error is itself uncertain by a few per cent, so it must pass with a margin.
-        errors = [
-            _cautious(each) if name in RATES else each.mcse * (1.1 if name in self._own else 1)
-            for name, each in found
-        ]
+        errors, rates = [], []
+        for estimand, accumulator in self.accumulators.items():
+            # An error that rests on a few large estimates is as uncertain as their spread is.
+            spread = accumulator.measures().get("empirical_se")
+            margin = 1 + spread.mcse / spread.value if spread and spread.value else 1
+            for name, each in self.measures(estimand, names).items():
+                resampling = 1.1 if name in self._own else 1
+                errors.append(_cautious(each) if name in RATES else each.mcse * margin * resampling)
+                rates.append(name in RATES)
         largest = math.inf if any(map(math.isnan, errors)) else max(errors, default=0.0)
-        return largest, bool(found) and all(name in RATES for name, _ in found)
+        return largest, bool(rates) and all(rates)
 
 
 def _cautious(rate: Measure) -> float:
