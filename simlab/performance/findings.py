@@ -15,6 +15,7 @@ from simlab.performance.words import MOST_NAMED, condition_name, in_sentence, jo
 _COMPARED = ("mean_estimate", "bias", "empirical_se", "rmse", "coverage", "width", "rejection")
 _SLIGHT = 0.05  # Of the measure, or for a mean, of the SD of what is averaged.
 _MANY_FAILURES = 0.01
+_MOST_FAILING = 2  # Methods that get a warning of their own.
 
 
 class _Question(NamedTuple):
@@ -133,7 +134,11 @@ def _differences(result: Performance, method: str, rows: Frame, limit: float) ->
             continue
         parts = [
             f"{side} by{' up to' * (len(some) > 1)} {_largest(some)}"
-            + f" {_how_many(result, some, own)}" * (len(own) > 1)
+            + (
+                f" {_how_many(result, some, own)}"
+                if len(some) > 1
+                else _where(result, some.iloc[0])
+            )
             for side, some in (("lower", real[real["z"] < 0]), ("higher", real[real["z"] > 0]))
             if len(some)
         ]
@@ -196,7 +201,8 @@ def failures(result: Performance) -> str:
 def doubts(result: Performance) -> Iterator[str]:
     rows = result.tables["performance"]
     failed = rows[(rows["measure"] == "failures") & (rows["value"] > _MANY_FAILURES)]
-    for method, own in list(failed.groupby("method", sort=False))[:MOST_NAMED]:
+    failing = list(failed.sort_values("value", ascending=False).groupby("method", sort=False))
+    for method, own in failing[:_MOST_FAILING]:
         worst = own.loc[own["value"].idxmax()]
         told = f"{method} failed in {worst['value']:.1%} of the replicates{_where(result, worst)}."
         if own["value"].min() < 1:
@@ -208,6 +214,11 @@ def doubts(result: Performance) -> Iterator[str]:
                 f"from {rate['value_min']:.3f} to {rate['value_max']:.3f}."
             )
         yield told
+    if others := [str(method) for method, _ in failing[_MOST_FAILING:]]:
+        yield (
+            f"{joined(others)} also failed in over {_MANY_FAILURES:.0%} of a condition's "
+            "replicates. In performance.csv, value_min and value_max bound the rates."
+        )
     spreads = rows[rows["measure"].isin(["empirical_se", "model_se"])]
     # Normal estimates give a relative error of 1/√(2R), and one wild replicate gives 1/2.
     wild = spreads["mcse"] / spreads["value"] > np.fmax(0.1, 3 / np.sqrt(2 * spreads["replicates"]))

@@ -22,10 +22,9 @@ def in_sentence(measure: str) -> str:
 
 
 def condition_name(values: Mapping[str, Any]) -> str:
-    """As "n = 100, rising". A scenario, method or estimand stands for itself."""
+    """As "Cox, n = 100, scenario = rising". A method's name stands for itself."""
     texts = {key: level_text(value) for key, value in values.items()}
-    named = ("scenario", "method", "estimand")
-    return ", ".join(text if key in named else f"{key} = {text}" for key, text in texts.items())
+    return ", ".join(text if key == "method" else f"{key} = {text}" for key, text in texts.items())
 
 
 def level_text(value: object) -> str:

@@ -91,7 +91,7 @@ def test_failures_and_wild_estimates_are_told():
         "0 of 500",
         "500 of 500",
     ]
-    fragile, broken, wild = parts["warnings"]
+    broken, fragile, wild = parts["warnings"]
     assert fragile.startswith("Fragile failed in 10.0%")
     assert broken.startswith("Broken failed in 100.0%")
     assert "dominate the results of Wild." in wild

@@ -11,6 +11,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from simlab.errors import InputError, listed, suggest
 from simlab.figures.plot import Plot
 
@@ -23,7 +25,7 @@ MOST_LINES = 8
 
 # No key has these names. LOW and HIGH end the value's 95% Monte Carlo interval.
 VALUE, LOW, HIGH, NOMINAL = " value", " low", " high", " nominal"
-GRIDS = "simlab.figures.plots.grids"
+LINES = "simlab.figures.plots.lines"
 _Z = 1.96
 
 
@@ -102,15 +104,23 @@ def line_plots(
     if colour and cells[colour].dtype == "category":
         series = cells[colour].cat.categories.tolist()
     return [
-        Plot(stem, caption + part, f"{GRIDS}:lines", rows, label, places, series)
+        Plot(stem, caption + part, f"{LINES}:lines", rows, label, places, series)
         for stem, part, rows in pages(name, cells, places.facets)
     ]
+
+
+def loop_order(cells: pd.DataFrame, places: Arrangement) -> str:
+    """For a nested loop's caption: each key's levels, as its steps rise."""
+    keys = [key for key in places.keys if key != places.colour]
+    each = (f"{key}: {listed(map(level_name, levels_of(cells[key])), 100)}" for key in keys)
+    return f"The steps in the last panel rise through {'; and '.join(each)}."
 
 
 def pages(
     name: str, table: pd.DataFrame, facets: Sequence[str], panels: int = MOST_PANELS
 ) -> Iterator[tuple[str, str, pd.DataFrame]]:
     """Each page's file stem, the end of its caption, and its rows."""
+    table = nested(table, facets)
     page = (
         table.groupby(list(facets), sort=False, observed=True).ngroup() // panels
         if facets
@@ -123,6 +133,12 @@ def pages(
     for number, (_, rows) in enumerate(table.groupby(page), start=1):
         stem = f"{name}_{number}" if number > 1 else name
         yield stem, f" Part {number} of {count}.", rows.reset_index(drop=True)
+
+
+def nested(table: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
+    """The rows in the order of the keys' levels, the last key changing fastest."""
+    codes = [table[key].factorize(sort=is_numeric(table[key]))[0] for key in reversed(keys)]
+    return table.take(np.lexsort(codes)).reset_index(drop=True) if keys else table
 
 
 def largest_error(cells: pd.DataFrame) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from simlab.figures import canvas
-from simlab.figures.plots.arrangement import level_label
+from simlab.figures.plots.arrangement import level_label, nested
 from simlab.figures.text.measure import wrapped
 
 Panels = list[tuple[Any, pd.DataFrame]]
@@ -20,29 +20,32 @@ def panels_by(
     table: pd.DataFrame,
     facets: Sequence[str],
     *,
-    share_y: bool = False,
     aspect: float | None = None,
+    **options: Any,
 ) -> tuple[Figure, Panels]:
     """A titled panel for each combination of the facets, with its rows.
 
     Where the last facet's levels make whole rows, the other facets are named once, beside each.
+    The options are those of `new_figure`.
     """
+    table = nested(table, facets)
     groups = (
         list(table.groupby(list(facets), sort=False, observed=True)) if facets else [((), table)]
     )
     count, names = len(groups), [list(map(level_label, facets, values)) for values, _ in groups]
     columns = 2 if count == 4 else min(count, 3 if count <= 9 else _MOST_COLUMNS)
     across = table[facets[-1]].nunique() if len(facets) > 1 else 1
-    if 1 < across <= _MOST_COLUMNS and count % across == 0 and count <= _MOST_ROWS * across:
+    across = max(each for each in range(1, _MOST_COLUMNS + 1) if across % each == 0)
+    if across > 1 and count % across == 0 and count <= _MOST_ROWS * across:
         columns = across
         aspect = 0.55 if across == 2 and count > 4 else aspect
     figure, panels = canvas.new_figure(
-        1, columns, panels=count, share_y=share_y, aspect=aspect if count > 1 else None
+        1, columns, panels=count, aspect=aspect if count > 1 else None, **options
     )
     # Or the last number of one axis would run into the first of the next.
     figure.set_layout_engine("constrained", wspace=0.06)
     rows, columns = panels[0].get_gridspec().get_geometry()
-    beside = columns == across > 1 and all(
+    beside = min(columns, len(facets)) > 1 and all(
         own[:-1] == names[index - index % columns][:-1] for index, own in enumerate(names)
     )
     # A narrow panel's title would otherwise break between a key and its value.

@@ -9,8 +9,8 @@ import pandas as pd
 
 from simlab.figures.plot import Plot
 from simlab.figures.plots.arrangement import (
-    GRIDS,
     HIGH,
+    LINES,
     LOW,
     MOST_PANELS,
     NOMINAL,
@@ -19,6 +19,7 @@ from simlab.figures.plots.arrangement import (
     arrange,
     file_stem,
     line_plots,
+    loop_order,
     pages,
     with_interval,
     with_names,
@@ -31,7 +32,6 @@ from simlab.results import Result
 __all__ = ["performance_plots"]
 
 _ESTIMATES = "simlab.figures.plots.replicates"
-_MOST_ZIP_PANELS = 24
 _MOST_ROWS = 6
 _MOST_ZIP_PAGES = 2
 _MOST_OWN = 2
@@ -79,8 +79,8 @@ def performance_plots(result: Result) -> Iterator[Plot]:
         wanted = measure in main and (len(plots) == 1 or not loop or chosen.get("facets"))
         yield from _requested(plots, not wanted)
     if panels := [(measure_name(m), cells[m]) for m in main if m in cells]:
-        caption = "The main measures in every condition. The last panel says which that is."
-        plot = Plot("nested_loop", caption, f"{GRIDS}:nested_loop", panels, places)
+        caption = f"Nested-loop plot of every condition. {loop_order(rows, places)}"
+        plot = Plot("nested_loop", caption, f"{LINES}:nested_loop", panels, places)
         yield from _requested([plot] * (places.x != places.colour), not loop)
     if estimates is not None and len(estimates) and not result.runs:
         plots = list(_replicate_plots(result, estimates.astype(methods), keys))
@@ -147,7 +147,7 @@ def _replicate_plots(result: Result, estimates: pd.DataFrame, keys: list[str]) -
     facets = [key for key in keys if key != "method" and estimates[key].nunique() > 1] + ["method"]
     methods = estimates["method"].nunique()
     # A page has a row for each condition, with the methods across.
-    conditions = MOST_PANELS if methods == 1 else min(_MOST_ROWS, _MOST_ZIP_PANELS // methods or 1)
+    conditions = MOST_PANELS if methods == 1 else _MOST_ROWS // math.ceil(methods / 4) or 1
     # An axis may have an output's name, which then ends in _outcome.
     names = ("estimate", "se", "df", "low", "high", "truth")
     columns = {f"{name}_outcome" if name in keys else name: f" {name}" for name in names}

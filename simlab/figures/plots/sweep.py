@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from simlab.figures.plot import Plot
 from simlab.figures.plots.arrangement import (
-    GRIDS,
+    LINES,
     MOST_LINES,
     MOST_PANELS,
     VALUE,
@@ -18,6 +18,7 @@ from simlab.figures.plots.arrangement import (
     is_numeric,
     largest_error,
     line_plots,
+    loop_order,
     pages,
     with_interval,
     with_names,
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 __all__ = ["quantile_plots", "sweep_plots"]
 
 MOST_OUTCOMES = 12
+_GRIDS = "simlab.figures.plots.grids"
 _PERFORMANCE = {"bias": "Bias of", "rmse": "RMSE of", "coverage": "Interval coverage of"}
 
 
@@ -121,8 +123,9 @@ def _lines(
     panels = len(cells.drop_duplicates(places.facets)) if places.facets else 1
     if panels <= MOST_PANELS or chosen.get("facets"):
         return line_plots(name, label, cells, places)
-    caption = f"{label} in every cell, as a nested loop. {largest_error(cells)}"
-    return [Plot(name, caption, f"{GRIDS}:nested_loop", [(label, cells)], places)]
+    caption = f"{label} in every cell, as a nested loop. {loop_order(cells, places)}"
+    caption += f" {largest_error(cells)}"
+    return [Plot(name, caption, f"{LINES}:nested_loop", [(label, cells)], places)]
 
 
 def _heat_maps(name: str, outcome: str, cells: pd.DataFrame, places: Arrangement) -> list[Plot]:
@@ -134,7 +137,7 @@ def _heat_maps(name: str, outcome: str, cells: pd.DataFrame, places: Arrangement
     finite = cells[VALUE][cells[VALUE].abs() < math.inf]
     limits = (finite.min(), finite.max()) if finite.min() < finite.max() else None
     plots = [
-        Plot(stem, caption + part, f"{GRIDS}:heat_maps", rows, outcome, places, limits)
+        Plot(stem, caption + part, f"{_GRIDS}:heat_maps", rows, outcome, places, limits)
         for stem, part, rows in pages(name, cells, facets)
     ]
     # A few names, such as methods, are compared better by the line plot.
@@ -150,5 +153,5 @@ def _histograms(name: str, outcome: str, bins: pd.DataFrame, places: Arrangement
     caption = f"Distribution of {outcome} over the replicates."
     if keys and len(rows.drop_duplicates(keys)) > MOST_PANELS:
         caption += " Each row is one cell's histogram, shaded relative to its tallest bar."
-        return Plot(name, caption, f"{GRIDS}:histogram_rows", rows, outcome, keys)
-    return Plot(name, caption, f"{GRIDS}:histograms", rows, outcome, keys)
+        return Plot(name, caption, f"{_GRIDS}:histogram_rows", rows, outcome, keys)
+    return Plot(name, caption, f"{_GRIDS}:histograms", rows, outcome, keys)

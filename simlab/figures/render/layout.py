@@ -143,6 +143,8 @@ def _fit_text(axes: Any, wording: dict[str, str], *, settled: bool = True) -> bo
     if axes.name == "rectilinear":
         spec = axes.get_subplotspec()
         rows, columns = spec.get_gridspec().get_geometry() if spec else (1, 1)
+        if len(axes.get_shared_y_axes().get_siblings(axes)) > 1:
+            columns = 1  # One set of names serves the whole row.
         for axis, key, length, depth in (
             (axes.xaxis, "x", width, 0.3 * page_height / rows),
             (axes.yaxis, "y", height, 0.42 * page_width / columns),

@@ -195,8 +195,17 @@ def _errors(floats: dict[str, Floats]) -> dict[str, Floats]:
             if owner:
                 with np.errstate(invalid="ignore"):
                     quarter_width = floats[f"{prefix}high"] / 4 - floats[name] / 4
-                errors[name] = errors[f"{prefix}high"] = errors.setdefault(owner, quarter_width)
+                error = errors.setdefault(owner, _not_too_fine(quarter_width, floats[owner]))
+                errors[name] = errors[f"{prefix}high"] = error
     return errors
+
+
+def _not_too_fine(errors: Floats, values: Floats) -> Floats:
+    """An interval that is pressed against a bound earns at most two digits more than the rest."""
+    with np.errstate(all="ignore"):
+        shares = errors / np.abs(values)
+        known = shares[np.isfinite(shares)]
+        return np.maximum(errors, np.abs(values) * np.median(known) / 100) if len(known) else errors
 
 
 def _owner(prefix: str, before: Sequence[str], names: Sequence[str]) -> str | None:

@@ -94,3 +94,20 @@ def test_a_row_of_panels_is_named_once_and_keys_can_be_renamed(drawn):
 def test_a_rates_bar_stays_between_0_and_1():
     _, plots = study(change=lambda rows: rows.assign(se=100.0))
     assert plots["coverage"].args[0][" high"].tolist() == [1, 1]
+
+
+def test_panels_follow_the_order_of_the_facets(drawn):
+    _, plots = study(config={"figures": {"facets": ["b", "a"]}}, a="xy", b=[2, 1], n=[1, 2])
+    page = drawn(plots["bias"])
+    titles = [axes.get_title("left")[4:] for axes in page.axes]
+    assert titles == ["a = x", "a = y"] * 2
+    assert [text.get_text() for axes in page.axes for text in axes.texts] == ["b = 1", "b = 2"]
+
+
+def test_long_names_go_down_the_page_whole(drawn):
+    names = [f"sizes 4, 8 and {size}; SDs 3, 2 and 1" for size in range(10, 20)]
+    _, plots = study(config={"figures": {"x": "scenario"}}, scenario=names, n=[1, 2, 3])
+    page = drawn(plots["coverage"])
+    assert set(names) <= {text.replace("\n", " ") for text in page.texts}
+    assert page.faults == []
+    assert all(name in plots["nested_loop"].caption for name in names)

@@ -75,3 +75,9 @@ def test_a_column_is_rounded_as_its_values_are_singly():
     values, errors = rng.choice(sizes, (2, 20_000)) * [rng.choice([-1, 1], 20_000), [1] * 20_000]
     cells = [row[0] for row in rounded(pd.DataFrame({"mean": values, "mcse": errors}))]
     assert cells == list(map(format_number, values.tolist(), errors.tolist()))
+
+
+def test_an_interval_against_a_bound_does_not_widen_its_column():
+    grades = {"grade": [1.174, 2.5, 4.999999972], "low": [1.1, 2.3, 4.9999997]}
+    rows = rounded(pd.DataFrame(grades | {"high": [1.3, 2.7, 4.999999997]}))
+    assert [row[0] for row in rows] == ["1.174", "2.50", "5.0000"]
