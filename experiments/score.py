@@ -33,8 +33,8 @@ MOST_NAMED = 80
 DRAW = "simlab.figures.plots.scoring:"
 CAPTIONS = {
     "ranking": "The nearest first, up to a thousand. low and high bound the interval. distance is "
-    "the squared Mahalanobis distance, and main_trait has the largest share of it. plain_distance "
-    "is the sum of squared differences in SDs, which ignores correlation.",
+    "the squared Mahalanobis distance, and main_trait has the largest share of it. Against a "
+    "standard, plain_distance is the sum of squared differences in SDs, which ignores correlation.",
     "disagreements": "Where the plain distance ranks very differently, and the correlation that "
     "does most to explain it.",
     "means": "The groups' means, less the effects of any blocks.",

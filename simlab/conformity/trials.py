@@ -72,6 +72,7 @@ def scoring_trial(
     p: int,
     n: int,
     replicates: int = 1,
+    error: float = REPLICATE_ERROR,
     missing: float = 0.0,
     distribution: Distribution = "normal",
     surface: Surface | None = None,
@@ -79,8 +80,9 @@ def scoring_trial(
     """Score mixtures of known λ against one simulated table of n items, and give bias and coverage.
 
     The standard lies at the `centre` or `far` out, and ten new rows are scored; or a `pair` inside
-    the table is, one for each hundred rows. With `replicates`, the items are groups, and the one
-    scored is in the table. With a `surface`, the paper's way is tried on the same distances.
+    the table is, one for each hundred rows. With `replicates`, the items are groups, whose rows
+    scatter by `error` SDs, and the one scored is in the table. With a `surface`, the paper's way
+    is tried on the same distances.
     """
     population = Population(p, distribution, correlation=0.5, spread=10)
     items = population.draw(rng, n)
@@ -95,7 +97,7 @@ def scoring_trial(
 
     rows, groups = items.repeat(replicates, axis=0), None
     if replicates > 1:
-        rows += REPLICATE_ERROR * (population.draw(rng, len(rows)) - population.centre)
+        rows += error * (population.draw(rng, len(rows)) - population.centre)
         groups = np.arange(n).repeat(replicates)
     rows[rng.random(rows.shape) < missing] = np.nan
 

@@ -146,13 +146,16 @@ class Surface(Readable):
             self.conformity(0.25 * law.quantile(shares), p).mean()
             for law in (self.law(p), replace(self.law(p), n=max(n, p + 2)))
         )
-        if abs(here - calibrated) <= SMALL_BIAS and abs(here - 0.5) <= _LARGE_BIAS:
-            return ""
-        design = "a known covariance" if self.n == "known" else f"n = {self.n}"
-        return (
-            f"The surface was calibrated for {design}. With n = {n} and p = {p} it would read a "
-            f"true 0.5 as {here:.2f}. Calibrate one for this n and p."
-        )
+        if abs(here - calibrated) > SMALL_BIAS:
+            design = "a known covariance" if self.n == "known" else f"n = {self.n}"
+            return (
+                f"The surface was calibrated for {design}. With n = {n} and p = {p}, its reading "
+                f"of a true 0.5 moves from {calibrated:.2f} to {here:.2f}, and its intervals fail. "
+                "Calibrate one for this n."
+            )
+        if abs(here - 0.5) > _LARGE_BIAS:
+            return f"At p = {p} the surface reads a true 0.5 as {here:.2f}. Fit a better formula."
+        return ""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=2) + "\n"

@@ -8,7 +8,7 @@ import numpy as np
 from simlab.arrays import Floats, Integers
 from simlab.conformity.scoring.clusters import Clusters
 from simlab.conformity.scoring.pairs import Pairs
-from simlab.conformity.scoring.scores import Scored
+from simlab.conformity.scoring.scores import Scored, Scores
 
 Columns: TypeAlias = dict[str, Any]
 
@@ -40,8 +40,10 @@ def score_tables(
         "main_share": share,
     }
     counted = {"traits": scored.trait_counts} if np.isnan(scored.prepared.items).any() else {}
-    _, plain_ranks = _ranks(scored.plain_distance, standard)
-    plain = {"plain_distance": scored.plain_distance, "plain_rank": plain_ranks}
+    plain: Columns = {}
+    if isinstance(scored, Scores):
+        plain["plain_distance"] = scored.plain_distance
+        plain["plain_rank"] = _ranks(scored.plain_distance, standard)[1]
     entries |= counted | plain
 
     nearest, p = order[:MAX_RANKED], len(used) - 1
@@ -61,8 +63,8 @@ def score_tables(
     }
     ranking = {name: entries[name][nearest] for name in shown}
     tables = {"ranking": ranking, stem: entries, "drivers": drivers}
-    if "id" in keys and len(surprising := _surprising(ranks, plain_ranks)):
-        nearer = ranks < plain_ranks
+    if plain and len(surprising := _surprising(ranks, plain["plain_rank"])):
+        nearer = ranks < plain["plain_rank"]
         tables["disagreements"] = {
             name: entries[name][surprising] for name in (*keys, "rank", "plain_rank")
         } | {"reason": [_reason(scored, entry, nearer[entry]) for entry in surprising]}

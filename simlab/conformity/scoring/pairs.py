@@ -33,7 +33,7 @@ from simlab.frames import Frame, frame
 
 MAX_ITEMS = 10_000
 _BATCH = 2**14
-# Rows of a separate reference whose pairs give the centre and the bounds.
+# The most rows whose pairs give the centre and the bounds.
 _REFERENCE_ROWS = 500
 
 
@@ -153,7 +153,7 @@ def score_pairs(
     >>> from simlab import datasets
     >>> wine = datasets.load("wine").select_dtypes("float")
     >>> score_pairs(wine[:4], reference=wine).to_frame().shape
-    (6, 6)
+    (6, 5)
     """
     tails(level)
     prepared = _checked(
@@ -230,7 +230,7 @@ def _against_other_pairs(prepared: Prepared, distance: Floats, level: float) -> 
     n, p = sample.rows.shape
     ratios = usual = _left_out(items, prepared.own, sample, distance)
     members = items
-    if len(items) != n or (prepared.own < 0).any():
+    if len(items) != n or n > _REFERENCE_ROWS or (prepared.own < 0).any():
         # Even steps through the rows' leverages keep the tails, whatever the rows' order.
         order = np.argsort(squared_norms((sample.rows - sample.centre) @ sample.root))
         count = min(n, _REFERENCE_ROWS)
@@ -250,7 +250,8 @@ def _against_other_pairs(prepared: Prepared, distance: Floats, level: float) -> 
     )
     estimates, power = np.empty((3, len(ratios))), scatter(items)
     for row, scale in zip(estimates, (centre, *(bound**power for bound in bounds)), strict=True):
-        row[:] = 1 - ratios / scale
+        np.divide(ratios, -scale, out=row)
+        row += 1
     if not (error := prepared.error):
         return estimates
     for span, a, b in _batches(len(items)):

@@ -58,21 +58,8 @@ class Scored(Tabular):
         items = self.prepared.items
         return frame(dict(zip(self.prepared.names, items.T, strict=True)), self.prepared.index)
 
-    @cached_property
-    def plain_distance(self) -> Floats:
-        """The sum of squared differences in SDs, which takes no account of correlation.
-
-        Where traits are missing, it is scaled up to the full number.
-        """
-        distances, p = np.empty(np.size(self.distance)), len(self.traits.kept)
-        for batch in batches(len(distances), p):
-            differences = self.differences(batch) / self.prepared.sample.sd
-            seen = np.sum(~np.isnan(differences), axis=1)
-            distances[batch] = np.nansum(differences**2, axis=1) * p / np.where(seen, seen, np.nan)
-        return distances
-
     def _columns(self) -> dict[str, Floats]:
-        names = "distance", "conformity", "low", "high", "unclipped", "plain_distance"
+        names = "distance", "conformity", "low", "high", "unclipped"
         return {name: np.atleast_1d(getattr(self, name)) for name in names}
 
     def _heading(self) -> str:
@@ -144,9 +131,22 @@ class Scores(Scored):
         """How many traits each item shares with the standard."""
         return np.asarray(np.sum(~np.isnan(self.prepared.items) & ~np.isnan(self.standard), axis=1))
 
+    @cached_property
+    def plain_distance(self) -> Floats:
+        """The sum of squared differences in SDs, which takes no account of correlation.
+
+        Where traits are missing, it is scaled up to the full number.
+        """
+        distances, p = np.empty(np.size(self.distance)), len(self.traits.kept)
+        for batch in batches(len(distances), p):
+            differences = self.differences(batch) / self.prepared.sample.sd
+            seen = np.sum(~np.isnan(differences), axis=1)
+            distances[batch] = np.nansum(differences**2, axis=1) * p / np.where(seen, seen, np.nan)
+        return distances
+
     def to_frame(self) -> Frame:
         """Each item's distance, conformity and interval, under the input's index or groups."""
-        return frame(self._columns(), self.prepared.index)
+        return frame(self._columns() | {"plain_distance": self.plain_distance}, self.prepared.index)
 
     def differences(self, entries: Integers | slice = slice(None)) -> Floats:
         """Each row less the standard, of shape (entries, kept traits).
@@ -202,7 +202,8 @@ def score(
     -------
     Scores
         `distance`, `conformity`, `low`, `high` and `unclipped`, each of shape (m,), or numbers for
-        one row. `to_frame()` gives them as a table, and `contributions()` splits the distances.
+        one row. `to_frame()` gives them as a table, `contributions()` splits the distances, and
+        `means` has the groups' adjusted means.
 
     References
     ----------

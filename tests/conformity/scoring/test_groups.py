@@ -47,7 +47,7 @@ def test_any_effect_of_an_environment_changes_no_score(seed, missing):
     for x in (rows, rows + effects[blocks["site"], blocks["year"]]):
         pairs = score_pairs(x, groups=variety, blocks=pd.DataFrame(blocks))
         against = score(x, pairs.means.iloc[4], groups=variety, blocks=blocks)
-        results.append(pd.concat([pairs.to_frame(), against.to_frame()]))
+        results.append(np.append(pairs.to_frame(), against.to_frame()))
     np.testing.assert_allclose(*results, atol=1e-6)
 
 

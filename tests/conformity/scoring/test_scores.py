@@ -142,7 +142,7 @@ def test_the_papers_way_uses_the_pooled_within_group_covariance_and_the_surface(
 
 @pytest.mark.parametrize(
     ("n", "p", "fault"),
-    [(200, 20, ""), (170, 10, ""), (33, 20, "true 0.5 as 0.2"), (200, 31, "3 to 30 traits")],
+    [(200, 20, ""), (170, 10, ""), (33, 20, "from 0.51 to 0.2"), (200, 31, "3 to 30 traits")],
 )
 def test_a_surface_gives_no_number_for_an_n_or_p_that_it_does_not_hold_for(n, p, fault):
     released = """{"formula": "1 - a*d^b*p^(-c)", "parameters": {"a": 0.727, "b": 0.491, "c": 0.52},
