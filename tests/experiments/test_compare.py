@@ -210,7 +210,8 @@ def test_a_goal_may_name_any_measure(compare, measure, goal, variance):
     result = compare("average", replicates={"mcse": goal, "measures": [measure]}, **keys)
     found = rows(result, f"measure == '{measure}'").iloc[0]
     assert found["mcse"] <= goal
-    assert found["replicates"] == pytest.approx(variance / goal**2, rel=0.35)
+    # A resampled error gets a margin of 10%, and that of a median is itself rough.
+    assert 0.8 < found["replicates"] / (variance / goal**2) < (2 if own else 1.35)
 
 
 def test_an_axis_may_be_the_level_of_the_tests(compare):

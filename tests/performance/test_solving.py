@@ -68,7 +68,7 @@ def test_the_interval_covers_and_few_replicates_are_wasted(curve, between, targe
 def test_a_goal_sets_the_replicates():
     rng = np.random.default_rng(0)
     _, spent = search(lambda n: power(n, 0.5), (10, 500), 0.8, rng, replicates=0, mcse=0.002)
-    assert spent == pytest.approx(0.8 * 0.2 / 0.002**2, rel=0.05)
+    assert 1 <= spent / (0.8 * 0.2 / 0.002**2) < 1.15  # The bracket costs the rest.
 
 
 @pytest.mark.parametrize("curve", [lambda n: power(n, 0.1), lambda n: 0.99, lambda n: 0.8])
