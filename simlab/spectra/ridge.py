@@ -70,7 +70,7 @@ def kernel_scores(
 def _eigen(gram: Floats) -> tuple[Floats, Floats]:
     """The roots of the eigenvalues that are more than rounding, and their vectors."""
     values, vectors = np.linalg.eigh(gram)
-    kept = values > _ROUNDING * values[-1]
+    kept = values > _ROUNDING * values.max(initial=0)
     return np.sqrt(values[kept]), vectors[:, kept]
 
 
