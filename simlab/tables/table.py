@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simlab.arrays import Booleans, Floats
+from simlab.arrays import Floats
 from simlab.errors import InputError, listed
 from simlab.tables.read.block import Block
 from simlab.tables.read.columns import Column, default_id, find_codes
 from simlab.tables.read.messages import no_column, not_a_number, refuse_extremes
 from simlab.tables.read.names import folded, quoted
 from simlab.tables.read.numerals import WORD
+from simlab.tables.read.sheet import Sheet
 from simlab.tables.read.wavelengths import find_spectrum
 
 
@@ -34,21 +35,21 @@ class Table:
 
     def __init__(
         self,
-        blocks: Sequence[Block],
+        block: Block,
         *,
         text_columns: Iterable[str] = (),
         as_data: Iterable[str] = (),
         id: str | None = None,
     ) -> None:
-        self._blocks, self._id = blocks, id
-        self.path: Path = blocks[0].sheet.path
-        files = (file for block in blocks for file in block.sheet.files or [block.sheet.path])
+        self._block, self._id = block, id
+        self.path: Path = block.sheet.path
+        files = (file for sheet in block.sheets for file in sheet.files or [sheet.path])
         self.sources: list[Path] = list(dict.fromkeys(files))
-        self._notes = [note for block in blocks for note in block.notes]
+        self._notes = list(block.notes)
         self._columns: dict[str, Column] = {}
         self._spellings: defaultdict[str, list[str]] = defaultdict(list)
         copies: Counter[str] = Counter()
-        for column in (column for block in blocks for column in block.columns):
+        for column in block.columns:
             name = column.header or f"column {column.position + 1}"
             copies[name] += 1
             unique = name if name not in self._columns else f"{name} ({copies[name]})"
@@ -64,7 +65,7 @@ class Table:
         self._rows_out: dict[int, str] = {}
 
     def __len__(self) -> int:
-        return len(self._blocks[0].body)
+        return len(self._block.body)
 
     def __repr__(self) -> str:
         return f"Table({str(self.path)!r}, {len(self)} rows, {len(self._columns)} columns)"
@@ -77,10 +78,7 @@ class Table:
     @property
     def reading(self) -> dict[str, Any]:
         """How the file was read, for the manifest."""
-        main, *joined = self._blocks
-        if not joined:
-            return main.reading
-        return {**main.reading, "joined": {"file": joined[0].sheet.path.name, **joined[0].reading}}
+        return self._block.reading
 
     @property
     def notes(self) -> list[str]:
@@ -90,7 +88,7 @@ class Table:
     @property
     def usage(self) -> str:
         """A sentence or two on the rows and columns that were used so far, and those left out."""
-        main, title = self._blocks[0], self._without_folders(self._title)
+        main, title = self._block, self._without_folders(self._title)
         used = [
             name for name in self._columns if name in self._used and name not in self._columns_out
         ]
@@ -106,7 +104,7 @@ class Table:
                     self._columns_out.get(name) or self._kinds.get(name, "not needed")
                 ].append(name)
         unit = main.sheet.where(0).split()[0]
-        left = [listed(block.left_out, 4) for block in self._blocks if block.left_out]
+        left = [listed(main.left_out, 4)] if main.left_out else []
         left += [f"{unit}{'s' * (len(r) > 1)} {listed(r, 5)} ({w})" for w, r in rows_out.items()]
         left += [f"{listed(names, 5)} ({why})" for why, names in columns_out.items()]
         count = len(self) - len(self._rows_out)
@@ -143,7 +141,7 @@ class Table:
         self._check()
         matches = [name] if name in self._columns else self._spellings.get(folded(name), [])
         if not matches:
-            raise no_column(self._title, name, self.columns, self._blocks)
+            raise no_column(self._title, name, self.columns, self._block)
         if len(matches) > 1 or matches[0] in self._repeated:
             places = [self._columns[m].where for m in self._spellings[folded(name)]]
             raise InputError(
@@ -162,7 +160,7 @@ class Table:
         """
         body, position = (column := self._columns[name := self.find(name)]).body, column.position
         if body.rows[row] < 0:
-            main = self._blocks[0].body.place(row)
+            main = self._block.body.place(row)
             return f"{main}, which has no match in {body.title}, column '{name}'"
         kind = "column" if body.turned is None else "variable"
         return f"{body.place(row, position)}, {kind} '{name}'"
@@ -254,7 +252,7 @@ class Table:
             more = f" (as are {gaps.sum() - 1} more)" * bool(gaps.sum() > 1)
             raise InputError(
                 f"{self.place(row, found[index])}: the value is missing{more}. Fill it in, or "
-                f"leave the sample out with {self._blocks[0].body.option_to_skip(row)}."
+                f"leave the sample out with {self._block.body.option_to_skip(row)}."
             )
         return matrix
 
@@ -266,7 +264,7 @@ class Table:
         text : str
             Such as a part of a cell.
         """
-        value = self._blocks[0].sheet.notation.value(text)
+        value = self._block.sheet.notation.value(text)
         return None if value == WORD else value
 
     def id_column(self, given: str | None = None) -> str | None:
@@ -336,54 +334,23 @@ class Table:
         axis = find_spectrum(self._title, self._others(exclude), self._notes)
         return np.array(list(axis.values())), list(axis)
 
-    @cached_property
-    def cells(self) -> list[list[str]]:
-        """Every row below the title as text, header included. Short rows stay short."""
-        block = self._blocks[0]
-        return [block.sheet.row(row) for row in range(block.layout.top, len(block.sheet))]
-
-    def cell_numbers(self) -> tuple[Floats, Booleans]:
-        """`cells` as a rectangle of numbers with NaN for the rest, and where the words are."""
-        values = self._blocks[0].sheet.values[self._blocks[0].layout.top :]
-        return np.where(values == WORD, np.nan, values), values == WORD
-
-    def cell_text(self, row: int, column: int) -> str:
-        """One of the `cells`, without making the rest. Empty beyond a row's end.
-
-        Parameters
-        ----------
-        row, column : int
-            Its place in `cells`.
-        """
-        return self._blocks[0].sheet.cell(self._blocks[0].layout.top + row, column)
-
-    def cell_place(self, row: int, column: int) -> str:
-        """Where one of the `cells` is in the file.
-
-        Parameters
-        ----------
-        row, column : int
-            Its place in `cells`.
-        """
-        sheet = self._blocks[0].sheet
-        plain = sheet.reading["format"] == "text" and sheet.turned is None
-        return (
-            sheet.place(self._blocks[0].layout.top + row, column) + f", cell {column + 1}" * plain
-        )
+    @property
+    def grid(self) -> Sheet:
+        """Every row below the title, for a table whose header is no row of names, as a matrix."""
+        return self._block.sheet.take(slice(self._block.layout.top, None))
 
     @property
     def _title(self) -> str:
-        return " with ".join(block.sheet.title for block in self._blocks)
+        return " with ".join(sheet.title for sheet in self._block.sheets)
 
     def _without_folders(self, text: str) -> str:
-        for path in (block.sheet.path for block in self._blocks):
+        for path in (sheet.path for sheet in self._block.sheets):
             text = text.replace(str(path), path.name)
         return text
 
     def _check(self) -> None:
-        for block in self._blocks:
-            if block.doubt:
-                raise InputError(block.doubt)
+        if self._block.doubt:
+            raise InputError(self._block.doubt)
 
     def _others(self, exclude: Iterable[str | None]) -> dict[str, Column]:
         self._check()
@@ -415,13 +382,10 @@ class Table:
 
     def _refuse_words(self, name: str, *remedies: str, values: Floats | None = None) -> None:
         column = self._columns[name]
-        if (
-            not column.words
-            or not (words := (column.values if values is None else values) == WORD).any()
-        ):
+        if not (words := (column.values if values is None else values) == WORD).any():
             return
         body, row = column.body, int(words.argmax())
-        if body is self._blocks[0].body and not np.isfinite(body.values[row]).any():
+        if body is self._block.body and not np.isfinite(body.values[row]).any():
             remedies = (f"{body.option_to_skip(row)} if this is no sample",)
             names = list(filter(None, body.row(row)))
             if row < 2 and body.turned is None and len(set(names)) == len(names):

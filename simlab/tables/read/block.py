@@ -1,15 +1,11 @@
 """The named columns that one sheet holds."""
 
-from __future__ import annotations
-
 import re
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from simlab.arrays import Integers
 from simlab.errors import listed
 from simlab.tables.options import ReadOptions
 from simlab.tables.read.columns import Column
@@ -22,79 +18,61 @@ from simlab.tables.read.summaries import find_summaries, label
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    sheet: Sheet
-    """All rows, the title and the header included."""
+    sheets: list[Sheet]
+    """All rows, the title and the header included. A second sheet is a joined one."""
     layout: Layout
     body: Sheet
     """The rows that are samples."""
-    names: dict[int, str]
-    """The header of each column that is in use, by its position. It may be empty or repeated."""
-    notes: list[str] = field(default_factory=list)
-    left_out: list[str] = field(default_factory=list)
-    """The rows below the header that are no samples, as in "line 9 (Total)"."""
-    doubt: str = ""
+    columns: list[Column]
+    reading: dict[str, Any]
+    notes: list[str]
+    left_out: list[str]
+    """What the file has that is no sample, as in "line 9 (Total)"."""
+    doubt: str
     """Why the cells cannot be trusted to stand under their names. A matrix needs no names."""
 
-    @cached_property
-    def columns(self) -> list[Column]:
-        return [Column(self.body, position, name) for position, name in self.names.items()]
+    @property
+    def sheet(self) -> Sheet:
+        return self.sheets[0]
 
     @property
-    def reading(self) -> dict[str, Any]:
-        header, sheet = self.layout.header, self.sheet
-        return {
-            **sheet.reading,
-            "decimal": "point" if sheet.notation.mark == "." else "comma",
-            "samples_in": "rows" if sheet.turned is None else "columns",
-            "header_row": 0 if header is None else sheet.line(header),
-            "rows": len(self.body),
-            "columns": len(self.names),
-        }
-
-    def take(self, rows: Integers) -> Block:
-        """The given rows. Row -1 is one of missing values."""
-        body = self.body.take(rows)
-        body.rows[rows < 0], body.values[rows < 0] = -1, np.nan
-        return replace(self, body=body)
+    def headers(self) -> list[str]:
+        return [column.header for column in self.columns]
 
 
 def make_block(sheet: Sheet, options: ReadOptions) -> Block:
     layout = find_layout(sheet, options.header_row)
     header, notes = layout.header, list(sheet.notes)
     body = sheet.take(slice(layout.start, None))
-    heading = None if header is None else sheet.take(slice(header, header + 1))
-    found = find_summaries(body, heading, set(map(folded, options.as_data)))
+    names = [] if header is None else _header_cells(sheet, header, body)
+    found = find_summaries(body, names, set(map(folded, options.as_data)))
     left_out = [f"{body.where(row)} ({label(body, row)[:30]})" for row in sorted(found.dropped)]
-    if header is not None and layout.start > header + 1:
-        notes.append(f"{sheet.place(header + 1)} holds units or further names, and was left out.")
-        left_out.insert(0, f"{sheet.where(header + 1)} (units)")
     for reason in dict.fromkeys(found.dropped.values()):
         rows = sorted(row for row in found.dropped if found.dropped[row] == reason)
         more = f", with {len(rows) - 1} more like it" * (len(rows) > 1)
         notes.append(f"{body.place(rows[0])} {reason}, and was left out{more}.")
     body = _on_one_scale(body.without(found.dropped), notes)
-
-    used = np.asarray(~np.isnan(body.values[:100]).all(axis=0))
-    used[~used] = ~np.isnan(body.values[:, ~used]).all(axis=0)
+    used = np.flatnonzero(~np.isnan(np.fmax.reduce(body.values, initial=np.nan))).tolist()
     if header is None:
-        names = {int(j): f"V{i}" for i, j in enumerate(np.flatnonzero(used), start=1)}
-        length = max(names, default=-1) + 1
+        columns = [Column(body, j, f"V{i}") for i, j in enumerate(used, start=1)]
     else:
-        cells = _header_cells(sheet, header, body)
-        names = {j: " ".join(name.split()) for j, name in enumerate(cells) if name or used[j]}
-        length = len(cells)
-        if aside := _beside_the_table(names, body):
-            where = f"{sheet.title}, column {aside[0] + 1}"
-            notes.append(f"{where} has no name and stands beside the table, so it was left out.")
-            names = {j: name for j, name in names.items() if j not in aside}
-    block = Block(sheet, layout, body, names, notes + found.notes, left_out)
-    return replace(block, doubt=layout.doubt or _misaligned(block, length) or found.doubt)
+        columns = _named_columns(body, names, set(used), notes)
+    reading = {
+        **sheet.reading,
+        "decimal": "point" if sheet.notation.mark == "." else "comma",
+        "samples_in": "rows" if sheet.turned is None else "columns",
+        "header_row": 0 if header is None else sheet.line(header),
+        "rows": len(body),
+        "columns": len(columns),
+    }
+    doubt = layout.doubt or _misaligned(body, columns, len(names)) or found.doubt
+    return Block([sheet], layout, body, columns, reading, notes + found.notes, left_out, doubt)
 
 
 def turned(block: Block, options: ReadOptions) -> Block:
     """A block whose samples are the columns of numbers, and whose variables are the rows."""
     sheet, skipped = block.sheet, set(map(folded, options.text_columns))
-    first, *rest = named_columns(block)
+    first, *rest = own_columns(block)
     samples, others = [], []
     for column in rest:
         name = column.header or f"column {column.position + 1}"
@@ -115,11 +93,11 @@ def turned(block: Block, options: ReadOptions) -> Block:
     )
 
 
-def named_columns(block: Block) -> list[Column]:
+def own_columns(block: Block) -> list[Column]:
     """The columns, less the row numbers that R and pandas put first."""
     first = block.columns[0]
     numbers = np.arange(len(first.values)) + (first.values[0] == 1)
-    counts = not first.header and len(block.names) > 2 and np.array_equal(first.values, numbers)
+    counts = not first.header and len(block.columns) > 2 and np.array_equal(first.values, numbers)
     return block.columns[1:] if counts and block.columns[1].is_unique else block.columns
 
 
@@ -144,12 +122,17 @@ def _on_one_scale(body: Sheet, notes: list[str]) -> Sheet:
     return body
 
 
-def _beside_the_table(names: dict[int, str], body: Sheet) -> list[int]:
-    """The columns of jottings: unnamed, partly filled, and beyond an empty column."""
-    last = max((j for j, name in names.items() if name), default=-1)
-    if last < 0 or last + 1 in names:
-        return []
-    return [j for j in names if j > last and np.isnan(body.values[:, j]).any()]
+def _named_columns(body: Sheet, names: list[str], used: set[int], notes: list[str]) -> list[Column]:
+    """The columns that have a name or a value, less unnamed jottings beyond an empty one."""
+    columns = [Column(body, j, " ".join(n.split())) for j, n in enumerate(names) if n or j in used]
+    end = max((column.position + 1 for column in columns if column.header), default=0)
+    aside = [c for c in columns if c.position > end > 0 and np.isnan(c.values).any()]
+    if not aside or end in used:
+        return columns
+    notes.append(
+        f"{body.title}, {aside[0].where} has no name and stands apart, so it was left out."
+    )
+    return [column for column in columns if column not in aside]
 
 
 def _header_cells(sheet: Sheet, header: int, body: Sheet) -> list[str]:
@@ -168,13 +151,13 @@ def _header_cells(sheet: Sheet, header: int, body: Sheet) -> list[str]:
     return cells
 
 
-def _misaligned(block: Block, length: int) -> str:
+def _misaligned(body: Sheet, columns: list[Column], length: int) -> str:
     """What is wrong with the first row that has more or fewer cells than the header."""
-    body = block.body
-    if body.turned is not None or not len(body):
+    if body.turned is not None or not columns:
         return ""
+    length = length or columns[-1].position + 1
     wrong = np.flatnonzero(~np.isnan(body.values[:, length:]).all(axis=1))[:1].tolist()
-    if last := next((c for c in reversed(block.columns) if c.holds_numbers), None):
+    if last := next((c for c in reversed(columns) if c.holds_numbers), None):
         gaps = np.flatnonzero(np.isnan(last.values))
         wrong += gaps[body.cells.widths[body.rows[gaps]] <= last.position][:1].tolist()
     if not wrong:

@@ -1,92 +1,73 @@
 """Matches the rows of a second sheet or file to those of the first."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 
 from simlab.errors import InputError
 from simlab.tables.read.block import Block
-from simlab.tables.read.names import SERIAL_NAME, folded, names_the_design
+from simlab.tables.read.names import folded
 from simlab.tables.table import Table
 
 
-def matched(main: Block, other: Block, id: str | None) -> Block:
-    """`other` with one row for each of `main`'s, less the columns that only repeat it."""
-    left, right = Table([main]), Table([other])
-    titles = f"{main.sheet.title} and {other.sheet.title}"
-    left_key, right_key = _keys(left, right, id)
-    if left_key is None or right_key is None:
-        if len(left) != len(right):
-            raise InputError(
-                f"{titles} have {len(left)} and {len(right)} rows, and no id column in common to "
-                "match them by. Add one to both, and name it with --id."
-            )
-        note = f"{titles} share no id column, so their rows were matched by their order."
-        joined = replace(other, notes=[*other.notes, note])
-    else:
-        rows = _rows(left, left_key, right, right_key)
-        joined = other.take(np.array(rows))
-        notes = list(other.notes)
+def joined(main: Block, other: Block, id: str | None) -> Block:
+    """`main` with the columns of `other`, less those that only repeat its own."""
+    left, right = Table(main), Table(other)
+    titles, notes = f"{main.sheet.title} and {other.sheet.title}", main.notes + other.notes
+    if keys := _keys(left, right, id):
+        rows = _rows(left, keys[0], right, keys[1])
         if -1 in rows:
             first = rows.index(-1)
             notes.append(
                 f"{rows.count(-1)} of {len(rows)} rows have no match in {other.sheet.title}. The "
-                f"first is '{left.text(left_key)[first]}' ({main.body.place(first)})."
+                f"first is '{left.text(keys[0])[first]}' ({main.body.place(first)})."
             )
         if unused := len(right) - len(set(rows) - {-1}):
             notes.append(f"{unused} rows of {other.sheet.title} match no id, and were left out.")
-        position = list(other.names)[right.columns.index(right_key)]
-        names = {j: name for j, name in other.names.items() if j != position}
-        joined = replace(joined, notes=notes, names=names)
-    shared = {folded(column.header): column for column in main.columns}
-    own = {
-        column.position: column.header
-        for column in joined.columns
-        if not (twin := shared.get(folded(column.header))) or (column.text != twin.text).any()
-    }
-    key = "order" if left_key is None or right_key is None else right_key
-    sheet = replace(other.sheet, reading={**other.sheet.reading, "matched_by": key})
-    return replace(joined, names=own, sheet=sheet)
+    elif len(left) == len(right):
+        rows = list(range(len(left)))
+        notes.append(f"{titles} share no id column, so their rows were matched by their order.")
+    else:
+        raise InputError(
+            f"{titles} have {len(left)} and {len(right)} rows, and no id column in common to "
+            "match them by. Add one to both, and name it with --id."
+        )
+    body = other.body.take(index := np.array(rows))
+    body.rows[index < 0], body.values[index < 0] = -1, np.nan
+    own, columns = {folded(column.header): column for column in main.columns}, list(main.columns)
+    for name, column in zip(right.columns, other.columns, strict=True):
+        column, twin = replace(column, body=body), own.get(folded(name))
+        if name not in keys[1:] and not (twin and (column.text == twin.text).all()):
+            columns.append(column)
+    key = keys[1] if keys else "order"
+    record = {"file": other.sheet.path.name, **other.reading, "matched_by": key}
+    return replace(
+        main,
+        columns=columns,
+        notes=notes,
+        doubt=main.doubt or other.doubt,
+        sheets=[main.sheet, other.sheet],
+        reading={**main.reading, "joined": record},
+    )
 
 
-def _keys(left: Table, right: Table, id: str | None) -> tuple[str | None, str | None]:
-    left_names = {folded(name): name for name in left.columns}
-    right_names = {folded(name): name for name in right.columns}
-    left_id, right_id = _own_id(left), _own_id(right)
+def _keys(left: Table, right: Table, id: str | None) -> tuple[str, ...]:
+    """The column to match by in each table: one that both have, else each one's id."""
+    namesakes = {folded(name): name for name in left.columns}
+    left_id, right_id = left.id_column(), right.id_column()
     if id is not None:
-        if folded(id) not in right_names:
-            return left.find(id), right_id
-        return left_names.get(folded(id), left_id), right.find(id)
-    shared = {
-        key: (name, right_names[key]) for key, name in left_names.items() if key in right_names
-    }
-    # The second table's id first: the first may hold several scans of each sample.
-    named = [folded(name) for name in (right_id, left_id) if name is not None]
-    keys = next((shared[key] for key in named if key in shared), (left_id, right_id))
-    if any(name is None or _counts_rows(name) for name in keys):
-        # Each file may count its own rows, so a column of codes that both have is safer.
-        for own, other in shared.values():
-            if not _counts_rows(own) and _is_key(left.text(own), right.text(other)):
-                return own, other
-    return keys
-
-
-def _own_id(table: Table) -> str | None:
-    """Years or plot numbers may name the rows, but match only a column of the same name."""
-    name = table.id_column()
-    if name is not None and names_the_design(name) and all(map(str.isdecimal, table.text(name))):
-        return None
-    return name
-
-
-def _counts_rows(name: str) -> bool:
-    return bool(SERIAL_NAME.fullmatch(folded(name)) or re.fullmatch(r"column \d+", name))
-
-
-def _is_key(left: list[str], right: list[str]) -> bool:
-    codes = set(right)
-    return len(codes) == len(right) and 2 * sum(cell in codes for cell in left) > len(left)
+        right_id = right.find(id) if folded(id) in map(folded, right.columns) else right_id
+        left_id = namesakes.get(folded(id)) or left_id
+        return (left_id, right_id) if left_id and right_id else ()
+    # Each file may count its own rows, so any other column of codes is safer than 1, 2, 3.
+    serial = [str(row + 1) for row in range(len(right))]
+    for name in sorted(right.columns, key=lambda n: (right.text(n) == serial, n != right_id)):
+        if twin := namesakes.get(folded(name)):
+            codes, cells = set(right.text(name)), left.text(twin)
+            fits = len(codes) == len(right) and 2 * sum(c in codes for c in cells) > len(cells)
+            if name == right_id or fits:
+                return twin, name
+    return (left_id, right_id) if left_id and right_id else ()
 
 
 def _rows(left: Table, left_key: str, right: Table, right_key: str) -> list[int]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simlab.arrays import Booleans, Floats
+from simlab.arrays import Booleans
 from simlab.errors import InputError
 from simlab.tables.read.names import AXIS_NAME, names_an_id
 from simlab.tables.read.numerals import MISSING_MARKS, WORD, tidy
@@ -24,7 +24,7 @@ class Layout:
 
     header: int | None
     start: int
-    """The first sample."""
+    """The first row below the header."""
     top: int
     """The first row below the title. A triangular matrix starts above its first full row."""
     doubt: str = ""
@@ -43,11 +43,11 @@ def find_layout(sheet: Sheet, header_row: int | None) -> Layout:
                 f"{sheet.title} has nothing on line {header_row}. Give --header-row the line "
                 "that names the columns, counted from 1."
             )
-        return Layout(int(rows[0]), _below_units(sheet, int(rows[0])), int(rows[0]))
+        return Layout(row := int(rows[0]), row + 1, row)
     header, certain = _find_header(sheet)
     top = _top_of_triangle(sheet, header)
     if certain:
-        return Layout(header, _below_units(sheet, header), top)
+        return Layout(header, header + 1, top)
     doubt = (
         f"{sheet.place(header)} holds numbers where the columns' names should be. If they are "
         f"names, give --header-row {sheet.line(header)}. If the table has no header, give "
@@ -81,7 +81,7 @@ def _find_header(sheet: Sheet) -> tuple[int, bool]:
         if named or (full and not (ranks and max(ranks.values())[0] > width / 2)):
             after_gap = row > 0 and sheet.line(row) > sheet.line(row - 1) + 1
             names = len(set(filled)) + corner
-            if named and ranks and not after_gap and _is_units(filled):
+            if named and ranks and not after_gap and is_units(filled):
                 continue
             if named or words >= numbers or _numbers_are_names(sheet, row, numeric):
                 ranks[row] = (names, any(map(names_an_id, cells[:2])), after_gap, -row)
@@ -102,38 +102,19 @@ def _numbers_are_names(sheet: Sheet, row: int, numeric: Booleans) -> bool:
     columns = numeric & np.isfinite(values[0])
     own, below = values[0, columns], np.where(values == WORD, np.nan, values)[1:, columns]
     steps = np.diff(own)
-    if _evenly_spaced(steps) and own[0] >= 100:
-        return True
-    if ((below <= own).any(axis=0) & (below >= own).any(axis=0)).sum() >= 0.1 * len(own):
-        return False  # They lie among the numbers below.
-    if (values[0, numeric] == WORD).any():
-        return True
-    if len(own) < 5 or max((steps > 0).mean(), (steps < 0).mean()) < (0.9 if len(own) > 20 else 1):
-        return False
-    alike = (np.sign(np.diff(below)) == np.sign(steps)).mean(axis=1) > 0.9
-    return _evenly_spaced(steps) or 2 * alike.sum() < len(alike)
+    even = len(own) > 2 and steps[0] != 0 and np.allclose(steps, steps[0], rtol=0.01, atol=0)
+    among = (below <= own).any(axis=0) & (below >= own).any(axis=0)
+    # Wavelengths run in order, unlike the spectra below them.
+    ordered = len(own) > 4 and abs(np.sign(steps).mean()) > 0.8
+    unlike = 2 * ((np.sign(np.diff(below)) == np.sign(steps)).all(axis=1)).sum() < len(below)
+    named = (values[0, numeric] == WORD).any() or (ordered and (even or unlike))
+    return bool((even and own[0] >= 100) or (named and among.sum() < 0.1 * len(own)))
 
 
-def _evenly_spaced(steps: Floats) -> bool:
-    return len(steps) > 1 and steps[0] != 0 and np.allclose(steps, steps[0], rtol=0.01, atol=0)
-
-
-def _is_units(cells: list[str]) -> bool:
+def is_units(cells: list[str]) -> bool:
     filled = [tidy(cell) for cell in cells if cell not in ("", "-")]
     units = [c for c in filled if UNIT.fullmatch(c) and (c == "---" or c not in MISSING_MARKS)]
     return 2 * len(units) >= len(filled) > 0
-
-
-def _below_units(sheet: Sheet, header: int) -> int:
-    """The first sample, below a row of units or of the names in another language."""
-    row = header + 1
-    if row + 1 >= len(sheet) or np.isfinite(sheet.values[row]).any():
-        return row
-    cells, numeric = sheet.row(row), np.isfinite(sheet.values[row + 1])
-    own = [cell for cell, number in zip(cells, numeric, strict=False) if number]
-    twice = all(any(map(names_an_id, sheet.row(each)[:2])) for each in (header, row))
-    translated = twice and (sheet.values[row, numeric] == WORD).all()
-    return row + bool(own and (_is_units(own) or set(cells) <= {"", "-"} or translated))
 
 
 def _top_of_triangle(sheet: Sheet, header: int) -> int:

@@ -53,7 +53,7 @@ def refuse_extremes(values: Floats, place: Callable[[int, int], str]) -> None:
         raise InputError(f"{place(row, int(column))}: {value} {cause}.")
 
 
-def no_column(title: str, name: str, columns: Sequence[str], blocks: Sequence[Block]) -> InputError:
+def no_column(title: str, name: str, columns: Sequence[str], block: Block) -> InputError:
     """The error for an unknown column, with the options that could bring it in."""
     axis = axis_positions(columns)
     has_spectrum = len(axis) >= SHORTEST_SERIES
@@ -61,7 +61,7 @@ def no_column(title: str, name: str, columns: Sequence[str], blocks: Sequence[Bl
     sentences = [f"{title} has no column '{name}'."]
     sentences.append(suggest(name, choices) if choices else "It holds only a spectrum.")
     if not sentences[-1].endswith("?"):
-        sheet, header = blocks[0].sheet, blocks[0].layout.header
+        sheet, header = block.sheet, block.layout.header
         if header and sheet.turned is None:
             line = sheet.line(header)
             sentences.append(f"The names were taken from line {line}; --header-row gives another.")
@@ -69,6 +69,6 @@ def no_column(title: str, name: str, columns: Sequence[str], blocks: Sequence[Bl
             sentences.append(f"If the names look wrong as {encoding}, give --encoding.")
         if "sheet" in sheet.reading:
             sentences.append("If it is on another sheet, give --sheet, or --join-sheet for both.")
-        if has_spectrum and len(blocks) == 1:
+        if has_spectrum and len(block.sheets) == 1:
             sentences.append("If it is in another file, give --join FILE.")
     return InputError(" ".join(sentences))

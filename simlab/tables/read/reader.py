@@ -1,7 +1,9 @@
 """The way in for every tabular file."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import filterfalse
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,7 @@ from simlab.tables.options import ReadOptions
 from simlab.tables.read import scans
 from simlab.tables.read.block import Block, make_block, turned
 from simlab.tables.read.delimited import read_delimited
-from simlab.tables.read.join import matched
+from simlab.tables.read.join import joined
 from simlab.tables.read.layout import find_layout
 from simlab.tables.read.names import axis_positions, folded
 from simlab.tables.read.sheet import Sheet
@@ -64,23 +66,19 @@ def read_table(
             if not rest:
                 raise InputError(f"{main.sheet.title} cannot be joined to itself. Give --sheet.")
             main = rest[0]
-        blocks = [main, matched(main, other, id)]
-    elif spectra and (responses := _responses(main, rest, options, id)):
-        blocks = [main, responses]
-    else:
-        if rest:
-            others = ", ".join(f"'{block.sheet.reading['sheet']}'" for block in rest)
-            main.notes.append(f"{main.sheet.title} was read. To read {others}, give --sheet.")
-        blocks = [main]
-    for block in blocks:
-        if block.sheet.doubt:
-            raise InputError(block.sheet.doubt)
+        main = joined(main, other, id)
+    elif spectra and (whole := _with_responses(main, rest, options, id)):
+        main = whole
+    elif rest:
+        others = ", ".join(f"'{block.reading['sheet']}'" for block in rest)
+        main.notes.append(f"{main.sheet.title} was read. To read {others}, give --sheet.")
+    if doubt := "".join(sheet.doubt for sheet in main.sheets):
+        raise InputError(doubt)
     labels = options.text_columns
-    if main.sheet.turned is not None or main.sheet.reading["format"] == "scans":
+    if main.sheet.turned is not None or main.reading["format"] == "scans":
         # The other names were columns of the file, and so are no samples now.
-        known = {folded(name) for block in blocks for name in block.names.values()}
-        labels = [name for name in labels if folded(name) in known]
-    return Table(blocks, text_columns=labels, as_data=options.as_data, id=id)
+        labels = [name for name in labels if folded(name) in map(folded, main.headers)]
+    return Table(main, text_columns=labels, as_data=options.as_data, id=id)
 
 
 def read_cells(path: Path | str, options: ReadOptions | None = None) -> pd.DataFrame:
@@ -173,7 +171,9 @@ def _format(path: Path) -> str:
 def _oriented(block: Block, options: ReadOptions, spectra: bool) -> Block:
     in_columns = spectra and options.samples_in != "rows" and scans.has_spectra_in_columns(block)
     if not in_columns:
-        return turned(block, options) if options.samples_in == "columns" and block.names else block
+        return (
+            turned(block, options) if options.samples_in == "columns" and block.columns else block
+        )
     if block.layout.header is not None and not scans.has_own_axes(block):
         skipped = [*options.text_columns, *scans.other_channels(block, options.as_data)]
         return turned(block, options.model_copy(update={"text_columns": skipped}))
@@ -207,24 +207,19 @@ def _folder(path: Path, options: ReadOptions) -> Block:
     return block
 
 
-def _responses(
+def _with_responses(
     main: Block, rest: list[Block], options: ReadOptions, id: str | None
 ) -> Block | None:
-    """The one other sheet that can be joined to a sheet that has nothing but spectra."""
-    if "sheet" not in main.sheet.reading or main.doubt or not scans.has_spectrum(main):
+    """A sheet that has nothing but spectra, joined to the one other sheet that fits it."""
+    if "sheet" not in main.reading or main.doubt or not scans.has_spectrum(main):
         return None
-    table = Table([main])
-    names = table.columns
-    axis = axis_positions(list(main.names.values()))
-    if table.variables(exclude=[names[index] for index in axis]):
+    table = Table(main)
+    if table.variables(exclude=[table.columns[index] for index in axis_positions(main.headers)]):
         return None
     if options.sheet is not None:
         rest = _blocks(main.sheet.path, ReadOptions(missing_marks=options.missing_marks), False)
     fitting = []
-    for other in rest:
-        if other.sheet.title != main.sheet.title and not scans.has_spectrum(other):
-            try:
-                fitting.append(matched(main, other, id))
-            except InputError:
-                continue
+    for other in filterfalse(scans.has_spectrum, rest):
+        with suppress(InputError):
+            fitting += [joined(main, other, id)] * (other.sheet.title != main.sheet.title)
     return fitting[0] if len(fitting) == 1 else None

@@ -11,7 +11,7 @@ import numpy as np
 from simlab.arrays import Floats
 from simlab.errors import InputError
 from simlab.tables.options import ReadOptions
-from simlab.tables.read.block import Block, named_columns
+from simlab.tables.read.block import Block, own_columns
 from simlab.tables.read.columns import Column
 from simlab.tables.read.names import AXIS_NAME, SHORTEST_SERIES, axis_positions, is_monotonic
 from simlab.tables.read.numerals import Notation
@@ -28,25 +28,25 @@ class Scan(NamedTuple):
 
 
 def has_spectrum(block: Block) -> bool:
-    return len(axis_positions(list(block.names.values()))) >= SHORTEST_SERIES
+    return len(axis_positions(block.headers)) >= SHORTEST_SERIES
 
 
 def has_spectra_in_columns(block: Block) -> bool:
     """Whether the wavelengths run down the first column. Sample numbers may run along the top."""
-    if not block.names or len(block.body) < SHORTEST_SERIES:
+    if not block.columns or len(block.body) < SHORTEST_SERIES:
         return False
-    first = named_columns(block)[0]
+    first = own_columns(block)[0]
     down = list(axis_positions(first.text[:2000].tolist()).values())
     if len(down) < max(SHORTEST_SERIES, min(len(block.body), 2000) / 2) or not is_monotonic(down):
         return False
-    across = list(axis_positions(list(block.names.values())).values())
+    across = list(axis_positions(block.headers).values())
     counts_across = len(across) < 2 or min(across) <= 1 or not is_monotonic(across)
     return bool(AXIS_NAME.match(first.header)) or (counts_across and min(down) > 1)
 
 
 def other_channels(block: Block, as_data: Sequence[str]) -> list[str]:
     """The raw signals beside a spectrum: far larger, and whole or not named as the quantity."""
-    first, *rest = named_columns(block)
+    first, *rest = own_columns(block)
     columns = [c for c in rest if len(c.numbers) and not _is_axis(c, first)]
     sizes = {column: np.median(np.abs(column.numbers)) for column in columns}
     if not (spectra := [c for c in columns if QUANTITY.search(c.header) or not c.is_whole]):
@@ -63,7 +63,7 @@ def other_channels(block: Block, as_data: Sequence[str]) -> list[str]:
 
 
 def has_own_axes(block: Block) -> bool:
-    first, *rest = named_columns(block)
+    first, *rest = own_columns(block)
     return any(_is_axis(column, first) for column in rest)
 
 
@@ -78,17 +78,19 @@ def _is_axis(column: Column, first: Column) -> bool:
 
 def scans_of(block: Block, options: ReadOptions) -> list[Scan]:
     """Each column of numbers, on the nearest axis to its left."""
-    first, *rest = named_columns(block)
+    first, *rest = own_columns(block)
     skipped = [*options.text_columns, *other_channels(block, options.as_data)]
     # The columns are numbered, since their headers repeat. A lone scan needs no header.
     doubt = "" if block.doubt == block.layout.doubt else block.doubt
-    table = Table([replace(block, names={j: f"{j + 1}" for j in block.names}, doubt=doubt)])
+    table = Table(
+        replace(block, columns=[replace(c, header="") for c in block.columns], doubt=doubt)
+    )
     axis, scans = first, []
     for column in rest:
         if _is_axis(column, first):
             axis = column
         elif column.holds_numbers and column.header not in skipped:
-            names = [f"{axis.position + 1}", f"{column.position + 1}"]
+            names = [axis.where, column.where]
             both = table.matrix(names, allow_missing=True)
             both = both[~np.isnan(both[:, 0])]  # This spectrum may be shorter than the others.
             if (gaps := np.isnan(both[:, 1])).any() or not is_monotonic(both[:, 0].tolist()):

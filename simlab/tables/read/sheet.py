@@ -116,6 +116,11 @@ class Sheet:
         cell = f" (cell {letters(column or 0)}{self.line(row)})" if named else ""
         return f"{self.title}, {self.where(row)}{cell}"
 
+    def cell_place(self, row: int, column: int) -> str:
+        """`place`, where the columns have no names to go by."""
+        plain = self.reading["format"] == "text" and self.turned is None
+        return self.place(row, column) + f", cell {column + 1}" * plain
+
     def option_to_skip(self, row: int) -> str:
         if self.turned is None:
             return f"--skip-lines {self.line(row)}"

@@ -5,11 +5,13 @@ import warnings
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
 from simlab.arrays import Floats
-from simlab.tables.read.names import folded, quoted
+from simlab.tables.read.layout import is_units
+from simlab.tables.read.names import folded, names_an_id, quoted
 from simlab.tables.read.numerals import WORD
 from simlab.tables.read.sheet import Sheet
 
@@ -42,14 +44,17 @@ class Summaries:
     doubt: str = ""
 
 
-def find_summaries(body: Sheet, header: Sheet | None, as_data: Collection[str]) -> Summaries:
+def find_summaries(body: Sheet, header: list[str], as_data: Collection[str]) -> Summaries:
     """`as_data` has the folded names of the rows that are samples for certain."""
     found, values = Summaries(), body.values
-    if header and len(body) and np.isfinite(values[0]).any():
-        column = np.isfinite(values[0]).argmax()
-        rows = np.flatnonzero(values[:, column] == header.values[0, column]).tolist()
-        found.dropped = {r: "repeats the header" for r in rows if body.row(r) == header.row(0)}
-    if values.shape[1] == 1 or not len(body):
+    if len(body) < 2:
+        return found
+    if header and body.turned is None and _holds_units(body, header):
+        found.dropped[0] = "holds units or further names"
+    if (column := np.isfinite(values[1]).argmax()) < len(header):
+        rows = np.flatnonzero(values[:, column] == body.notation.value(header[column])).tolist()
+        found.dropped |= {r: "repeats the header" for r in rows[:1000] if body.row(r) == header}
+    if values.shape[1] == 1:
         return found
     for row in np.flatnonzero((values[:, 0] == WORD) & np.isnan(values[:, 1])).tolist():
         if np.isnan(values[row, 1:]).all() and body.cell(row, 0).startswith("#"):
@@ -76,6 +81,16 @@ def label(body: Sheet, row: int) -> str:
 def _has(pattern: str, name: str) -> bool:
     plain = re.sub(r"(?<=[^\W\d])\.", "", name.casefold()).replace("_", " ")  # As in L.S.D.
     return bool(re.search(pattern, plain))
+
+
+def _holds_units(body: Sheet, header: list[str]) -> bool:
+    """Whether the first row has units, or the names in another language, over the numbers."""
+    cells, numeric = body.row(0), np.isfinite(body.values[1])
+    own = list(compress(cells, numeric))
+    if not own or np.isfinite(body.values[0]).any():
+        return False
+    twice = all(any(map(names_an_id, names[:2])) for names in (header, cells))
+    return is_units(own) or set(cells) <= {"", "-"} or (twice and WORD in body.values[0, numeric])
 
 
 def _is_note(body: Sheet, row: int) -> bool:

@@ -10,6 +10,7 @@ from simlab.arrays import Booleans, Floats, Integers
 from simlab.errors import InputError, listed
 from simlab.tables.read.messages import not_a_number, refuse_extremes
 from simlab.tables.read.names import folded
+from simlab.tables.read.numerals import WORD
 from simlab.tables.table import Table
 
 Kind = Literal["dissimilarities", "squared-distances", "similarities", "correlations"]
@@ -41,11 +42,12 @@ class Grid:
     """The cells that may be a matrix and its margins, with the column of labels first."""
 
     def __init__(self, table: Table) -> None:
-        numbers, words = table.cell_numbers()
+        self.cells = table.grid
+        words = self.cells.values == WORD
+        numbers = np.where(words, np.nan, self.cells.values)
         left = int(np.argmax((words | ~np.isnan(numbers)).any(axis=0)))
         # A PHYLIP file opens with the number of objects.
         counted = numbers[0, left] == len(numbers) - 1 and np.isnan(numbers[0, left + 1 :]).all()
-        self.table = table
         self.every_row = np.arange(int(counted and words[1:, left].all()), len(numbers))
         # More rows than this are no single matrix, and these suffice to see it.
         self.rows = self.every_row[: 2 * numbers.shape[1] + 10]
@@ -59,16 +61,16 @@ class Grid:
         worded = columns[words[below].any(axis=0)[columns]]
         if len(below) < 3 or not worded[worded > columns[0]].size:
             return columns
-        names = {int(j): label_key(self.table.cell_text(top, int(j))) for j in columns}
+        names = {int(j): label_key(self.cells.cell(top, int(j))) for j in columns}
         for column in worded[words[below].all(axis=0)[worded]].tolist():
-            keys = {label_key(self.table.cell_text(row, column)) for row in below}
+            keys = {label_key(self.cells.cell(row, column)) for row in below}
             if len(keys) == len(below) and keys <= set(names.values()):
                 kept = [j for j in names if names[j] in keys or (j > column and j not in worded)]
                 return np.array([column, *(j for j in kept if j != column)])
         return columns
 
     def text(self, row: int | np.integer, column: int) -> str:
-        return self.table.cell_text(int(row), int(self.columns[column]))
+        return self.cells.cell(int(row), int(self.columns[column]))
 
     def is_note(self, row: np.integer) -> bool:
         return bool(np.isnan(self.numbers[row]).all() and not self.words[row, 1:].any())
@@ -115,11 +117,11 @@ class Grid:
     def refuse_words(self, rows: Integers, first: int) -> None:
         if (words := np.argwhere(self.words[rows, first:])).size:
             row, column = int(rows[words[0, 0]]), int(words[0, 1]) + first
-            place = self.table.cell_place(row, int(self.columns[column]))
+            place = self.cells.cell_place(row, int(self.columns[column]))
             raise not_a_number(place, self.text(row, column))
         columns = self.columns[first:].tolist()
         refuse_extremes(
-            self.numbers[rows, first:], lambda i, j: self.table.cell_place(int(rows[i]), columns[j])
+            self.numbers[rows, first:], lambda i, j: self.cells.cell_place(int(rows[i]), columns[j])
         )
 
 

@@ -97,11 +97,12 @@ class _Reader:
 
     def lines(self) -> list[list[Cell]]:
         """The table's columns, or its rows if it has a column of indicators."""
-        table = self.table
-        width = max(map(len, table.cells))
+        grid = self.table.grid
+        cells = list(map(grid.row, range(len(grid))))
+        width = max(map(len, cells))
         rows = [
-            [Cell(table.cell_text(r, c).strip(), table.cell_place(r, c)) for c in range(width)]
-            for r, row in enumerate(table.cells)
+            [Cell(grid.cell(r, c), grid.cell_place(r, c)) for c in range(width)]
+            for r, row in enumerate(cells)
             if any(row) and not (NOTE.search(row[0]) and not any(row[1:]))
         ]
         if len(rows) > 1 and not rows[1][0].text and not any(map(self.is_value, rows[1])):

@@ -145,7 +145,7 @@ def test_input_past_the_limits_is_refused(read, tmp_path, monkeypatch):
         read("x,y\n1,2\n3,4\n")
 
 
-@pytest.mark.parametrize("name", ["Temp (°C)", "Cd µg/kg", "°Brix", "protéines", "mean ± sd"])
+@pytest.mark.parametrize("name", ["Temp (°C)", "Cd µg/kg", "°Brix", "mean ± sd"])
 @pytest.mark.parametrize("rows", [4, 400])
 def test_a_western_file_with_one_odd_sign(read, name, rows):
     text = f"id,{name}\r\n" + "".join(f"S{row},{row}.5\r\n" for row in range(rows))

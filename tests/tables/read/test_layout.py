@@ -120,7 +120,10 @@ def triangles(size):
 def test_a_triangle_keeps_every_row(read, size, title):
     for rows in triangles(size):
         table = read(title + "".join(",".join(row) + "\n" for row in rows))
-        assert table.cells == rows
-        numbers, words = table.cell_numbers()
-        assert np.nansum(numbers) == sum(int(c) for row in rows for c in row if c.isdecimal())
+        grid = table.grid
+        assert list(map(grid.row, range(len(grid)))) == rows
+        words = np.isinf(grid.values)
+        assert np.nansum(grid.values[~words]) == sum(
+            int(c) for row in rows for c in row if c.isdecimal()
+        )
         assert words.sum() == sum(c.startswith("c") for row in rows for c in row)

@@ -44,7 +44,13 @@ def seen(table):
         text = [table.text(name) for name in table.columns]
     except InputError as error:
         text = str(error)
-    return table.cells, table.cell_numbers(), table.notes, table.reading, text
+    return (
+        list(map(table.grid.row, range(len(table.grid)))),
+        table.grid.values,
+        table.notes,
+        table.reading,
+        text,
+    )
 
 
 def test_both_ways_agree(read, monkeypatch):
