@@ -3,8 +3,8 @@ title: Conformity, calibrated and validated
 description: >-
   The Monte Carlo experiment of Zhang, Gu & Li (2016), "A new algorithm for conformity and its
   application", Acta Agronomica Sinica, doi:10.3724/SP.J.1006.2016.00141. Our copy lacks the fitted
-  equation and does not say how the standard and the covariance were drawn, so those are our
-  reconstruction, chosen with the published figures in view.
+  equation. Its text takes x from the sample behind the covariance, and leaves that sample's size
+  and the standard open. The design here is our reconstruction, chosen with the published figures in view.
 
 experiment: conformity
 seed: 2016
@@ -98,6 +98,46 @@ claims:
     input: reconstructed
     settings: *papers_design
     note: The value is the SD. The claim holds if no other λ has a smaller one.
+  - claim: The distance of single draws
+    source: Zhang et al. (2016), section 2.1 and Fig. 1
+    published: Falls as λ rises
+    holds: distance_falls
+    result: distance_trend
+    input: reconstructed
+    settings: *papers_design
+    note: The value is the rank correlation. The claim holds if that is below −0.5.
+  - claim: The mean distance against λ
+    source: Zhang et al. (2016), section 2.1
+    published: Not a straight line
+    holds: distance_is_curved
+    result: distance_curvature
+    input: reconstructed
+    settings: *papers_design
+    note: The value is the share of a line's sum of squares that a parabola removes. The claim holds if that is above a half.
+  - claim: The number of traits
+    source: Zhang et al. (2016), section 1.3
+    published: Sets the scale of d
+    holds: traits_scale_distance
+    result: traits_ratio
+    input: reconstructed
+    settings: *papers_design
+    note: The value is the mean d at p = 30 over that at p = 3. The claim holds if that is above 2.
+  - claim: r at λ = 0.45 and 0.55
+    source: Zhang et al. (2016), Fig. 4
+    published: Centred on λ
+    holds: flanks_are_centred
+    result: flanks_bias
+    input: reconstructed
+    settings: *papers_design
+    note: The value is the larger bias. The claim holds if that is within ±0.02.
+  - claim: The shape of r at λ = 0.95
+    source: Zhang et al. (2016), Fig. 5
+    published: Skewed to the left
+    holds: highest_leans_left
+    result: highest_skewness
+    input: reconstructed
+    settings: *papers_design
+    note: The value is the skewness. The claim holds if that is three standard errors below 0.
   - claim: The surface's parameters and t tests, and the other rows of the validation
     source: Zhang et al. (2016), Tables 1 and 2
     published: Two tables

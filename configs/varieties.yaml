@@ -35,7 +35,7 @@ claims:
     published: A table
     input: stand-in
     missing: The RVA measurements are not available, and the table is missing from our copy.
-  - claim: The nearest pair and the clusters of the Yangmai varieties
+  - claim: The near pairs and the clusters of the Yangmai varieties
     source: Zhang et al. (2016), section 3.1 and Fig. 6
     published: Yangmai 5 and 16
     input: stand-in
