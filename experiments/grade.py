@@ -24,8 +24,8 @@ from simlab.tables.shapes.indicators import Missing, read_rows
 from simlab.tables.shapes.standards import read_standard
 
 # Names of grades that say which end of a standard is the bad one.
-BAD = re.compile(r"poor|bad|worst|fail|severe|polluted|unsuitable|unfit|差|劣|плох|гряз", re.I)
-GOOD = re.compile(r"excellent|good|best|clean|优|良|отлич|хорош", re.I)
+BAD = re.compile(r"(very )?(poor|bad|worst|fail|unsuitable|unfit|[很较极]?差|劣|плох)", re.I)
+GOOD = re.compile(r"(very )?(excellent|good|best|优|良|отлич|хорош)", re.I)
 
 
 class Parameters(TableInput):
@@ -59,7 +59,7 @@ def run(parameters: Parameters, context: Context) -> Output:
     except InputError as error:
         raise InputError(f"{parameters.standard}: {error}") from None
     cases = read_rows(table, standard.indicators, parameters.missing)
-    rises = BAD.search(standard.grades[0]) or GOOD.search(standard.grades[-1])
+    rises = BAD.match(standard.grades[0]) or GOOD.match(standard.grades[-1])
     with context.progress("grading"):
         graded = evaluation.grade(
             cases.values,

@@ -177,6 +177,8 @@ def grade(
     classes = 1 + np.searchsorted(np.sort(edges[1:-1] + nudges), z)
     low, high = _interval(regenerated, x, level)
     known = np.broadcast_to(np.asarray(measured, dtype=bool), x.shape)
+    if not known.any(axis=1).all():
+        raise InputError(f"Case {known.any(axis=1).argmin()} has no measured value. Leave it out.")
     own, outside = standard.classes(x) * known, standard.outside(x) & known
     culprits = _worst_indicators(own, standard.depths(x), outside, worst)
     rows = np.arange(len(x))

@@ -103,3 +103,21 @@ def test_bad_cases_are_named():
         grade(np.ones((1, 3)), standard(FLOOD))
     with pytest.raises(InputError, match=r"cases\[0, 1\]"):
         grade([[1, np.nan]], standard(FLOOD))
+
+
+@pytest.mark.parametrize("edges", [FLOOD, WATER, WATER[::-1]])
+def test_the_worst_class_is_that_of_the_indicator_that_is_furthest_along(edges):
+    rng = np.random.default_rng(6)
+    places = rng.uniform(0, len(edges) - 1, (200, edges.shape[1]))
+    steps = np.arange(len(edges))
+    cases = np.column_stack(
+        [np.interp(at, steps, own) for at, own in zip(places.T, edges.T, strict=True)]
+    )
+    last, first = (
+        grade(cases, standard(edges), worst=end, draws=2, rng=0) for end in ("last", "first")
+    )
+    np.testing.assert_array_equal(last.worst_classes, np.ceil(places.max(axis=1)))
+    np.testing.assert_array_equal(last.worst_indicators, places.argmax(axis=1))
+    np.testing.assert_array_equal(first.worst_indicators, places.argmin(axis=1))
+    assert (first.worst_classes <= last.classes).all()
+    assert (last.classes <= last.worst_classes).all()

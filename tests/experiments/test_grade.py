@@ -166,3 +166,11 @@ def test_detection_limits_are_read_on_their_own_side(grade):
     cases = "site,DO,BOD\na,8,<0.5\nb,8,>6\nc,< 2,1\nd,8,<=6\n"
     assert grade(RIVER, cases=cases)["worst_class"].tolist() == ["I", "V", "V", "IV"]
     assert "line 6, column 'BOD': '<LOD'" in grade(RIVER, cases=cases + "e,8,<LOD\n", status=2)
+
+
+@pytest.mark.parametrize(
+    "names", [("unpolluted", "extreme"), ("fine", "not good"), ("良好", "不良")]
+)
+def test_a_negated_word_does_not_turn_a_standard_round(grade, names):
+    rows = "grade,Cd,Pb\n{},<1,<10\n{},>=1,>=10\n".format(*names)
+    assert grade(rows, cases="site,Cd,Pb\na,0.5,30\nb,0.2,3\n")["worst_class"][0] == names[1]

@@ -1,6 +1,7 @@
 """Projection pursuit: the direction along which the items spread out into the tightest groups."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,7 @@ class Pursuit(Tabular):
         weights = listed(f"{names[j]} {self.direction[j]:.3f}" for j in self.influence)
         return f"Projection pursuit: Q = {self.index:.5g}, with the weights {weights}"
 
-    @property
+    @cached_property
     def ranks(self) -> Integers:
         """1 for the highest score."""
         return rank(self.scores)

@@ -24,6 +24,7 @@ SHUFFLE_EVALUATIONS = 50
 # less one of them matters, and the nearer a refit begins to its answer.
 ALL_REFITS, LEAST_SHARE = 10, 0.05
 WALKERS, FEWEST_STEPS, MOST_STEPS = 160, 100, 300
+SCORES_PER_STEP = 600_000  # Many items make a smooth index, which fewer walkers cover.
 MOST_HINTS = 50
 WITHIN_REACH = 0.9  # A peak at this share of the floor may yet be climbed above it.
 
@@ -188,7 +189,8 @@ def near_best_directions(fit: Pursuit, floor: float, rng: np.random.Generator) -
     """
     projections = Projections(fit.scaled, fit.radius, fit.signed, fit.widths)
     peaks = fit.peaks[projections.index(fit.peaks) >= WITHIN_REACH * floor]
-    walkers = peaks[np.resize(rng.permutation(len(peaks)), WALKERS)]
+    count = min(WALKERS, SCORES_PER_STEP // len(fit.scaled))
+    walkers = peaks[np.resize(rng.permutation(len(peaks)), count)]
     steps = int(np.clip(projections.budget / 50, FEWEST_STEPS, MOST_STEPS))
     met = projections.walk(rng, walkers, steps, stride=0.02, caution=0.85, floor=floor)
     return np.vstack([fit.direction, met])
