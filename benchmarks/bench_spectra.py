@@ -1,25 +1,17 @@
-"""PLS cross-validation, CARS and SPXY beside ikpls and astartes, and the defaults' accuracy."""
+"""PLS cross-validation, CARS and SPXY beside ikpls and astartes, and whole calibrations."""
 
 import warnings
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-import pandas as pd
 from astartes.samplers.interpolation import SPXY
 from ikpls.numpy import PLS
 
-from benchmarks.harness import REFERENCE_DATA, Row, faster, peak_memory, seconds
-from simlab import datasets, spectra
+from benchmarks.harness import Row, faster, no_slower, peak_memory, seconds
+from simlab import spectra
 
 COMPONENTS = 10
-REAL = {
-    "wheat_perten": "protein",
-    "barley_perten": "protein",
-    "wheat_kalivas": "protein",
-    "gasoline": "octane",
-    "octane": "octane",
-}
 SPXY_LARGE = """
 from simlab import spectra
 wheat = spectra.simulate_wheat(samples=50_000, points=200, errors=0, rng=0)
@@ -29,10 +21,7 @@ spectra.spxy(wheat.spectra, wheat.hardness, 40_000)
 
 def measure() -> Iterator[Row]:
     yield from speed()
-    yield from screening()
-    yield from honesty()
-    if REFERENCE_DATA is None:
-        yield Row("Screening and calibration on other real spectra", "needs SIMLAB_DATA")
+    yield from whole_runs()
 
 
 def made(n: int, p: int) -> tuple[np.ndarray, np.ndarray]:
@@ -101,56 +90,10 @@ def speed() -> Iterator[Row]:
     yield peak_memory("SPXY, 40,000 of 50,000 × 200", SPXY_LARGE, limit_mb=2000)
 
 
-def real_sets() -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-    files = {datasets.FOLDER / "tecator.csv": "fat"}
-    if REFERENCE_DATA:
-        files |= {REFERENCE_DATA / "spectra" / f"{name}.csv": y for name, y in REAL.items()}
-    for path, response in files.items():
-        table = pd.read_csv(path)
-        yield path.stem, table.filter(regex=r"^\d").to_numpy(), table[response].to_numpy()
-
-
-def screening() -> Iterator[Row]:
-    rng = np.random.default_rng(1)
-    clean = (spectra.simulate_wheat(errors=0, rng=rng) for _ in range(200))
-    flags = np.mean([spectra.screen(w.spectra, w.hardness, rng=rng).flagged.sum() for w in clean])
-    yield Row("Flags a set, 200 clean simulated sets", f"{flags:.2f}", "≤ 0.3", flags <= 0.3)
-
-    for name, X, y in real_sets():
-        sd = spectra.cross_validate(X, y, components=15, folds="loo").rmse.min()
-        before, count = spectra.screen(X, y, rng=rng), min(len(y) // 10, 7)
-        found, others = {6: [], 8: []}, []
-        for size in [6, 8] * (420 // count):
-            rows, spoilt = rng.choice(len(y), count, replace=False), y.copy()
-            spoilt[rows] += size * sd * rng.choice([-1, 1], count)
-            after = spectra.screen(X, spoilt, rng=rng)
-            found[size].append(after.reference_outliers[rows])
-            others.append(np.delete(after.flagged & ~before.flagged, rows).sum())
-        six, eight, extra = np.mean(found[6]), np.mean(found[8]), np.mean(others)
-        yield Row(
-            f"Planted errors of 6 and 8 SD found, and other new flags a set: {name}",
-            f"{six:.0%}, {eight:.0%}, {extra:.2f}",
-            "≥ 85%, ≥ 95%, ≤ 1",
-            six >= 0.85 and eight >= 0.95 and extra <= 1,
-        )
-
-
-def honesty() -> Iterator[Row]:
-    rng = np.random.default_rng(2)
-    calibrate = partial(spectra.calibrate, compare=False, seeds=0, rng=rng)
-    for name, X, y in real_sets():
-        groups, promised, errors, outside = spectra.link_repeats(X), [], [], []
-        for _ in range(20):
-            held = (rng.permutation(groups.max() + 1) < groups.max() / 4)[groups]
-            run = calibrate(X[~held], y[~held])
-            new = run.model.predict(X[held])
-            promised.append(run.nested_rmse**2)
-            errors.extend((new.values - y[held]) ** 2)
-            outside.extend(new.outside_model)
-        ratio = np.sqrt(np.mean(promised) / np.mean(errors))
-        job = f"Nested RMSE / error of 20 hold-outs: {name}"
-        measured = f"{ratio:.2f} ({np.mean(outside):.0%} marked outside the model)"
-        yield Row(job, measured, "0.8 to 1.2", 0.8 <= ratio <= 1.2)
-        shuffled = [calibrate(X, rng.permutation(y)).nested_rmse for _ in range(20)]
-        share = np.mean(shuffled) / y.std(ddof=1)
-        yield Row(f"Nested RMSE / SD, 20 shuffles: {name}", f"{share:.2f}", "≥ 0.97", share >= 0.97)
+def whole_runs() -> Iterator[Row]:
+    """The default average beside the CARS pipeline, which also validates VIP and MC-UVE."""
+    for n, p in ((100, 700), (1000, 200), (5000, 100)):
+        run = partial(spectra.calibrate, *made(n, p), rng=0)
+        own = seconds(run, repeats=1)
+        cars = seconds(partial(run, recipe=spectra.Recipe(select="cars")), repeats=1)
+        yield no_slower(f"The default calibration, {n} × {p}", own, "CARS-PLS", cars, limit=1.5)

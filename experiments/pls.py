@@ -140,6 +140,11 @@ def run(parameters: Parameters, context: Context) -> Output:
             "The full spectrum did better. Give --select none to save that model, or --select auto "
             "for an average that is usually better than both."
         )
+    cars_settings = ("cars_runs", "resample", "seeds")
+    if "cars" not in calibration.fits and any(
+        getattr(parameters, key) != Parameters.model_fields[key].default for key in cars_settings
+    ):
+        warnings.append("CARS's options have no effect without --select cars or --compare.")
     if summary["spectra_in_model"]:
         findings[-1] += " For a plain equation without them, give --save pls."
     return Output(

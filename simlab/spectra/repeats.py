@@ -19,6 +19,7 @@ from simlab.spectra.ridge import squared_distances
 _FEWEST_VALUES = 10  # With fewer, a column holds classes or a design's levels.
 _CLOSE = 0.25  # Of the usual distance to the nearest other sample.
 _TWIN_REACH = 3.0  # Of the usual distance between twins, in a file that has many.
+_MOST_SCANS = 12  # Of one sample. A value that more rows share is likelier a class.
 _PROBES = 200
 _BLOCK = 500
 _SCAN_NUMBER = re.compile(r"(?<=\d)[a-z]$|[-_. #(]+(?:[a-z]*\s?\d{1,3}|[a-z])\)?$", re.IGNORECASE)
@@ -114,6 +115,9 @@ def _reach(X: Floats, values: Integers) -> float:
     distances[np.arange(len(probes)), probes] = np.inf
     others = np.where(values[probes, None] == values, np.inf, distances)
     reach = _CLOSE * float(np.median(others.min(axis=1)))
+    if values.max() + 1 < min(_FEWEST_VALUES, len(X) / _MOST_SCANS):
+        # A class can be a tight cluster, so its members must be close by its own measure.
+        return min(reach, _CLOSE * float(np.median(distances[np.isinf(others)])))
     # Without repeats, a nearest neighbour has the next value up or down as often as the same.
     gaps = np.abs(values[distances.argmin(axis=1)] - values[probes])
     same, adjacent = np.sum(gaps == 0), np.sum(gaps == 1) / 2

@@ -82,12 +82,15 @@ def test_groups_stay_together_and_no_split_uses_every_sample(pls, table):
     assert (summary["calibration_samples"], summary["rmsep"]) == (50, None)
 
 
-@pytest.mark.parametrize("layout", ["same id", "adjacent"])
+@pytest.mark.parametrize("layout", ["same id", "adjacent", "coded"])
 def test_repeated_scans_stay_together_without_being_told(layout, pls, table):
     scans = table.iloc[np.tile(np.arange(50), 2)].reset_index(names="sample_row")
     scans.iloc[:, 3:] += np.random.default_rng(0).normal(0, 1e-6, (100, 36))
     if layout == "adjacent":
         scans = scans.sort_values("sample_row").assign(id=[f"S{row}" for row in range(100)])
+    if layout == "coded":
+        scans.iloc[:, 3:] += np.random.default_rng(0).normal(0, 0.01, (100, 36))
+        scans = scans.sample(frac=1, random_state=0).assign(id=[f"S{row}" for row in range(100)])
     told = pls(scans, "--group", "sample_row", "--no-compare").summary
     assert pls(scans, "--no-compare").summary["nested_rmse"] == told["nested_rmse"]
 
@@ -102,6 +105,9 @@ def test_bad_input_stops_with_its_remedy(pls, table):
     assert "Did you mean 'snv'" in pls(table, "--preprocess", "snvv", status=2)
     assert "--test-label" in pls(table.assign(use="A"), "--split-column", "use", status=2)
     assert "in one set" in pls(table.assign(use="train"), "--split-column", "use", status=2)
+    few = table.iloc[np.arange(40) % 8].copy()
+    few.iloc[:, 2:] += np.random.default_rng(0).normal(0, 1e-6, (40, 36))
+    assert "scans of only 8 samples" in pls(few, status=2)
     assert "only one of" in pls(table, "--split", "random", "--split-column", "id", status=2)
     table.drop(columns="950").to_csv("test.csv", index=False)
     assert "does not match" in pls(table, "--test-file", "test.csv", status=2)
@@ -147,3 +153,23 @@ def test_files_as_their_owners_saved_them(cli, reference_data):
     cli("predict", scans, "--model", "o/model.json", "--out", "p", "--no-figures")
     fitted, found = (simlab.load(name).tables["predictions"]["prediction"] for name in "op")
     assert_allclose(found, fitted, rtol=0, atol=1e-10)
+
+
+def test_the_default_is_an_average_with_plain_pls_beside_it(pls, table):
+    result = pls(table)
+    assert list(result.tables["errors"]["model"]) == ["Averaged model", "Full-spectrum PLS"]
+    assert result.tables["candidates"]["weight"].sum() == pytest.approx(1)
+    assert result.summary["spectra_in_model"] == 50
+    assert "holds 50 of the calibration spectra" in " ".join(result.findings)
+    assert result.tables["pls_scores"]["score_1"].std() == pytest.approx(1)
+    plain = pls(table, "--save", "pls")
+    assert plain.summary["nested_rmse"] == result.summary["full_nested_rmse"]
+    assert "holds" not in " ".join(plain.findings)
+
+
+def test_each_response_gets_its_own_model(cli, table):
+    table.assign(twice=2 * table["hardness"]).to_csv("wheat.csv", index=False)
+    responses = ["--response", "hardness", "--response", "twice"]
+    cli("pls", "wheat.csv", *responses, "--out", "out", "--no-figures", *QUICK)
+    first, second = (simlab.load(f"out/{name}").summary for name in ("hardness", "twice"))
+    assert second["nested_rmse"] == pytest.approx(2 * first["nested_rmse"], rel=1e-4)

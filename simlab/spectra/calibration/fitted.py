@@ -41,7 +41,7 @@ class Fitted:
 
     def predict(self, X: Floats) -> dict[str, Floats]:
         """Each selector's predictions from raw spectra."""
-        return {name: weighted_prediction(self.members(name), X) for name in self._selectors}
+        return {name: weighted_prediction(self.members(name), X)[0] for name in self._selectors}
 
     def t2(self, X: Floats) -> Floats:
         """Raw spectra's T² in the plane of the full-spectrum PLS model."""

@@ -51,12 +51,16 @@ def apply_equation(X: Floats, columns: Integers, intercept: float, coefficients:
     return np.asarray(intercept + np.vecdot(X.take(columns, axis=1), coefficients))
 
 
-def weighted_prediction(members: Sequence[tuple[float, Member]], X: Floats) -> Floats:
-    """The sum of weight × prediction for raw spectra. Each preprocessing is applied once."""
-    total = np.zeros(len(X))
+def weighted_prediction(
+    members: Sequence[tuple[float, Member]], X: Floats
+) -> tuple[Floats, Floats]:
+    """The weighted mean and SD of the members' predictions from raw spectra."""
+    each = np.empty((len(X), len(members)))
     for preprocessing in dict.fromkeys(member.preprocessing for _, member in members):
         spectra, axis = preprocessing.apply(X)
-        for weight, member in members:
+        for column, (_, member) in enumerate(members):
             if member.preprocessing is preprocessing:
-                total += weight * member.predict(spectra, axis)
-    return total
+                each[:, column] = member.predict(spectra, axis)
+    weights = np.array([weight for weight, _ in members])
+    mean = np.vecdot(each, weights)
+    return mean, np.sqrt(np.vecdot((each - mean[:, None]) ** 2, np.abs(weights)))

@@ -25,7 +25,7 @@ class Prediction(Tabular):
     high: Floats
     """The 95% interval of each sample's reference value. NaN if the model was never validated."""
     outside_model: Booleans
-    """T² or Q is above its limit, so the model's error does not hold for this spectrum."""
+    """T² or Q is above its limit, or the members disagree, so the interval may not hold."""
     t2: Floats
     q: Floats
     note: str = ""
@@ -100,9 +100,10 @@ class Model(Readable):
         spectra, note = self.regrid(X, axis=axis)
         spectra = self.standardise(spectra)
         t2, q = self.limits.distances(self.preprocessing.apply(spectra)[0])
-        values = weighted_prediction(self.members, spectra)
+        values, spread = weighted_prediction(self.members, spectra)
         low, high = self.interval.around(values, t2) if self.interval else (values * np.nan,) * 2
-        outside = (t2 > self.limits.t2) | (q > self.limits.q)
+        # A fault that one preprocessing removes can escape T² and Q, yet spoil other members.
+        outside = (t2 > self.limits.t2) | (q > self.limits.q) | (spread > high - values)
         index = row_labels(X) if np.ndim(X) == 2 else None
         return Prediction(values, low, high, outside, t2, q, note, index)
 

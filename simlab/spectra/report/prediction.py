@@ -26,7 +26,7 @@ def prediction_methods(model: Model) -> str:
     """A methods paragraph for predictions by `model`."""
     (_, first), count = model.members[0], len(model.members)
     how = (
-        f"a PLS equation on {len(model.equation.wavelengths)} wavelengths, after "
+        f"a linear equation on {len(model.equation.wavelengths)} wavelengths, after "
         f"{first.preprocessing}"
         if model.equation
         else f"a weighted average of {count} models"
@@ -42,7 +42,8 @@ def prediction_methods(model: Model) -> str:
     return (
         f"{model.response} was predicted by {how}. {intervals if model.interval else ''}A spectrum "
         f"was marked as outside the model if Hotelling's T² exceeded {model.limits.t2:.3g} or the "
-        f"squared residual Q exceeded {model.limits.q:.3g}."
+        f"squared residual Q exceeded {model.limits.q:.3g}"
+        + (", or if the models' SD exceeded half the interval." if count > 1 else ".")
     )
 
 

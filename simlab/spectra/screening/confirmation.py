@@ -1,6 +1,7 @@
 """A second opinion: a reference value is accused only if no reasonable model explains it."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,7 @@ _LOG_GAIN = 0.97  # The same for a log scale, against the plain one.
 _MOST_LEVERAGE = 1.5  # In the linear models' SDs. More would excuse real errors.
 _BEND = 0.3  # A model that departs from the linear prediction may be out by this share of it.
 _UNAIDED = 1.5  # In cut-offs: beyond this, a value is accused although MCCV passed it.
+_MANY = 0.12
 _MOST_ROUNDS = 3
 
 
@@ -57,9 +59,12 @@ def confirm(
     features = [principal_scores(view)[0] for view in views]
     features += [kernel_scores(view, landmarks, decay)[0] for view in views for decay in _DECAYS]
     limits, barred = np.where(candidates, cutoff, _UNAIDED * cutoff), candidates
+    judge = partial(_judge, features, len(views), y, groups, limits, scale)
+    # Without both its ends a curve looks straight, so many candidates are first left in.
+    if candidates.mean() > _MANY and (whole := judge(np.ones_like(candidates))).curved:
+        barred = whole.accused
     for _ in range(_MOST_ROUNDS):
-        trained = _outside_groups(barred, groups)
-        found = _judge(features, len(views), y, groups, trained, limits, scale)
+        found = judge(_outside_groups(barred, groups))
         if (found.accused == barred).all():
             break
         barred = found.accused
@@ -71,9 +76,9 @@ def _judge(
     linear: int,
     y: Floats,
     groups: Integers,
-    trained: Booleans,
     limits: Floats,
     scale: ResidualScale,
+    trained: Booleans,
 ) -> Confirmation:
     """The first `linear` of the `features` give linear models, and the others kernel models."""
     responses = _scales(y, trained)
@@ -112,20 +117,24 @@ def _judge(
 
 
 def _scales(y: Floats, trained: Booleans) -> Floats:
-    """(scales, n): `y` itself, then its logarithms from several origins below and above it.
+    """(scales, n): `y` itself, then its logarithms and logits from several origins.
 
     As in Box and Cox (1964), each has a geometric mean slope of 1, so that their SDs compare.
     """
     scales = [y]
-    for values in (y, -y):
-        low = values[trained].min()
-        for origin in np.multiply(_LOG_ORIGINS, (values[trained].mean() - low) or 1):
-            # Below the trained values, the logarithm continues as a straight line.
-            logs = np.log(np.maximum(values, low) - low + origin)
-            scales.append(
-                (logs + np.minimum(values - low, 0) / origin) * np.exp(logs[trained].mean())
-            )
+    for share in _LOG_ORIGINS:
+        (up, rise), (down, fall) = _logarithm(y, trained, share), _logarithm(-y, trained, share)
+        for values, slopes in ((up, rise), (-down, fall), (up - down, rise + fall)):
+            scales.append(values / np.exp(np.log(slopes[trained]).mean()))
     return np.array(scales)
+
+
+def _logarithm(y: Floats, trained: Booleans, share: float) -> tuple[Floats, Floats]:
+    """Its values and slopes. Below the trained values, it continues as a straight line."""
+    low = y[trained].min()
+    origin = share * ((y[trained].mean() - low) or 1)
+    above = np.maximum(y, low) - low + origin
+    return np.log(above) + np.minimum(y - low, 0) / origin, 1 / above
 
 
 def _scatter(level: Floats, errors: Floats, trained: Booleans, scale: ResidualScale) -> Floats:

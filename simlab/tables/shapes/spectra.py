@@ -14,6 +14,7 @@ from simlab.tables.table import Table
 
 __all__ = ["Samples", "read_model", "read_samples", "read_scans"]
 
+FEWEST_SAMPLES = 10
 MAX_SPECTRA = 100_000
 MAX_SHORTER_SIDE = 10_000
 MAX_MODEL_MB = 500
@@ -121,6 +122,12 @@ def read_samples(table: Table, response: str, *, id: str | None, group: str | No
         raise InputError(
             f"{table.path.name}, column '{samples.response}': the values do not vary, so there is "
             "nothing to predict. Choose another response."
+        )
+    if (count := samples.groups.max() + 1) < FEWEST_SAMPLES <= len(samples.ids) and samples.notes:
+        raise InputError(
+            f"{table.path.name}: the {len(samples.ids)} rows look like repeated scans of only "
+            f"{count} samples, and at least {FEWEST_SAMPLES} are needed. If they are more, give "
+            "--group and a column that names each."
         )
     return samples
 

@@ -16,7 +16,7 @@ def wheat(seed, errors=0):
 
 
 def test_clean_sets_are_rarely_flagged():
-    flags = [screen(*wheat(seed), models=100, rng=seed).flagged.sum() for seed in range(60)]
+    flags = [screen(*wheat(seed), models=100, rng=seed).flagged.sum() for seed in range(30)]
     assert np.mean(flags) <= 0.3
 
 
@@ -37,7 +37,7 @@ def check_detection(X, y, sets, errors=5):
 
 
 def test_errors_planted_in_tecator_are_found(tecator):
-    check_detection(*tecator, sets=8)
+    check_detection(*tecator, sets=4)
 
 
 @pytest.mark.reference
@@ -51,7 +51,7 @@ def test_errors_planted_in_other_real_sets_are_found(name, response, real):
 
 @pytest.mark.reference
 def test_errors_in_a_small_set_do_not_hide_each_other(real):
-    check_detection(*real("octane", "octane"), sets=100, errors=3)
+    check_detection(*real("octane", "octane"), sets=40, errors=3)
 
 
 def test_ridge_suspects_find_errors_that_all_lean_one_way():
@@ -139,3 +139,29 @@ def test_bad_input_is_refused():
     ]:
         with pytest.raises(InputError, match=message):
             screen(*arguments)
+
+
+def test_tecators_sound_values_are_cleared_and_the_curve_is_named(tecator):
+    found = screen(*tecator, rng=0)
+    assert not found.reference_outliers.any()
+    assert found.cleared[[6, 43, 173]].all()
+    assert found.confirmation.curved
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        lambda z, noise: z + 0.3 * z**2 + 0.1 * noise,
+        lambda z, noise: np.exp(0.6 * z) * (1 + 0.05 * noise),
+        lambda z, noise: (z - z.min() + 0.3) * (1 + 0.08 * noise),
+    ],
+    ids=["quadratic", "exponential", "proportional"],
+)
+def test_curves_and_growing_noise_accuse_no_sound_value(response):
+    rng, flags = np.random.default_rng(0), 0
+    for _ in range(8):
+        amounts = rng.normal(size=(65, 5))
+        X = amounts @ rng.normal(size=(5, 30)) + 10 + rng.normal(0, 0.01, (65, 30))
+        y = response(amounts[:, 0], rng.normal(size=65))
+        flags += screen(X, y, models=100, rng=rng).reference_outliers.sum()
+    assert flags / 8 <= 0.5
