@@ -52,7 +52,8 @@ def test_the_papers_table_is_in_latex_the_workbook_and_the_report(cli, rows):
 
 
 def test_a_word_among_the_estimates_is_found_and_a_diverged_one_is_kept(cli, rows):
-    rows.astype(object).replace({rows["estimate"][2]: "error"}).to_csv("word.csv", index=False)
+    text = rows.to_csv(index=False).replace(str(rows["estimate"][2]), "error")
+    Path("word.csv").write_text(text, newline="")
     told = cli("performance", "word.csv", *OPTIONS, status=2).stderr
     assert "Row 3 of the data has estimate = 'error'" in told
     rows.replace({rows["estimate"][2]: 1e60}).to_csv("wild.csv", index=False)

@@ -123,7 +123,7 @@ def lines(
 
 def _too_wide(names: list[str], panels: int) -> bool:
     size = canvas.font_size()
-    room = 0.85 * 72 * mpl.rcParams["figure.figsize"][0] / min(panels, 3) / len(names)
+    room: float = 0.85 * 72 * mpl.rcParams["figure.figsize"][0] / min(panels, 3) / len(names)
     # A name may take two lines, but no word may be cut.
     longest = max(width(word, size) for name in names for word in words(name))
     return longest + size > room or max(width(name, size) for name in names) > 1.6 * room
