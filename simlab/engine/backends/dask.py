@@ -73,6 +73,7 @@ class ClusterPool:
         self._patience = WAIT_FOR_WORKERS_SECONDS if isinstance(cluster, str) else math.inf
         self._progress, self._session = progress, f"simlab-{uuid.uuid4().hex}"
         self._outbox = Outbox()
+        self._libraries: dict[str, str] = {}
         self._stages: dict[str, Task] = {}
         self._pieces: dict[str, list[Any]] = {}
         self._arrivals: queue.SimpleQueue[tuple[_Submission, Any]] = queue.SimpleQueue()
@@ -94,6 +95,7 @@ class ClusterPool:
             self._stages[name := f"stage-{self._submitted}"] = stage
             if task.code:
                 self._outbox.add_code(task.code)
+                self._libraries |= task.code.load().libraries
         self._submitted += 1
         self._send(sent := _Submission(task, name, self._submitted))
         return sent
@@ -105,7 +107,7 @@ class ClusterPool:
         parcel = Parcel(
             self._session,
             key,
-            (environment(), code.load().libraries if code else {}),
+            (environment(), self._libraries),
             sent.stage,
             pickle.dumps(sent.task.chunks),
             str(Path.cwd()),

@@ -23,7 +23,7 @@ from simlab.errors import listed
 
 SHARE = 0.02
 """Of the time that the cached replicates took."""
-LEAST_SECONDS = 0.5
+LEAST_SECONDS = 1.0
 _SECONDS_PER_CHUNK = 1e-4  # To read it, send it and compare it.
 # Two calls agree by chance half of the time, if the outcome is a coin of the function's own.
 _MOST_REPEATS = 20
@@ -59,7 +59,7 @@ def check_cache(scheduler: Scheduler, pool: Pool, state: RunState, stage: str) -
             fresh.append(result)
             show(done := done + result.size, total)
             if differing := _differing(result, stored) - unrepeatable:
-                patience = 2 * max(seconds, LEAST_SECONDS)
+                patience = max(2 * seconds, LEAST_SECONDS)
                 unrepeatable |= _unrepeatable(scheduler, pool, fresh, differing, patience)
             if differing - unrepeatable:
                 # The cause is unknown, so it may have changed the other methods' results too.

@@ -218,8 +218,6 @@ class Stage:
     def _version(self, method: str) -> Version | None:
         """Where the cache keeps a method's results: under all that they depend on."""
         state, code = self.state, self.state.code
-        if state.session.cache is None:
-            return None
         functions = {"the function": self.function}
         fixed = dict(self._taken(self.fixed, method))
         if isinstance(self.function, Comparison):
@@ -227,6 +225,10 @@ class Stage:
             functions = {"generate": generate, "the method": own}
             fixed |= {f"{method}.{k}": v for k, v in self.function.own.get(method, {}).items()}
         values = {f"'{name}'": value for name, value in fixed.items()}
+        # Also without a cache: a cluster checks the libraries that this finds.
+        code_key = CodeKey(code, functions | values) if code else None
+        if state.session.cache is None:
+            return None
         key = {
             **environment(),
             "the seed": str(state.seed),
@@ -242,7 +244,7 @@ class Stage:
             state.session.cache,
             f"{names} {self.name} {method}",
             key,
-            CodeKey(code, functions | values) if code else None,
+            code_key,
             study=state.name,
             session=state.session.name,
         )

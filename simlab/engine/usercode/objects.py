@@ -9,13 +9,14 @@ import functools
 import importlib
 import io
 import pickle
+import pkgutil
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from types import CellType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-from simlab.engine.usercode.reach import Namespace, Reach, global_generators
+from simlab.engine.usercode.reach import Namespace, Reach
 from simlab.engine.usercode.tracking import is_users
 
 _CACHED: Any = type(functools.cache(abs))
@@ -96,10 +97,9 @@ def _dumps(functions: Sequence[Callable[..., Any]], reach: Reach) -> bytes:
                 getattr(value.__wrapped__, "__globals__", {})
             ):
                 return _cached, (value.__wrapped__, value.cache_parameters())
-            # A SciPy distribution holds NumPy's. A copy would repeat its draws in each worker.
-            for index, generator in enumerate(global_generators()):
-                if value is generator:
-                    return _global_generator, (index,)
+            # Such as NumPy's global generator, a copy of which would repeat in each worker.
+            if not isinstance(value, type) and (place := reach.place_in_library(value)):
+                return pkgutil.resolve_name, (":".join(place),)
             return super().reducer_override(value)
 
     values = [
@@ -139,10 +139,6 @@ def _cell() -> CellType:
 
 def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
     return functools.lru_cache(**parameters)(function)
-
-
-def _global_generator(index: int) -> Any:
-    return global_generators()[index]
 
 
 def _set(target: object, attributes: dict[str, Any]) -> None:

@@ -63,6 +63,7 @@ class Reach:
         self.generators: list[Any] = []
         self.dynamic, self.complete = False, True
         self._modules: dict[int, Namespace] = {}
+        self._in_library: dict[str, dict[int, str]] = {}
         self._waiting: deque[tuple[str, Any]] = deque()
         self._digests: dict[int, tuple[bytes, Any]] = {}
 
@@ -77,6 +78,15 @@ class Reach:
             self.parts[label] = self.parts.get(label, "") + digest
             if not self._waiting:
                 self._follow_attributes()
+
+    def place_in_library(self, value: Any) -> tuple[str, str] | None:
+        """The module and name of a library's own object, such as `os.environ`."""
+        if (module := type(value).__module__) not in self._in_library:
+            home = _home(type(value))
+            own = {} if module == "builtins" or is_users(home) else home
+            self._in_library[module] = {id(each): name for name, each in own.items()}
+        name = self._in_library[module].get(id(value))
+        return (module, name) if name else None
 
     def _follow_attributes(self) -> None:
         everything = self.dynamic or {"getattr", "vars", "__dict__"} & self.attributes
@@ -137,10 +147,12 @@ class Reach:
             return _instructions(value)
         if kind is CellType:
             return [value.cell_contents] if value != CellType() else []
+        if place := self.place_in_library(value):
+            self._note_library(place[0])
+            return place
         if isinstance(value, GENERATORS):
-            if value not in global_generators():
-                self.generators.append(value)
-                self.complete = False  # Its state changes as it draws, and its seed is not kept.
+            self.generators.append(value)
+            self.complete = False  # Its state changes as it draws, and its seed is not kept.
             return []
         if isinstance(value, _WRAPPERS):
             return [getattr(value, name, None) for name in ("__func__", "fget", "fset", "func")]
@@ -229,12 +241,6 @@ class Reach:
                 self.imported.add(name)
                 self._module(sys.modules[name])
                 name = name.rpartition(".")[0]
-
-
-def global_generators() -> tuple[Any, ...]:
-    """The objects behind `np.random.normal` and `random.random`."""
-    draws: Any = np.random.normal, random.random
-    return tuple(draw.__self__ for draw in draws)
 
 
 def label_of(namespace: Namespace, name: str) -> str:

@@ -9,7 +9,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from types import FrameType
@@ -68,10 +68,24 @@ def _installed_roots() -> tuple[str, ...]:
     return tuple(f"{root}{os.sep}" for root in [*python, *simlab_folders(), *system])
 
 
+@cache
+def _installed_in(folder: str) -> tuple[str, ...]:
+    """What pip has put in a folder of any name, as `pip install --target` does."""
+    if _IN_LIBRARY.search(f"{folder}{os.sep}"):
+        return ()
+    with _recording(None), suppress(OSError):
+        records = [path.read_text("utf-8") for path in Path(folder).glob("*.dist-info/RECORD")]
+        names = {name for record in records for name in re.findall(r"(?m)^\w[^/,]*", record)}
+        return tuple(f"{Path(folder, name).absolute()}{os.sep}" for name in names)
+    return ()
+
+
 def is_local(path: str) -> bool:
     """Whether a file is the user's own, and not part of Python, a library or the system."""
     inside = f"{path}{os.sep}"
-    return not (_IN_LIBRARY.search(inside) or inside.startswith(("<", *_installed_roots())))
+    if _IN_LIBRARY.search(inside) or inside.startswith(("<", *_installed_roots())):
+        return False
+    return not any(inside.startswith(_installed_in(folder)) for folder in sys.path)
 
 
 def is_users(namespace: Mapping[str, Any]) -> bool:

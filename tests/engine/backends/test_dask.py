@@ -183,6 +183,13 @@ def test_another_python_is_named_and_harms_no_worker(project, cluster, monkeypat
     assert all(worker.poll() is None for worker in cluster.workers.values())
 
 
+def test_another_version_of_a_library_is_named(project, cluster, monkeypatch):
+    project.write("study.py", "import yaml\ndef simulate(rng): return len(yaml.dump(1))")
+    monkeypatch.setattr("simlab.engine.usercode.keys.library_version", lambda name: "99")
+    with pytest.raises(simlab.RunError, match=r"in yaml \(.* there, 99 here\)"):
+        project.run(scheduler=cluster.address, cache=False)
+
+
 def test_an_adaptive_cluster_grows_from_nothing(project, tmp_path):
     project.write(
         "study.py",

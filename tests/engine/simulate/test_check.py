@@ -143,7 +143,7 @@ def test_a_file_that_is_away_for_one_run_costs_no_work(project, monkeypatch):
     assert project.work(**KEYS) == (0, "")
 
 
-@pytest.mark.parametrize(("pace", "calls"), [(1, 12), (0.01, 50)])
+@pytest.mark.parametrize(("pace", "calls"), [(1, 12), (0.02, 50)])
 def test_the_check_spends_its_share_across_the_cells(project, monkeypatch, pace, calls):
     """By a clock that moves only when the function is called."""
     project.write(

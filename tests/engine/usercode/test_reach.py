@@ -101,6 +101,13 @@ def test_where_the_walk_is_blind_the_whole_file_counts(project, source):
     assert one[0] != two[0] or (not one[1] and one[2] != two[2])
 
 
+def test_a_librarys_own_object_counts_by_its_name(project, monkeypatch):
+    source = "from os import environ\nfrom numpy.random import normal\ndef f(): environ, normal"
+    first, covered, _ = key_of(project, source)
+    monkeypatch.setenv("JOB", "2")
+    assert covered and key_of(project, source)[0] == first
+
+
 def test_layout_and_docstrings_are_not_in_the_key(project):
     terse = "def f(x):\n    try: y = max(x, 1) if x else None\n    finally: pass\n    return y"
     airy = '''

@@ -20,6 +20,19 @@ def test_a_library_that_the_function_uses_is_in_the_key(project, monkeypatch, so
     assert project.work(replicates=5) == (5, "the version of yaml changed")
 
 
+def test_a_library_in_a_folder_of_any_name_is_no_code_of_the_users(project, monkeypatch):
+    project.write("libs/placed/__init__.py", "")
+    project.write("libs/placed-1.0.dist-info/RECORD", "placed/__init__.py,,")
+    project.write("libs/mine.py", "X = 1")
+    monkeypatch.syspath_prepend(project.folder / "libs")
+    project.write("study.py", "import mine, placed\ndef simulate(rng): return placed and mine.X")
+    project.run(replicates=5)
+    assert "mine" not in sys.modules and sys.modules.pop("placed")
+    project.write("libs/mine.py", "X = 2")
+    assert project.work(replicates=5) == (5, "X in mine.py changed")
+    del sys.modules["placed"]
+
+
 def test_comments_and_docstrings_keep_the_cache(project):
     project.write("helper.py", "def value():\n    return 1")
     project.write("study.py", "import helper\ndef simulate(rng):\n    return helper.value()")
