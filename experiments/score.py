@@ -104,7 +104,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         standard, own = _standard(data, reference, parameters, context)
         main, pairs = _score(data, reference, standard, parameters, context)
         tables = report.score_tables(main, data.ids, standard=own)
-        summary = report.score_summary(main)
+        summary = report.score_summary(main, standard=own)
         methods = report.method_text(
             main,
             covariance=parameters.covariance,

@@ -283,3 +283,11 @@ def test_a_real_trial_in_eight_environments(reference_data, scored):
     assert tables["ranking"]["distance"].is_monotonic_increasing
     tables = scored(*options, reference_data / "field/soybean_ideotype.csv", file=file).tables
     assert {"G32", "G48"} <= set(tables["disagreements"]["id"])
+
+
+def test_the_heat_map_of_58_items_names_every_row_and_column(tmp_path):
+    rows = pd.DataFrame(np.random.default_rng(3).normal(size=(58, 3)), columns=TRAITS)
+    rows.assign(id=[f"G{k:02d}" for k in range(58)]).to_csv(tmp_path / "trial.csv", index=False)
+    config = {"experiment": "score", "data": str(tmp_path / "trial.csv")}
+    axes = simlab.run(config, quiet=True).figure("heat_map").axes[0]
+    assert len(axes.get_xticks()) == len(axes.get_yticks()) == 58

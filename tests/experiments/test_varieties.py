@@ -24,7 +24,24 @@ def simulated_rva_trial():
     return rows.round(2).round(dict.fromkeys(viscosities, 0)).astype(viscosities)
 
 
-def test_the_bundled_trial_is_what_its_recipe_gives():
+def simulated_field_trial():
+    """The recipe of field_trial_simulated.csv."""
+    rng = np.random.default_rng(1)
+    traits = ["yield", "height", "seed_size", "protein", "oil"]
+    mean, sd = np.array([2.8, 90, 15, 40, 20]), np.array([0.35, 12, 2, 1.6, 1.1])
+    loadings = np.array([0.7, -0.9, 0.9, -0.7, 0.95])
+    lines = np.outer(rng.normal(size=30), loadings)
+    lines += rng.normal(size=(30, 5)) * np.sqrt(1 - loadings**2)
+    line = np.arange(30).repeat(4)
+    site = np.sort(rng.random((30, 6)).argsort()[:, :4]).ravel()
+    plots = lines[line] + rng.normal(size=(6, 5))[site] + 0.3 * rng.normal(size=(120, 5))
+    labels = {"line": [f"Sim{k + 1:02d}" for k in line], "site": np.array(list("ABCDEF"))[site]}
+    return pd.DataFrame(labels | dict(zip(traits, (mean + sd * plots).T.round(2), strict=True)))
+
+
+def test_the_bundled_trials_are_what_their_recipes_give():
+    bundled = pd.read_csv(datasets.FOLDER / "field_trial_simulated.csv")
+    pd.testing.assert_frame_equal(bundled, simulated_field_trial(), check_dtype=False)
     bundled = pd.read_csv(datasets.FOLDER / "rva_simulated.csv")
     pd.testing.assert_frame_equal(bundled, simulated_rva_trial(), check_dtype=False)
 

@@ -103,8 +103,8 @@ def _reason(scored: Scored, entry: int, nearer: bool) -> str:
     )
 
 
-def score_summary(scored: Scored) -> dict[str, Any]:
-    """The headline numbers of what was `scored`."""
+def score_summary(scored: Scored, *, standard: int | None = None) -> dict[str, Any]:
+    """The headline numbers of what was `scored`. `standard` is as in `score_tables`."""
     traits = scored.traits
     summary: dict[str, Any] = {
         "items": len(scored.prepared.items),
@@ -119,7 +119,7 @@ def score_summary(scored: Scored) -> dict[str, Any]:
         summary["mostly_unrelated"] = bool(np.mean(scored.high == 0) > 0.5)
     if np.isfinite(scored.ceiling) and not scored.withheld:
         summary["replicate_ceiling"] = scored.ceiling
-        summary["may_be_identical"] = int(np.sum((scored.high == 1) & (scored.distance > 1e-20)))
+        summary["may_be_identical"] = int(np.sum(scored.high == 1)) - (standard is not None)
     if groups := scored.prepared.groups:
         summary["error_dof"] = int(groups.error_dof.min())
     return summary

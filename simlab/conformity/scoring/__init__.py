@@ -1,4 +1,4 @@
-"""Score a user's table. `prepare` checks it, and `scores` and `pairs` hold the two methods."""
+"""Score a user's table. `prepare` checks it, and `scores` and `pairs` are the two entry points."""
 
 from simlab.conformity.scoring.clusters import Linkage
 from simlab.conformity.scoring.groups import fit_groups

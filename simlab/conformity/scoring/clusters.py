@@ -61,7 +61,7 @@ class Clusters(Tabular):
 
 
 def cluster(pairs: Pairs, *, count: int | None = None, linkage: Linkage = "ward") -> Clusters:
-    """Cluster items by their conformities, unclipped because about half of all pairs clip to 0.
+    """Cluster items by their `dissimilarity`, since about half of all conformities clip to 0.
 
     Parameters
     ----------

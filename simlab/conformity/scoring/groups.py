@@ -167,7 +167,8 @@ def _disconnection(membership: Integers, terms: list[Integers], labels: list[Any
             return (
                 f"it falls into {parts.max() + 1} parts that share no block, one of them "
                 f"{listed((labels[group] for group in smallest), 5)}. Their differences cannot be "
-                "told from the blocks'. Score each part alone, or add a group that links them."
+                "told from the blocks'. Score each part alone, add a group that links them, or "
+                "remove no blocks."
             )
     return ""
 

@@ -125,9 +125,11 @@ def pair_map(matrix: pd.DataFrame, clusters: pd.DataFrame, *, distances: bool) -
     order = pd.Index(matrix.iloc[:, 0]).get_indexer(names)
     values = matrix.iloc[:, 1:].to_numpy()[np.ix_(order, order)]
     count, longest = len(names), names.astype(str).str.len().max()
-    figure, (axes,) = new_figure(
-        aspect=1 if count > 20 else 0.8, lines=count * (60 < count <= MOST_NAMED)
-    )
+    # Names may be set in smaller type, and so take less than a line each.
+    lines = 5 + 2 * count // 3 if count <= MOST_NAMED else 0
+    figure, (axes,) = new_figure(aspect=1 if count > 20 else 0.8, lines=lines)
+    # Numbers would be thinned out like those of a scale, which a space prevents.
+    names = names.astype(str).str.replace(r"^(\d+)$", r"\1 ", regex=True)
     if distances:
         image = heat_map(axes, values, names, names, label=None)
         # Near pairs keep the colour that they have on a map of conformities.

@@ -1,5 +1,6 @@
 """The blocks of a trial: the sites, years or replicates in which its groups were measured."""
 
+import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -7,10 +8,12 @@ import pandas as pd
 
 from simlab.arrays import Integers
 from simlab.errors import InputError
-from simlab.tables.read.names import names_an_id, names_the_design
+from simlab.tables.read.names import folded, names_an_id, names_the_design
 from simlab.tables.table import Table
 
 __all__ = ["read_blocks"]
+
+_A_SITE = re.compile("site|loc|location|env|environment|trial|block|блок|地点|试点|环境|区组")
 
 
 def read_blocks(
@@ -56,6 +59,15 @@ def read_blocks(
 
     membership = _numbered(groups)
     labels = {name: table.text(name) for name in [*table.labels(), *codes] if name not in taken}
+    for name in filter(lambda name: _A_SITE.fullmatch(folded(name)), labels):
+        levels = _numbered(labels[name])
+        is_nested = len(_cells(levels, membership)) == membership.max() + 1
+        if is_nested and levels.max() and _are_shared(levels, membership):
+            raise InputError(
+                f"{table.path}: the design is not connected. Each group lies in one '{name}', so "
+                f"its effects cannot be told from the groups'. Score each '{name}' alone or, if it "
+                "has no effect, add --block none."
+            )
     crossing = {
         name: levels
         for name, cells in labels.items()

@@ -45,3 +45,9 @@ def test_a_blank_site_is_an_error_and_names_override(blocks):
         blocks(site=np.where(np.arange(72) == 5, "", PLACES))
     assert blocks(["REP"], site=PLACES, rep=REP)[0] == ["rep"]
     assert blocks(["None"], site=PLACES)[0] == []
+
+
+def test_sites_that_share_no_variety_are_refused_but_a_year_of_release_is_no_block(blocks):
+    with pytest.raises(InputError, match="Each group lies in one 'Site'"):
+        blocks(Site=np.where(VARIETY < 6, "Ayr", "Ely"))
+    assert blocks(year=1990 + VARIETY // 4, site="Ayr") == ([], "")
