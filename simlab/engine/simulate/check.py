@@ -25,8 +25,8 @@ SHARE = 0.02
 """Of the time that the cached replicates took."""
 LEAST_SECONDS = 1.0
 _SECONDS_PER_CHUNK = 1e-4  # To read it, send it and compare it.
-# Two calls agree by chance half of the time, if the outcome is a coin of the function's own.
-_MOST_REPEATS = 20
+# A yes or no from the function's own generator often agrees with itself by chance.
+_MOST_REPEATS = 200
 
 Outcome = tuple[str, str]
 """A method, and the name of one of its outcomes."""
@@ -50,7 +50,7 @@ def check_cache(scheduler: Scheduler, pool: Pool, state: RunState, stage: str) -
     pool.expect(seconds := sum(each.seconds for each in sample))
     fresh: list[ChunkResult] = []
     unrepeatable: set[Outcome] = set()
-    with state.session.progress.watch(f"{state.name}, checking the cache") as show:
+    with state.session.progress.bar(f"{state.name}, checking the cache") as show:
         done, total = (
             0,
             sum((chunk.stop - chunk.start) * len(entries) for chunk, entries, _ in sample),

@@ -16,6 +16,8 @@ from contextlib import ExitStack
 from types import CellType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from simlab.engine.usercode.reach import Namespace, Reach
 from simlab.engine.usercode.tracking import is_users
 
@@ -102,10 +104,11 @@ def _dumps(functions: Sequence[Callable[..., Any]], reach: Reach) -> bytes:
                 return pkgutil.resolve_name, (":".join(place),)
             return super().reducer_override(value)
 
-    values = [
-        (copy_of(namespace), {n: namespace[n] for n in (*_OF_A_MODULE, *names) if n in namespace})
-        for namespace, names in reach.namespaces.values()
-    ]
+    values = []
+    for namespace, names in reach.namespaces.values():
+        # NumPy goes unasked, for a formula such as "y ~ np.log(x)" that comes from the grid.
+        wanted = {*_OF_A_MODULE, *names, *(k for k, v in namespace.items() if v is np)}
+        values.append((copy_of(namespace), {k: v for k, v in namespace.items() if k in wanted}))
     modules = {name: sys.modules[name] for name in reach.imported}
     # `import scipy.stats` binds the name `scipy` alone.
     libraries = [

@@ -63,6 +63,7 @@ class Reach:
         self.generators: list[Any] = []
         self.dynamic, self.complete = False, True
         self._modules: dict[int, Namespace] = {}
+        self._in_formulas: set[str] = set()
         self._in_library: dict[str, dict[int, str]] = {}
         self._waiting: deque[tuple[str, Any]] = deque()
         self._digests: dict[int, tuple[bytes, Any]] = {}
@@ -89,6 +90,10 @@ class Reach:
         return (module, name) if name else None
 
     def _follow_attributes(self) -> None:
+        # A formula such as "y ~ np.log(x)" and a query such as "x > @CUT" see the caller's names.
+        for namespace, _ in list(self.namespaces.values()):
+            for name in sorted(self._in_formulas & namespace.keys()):
+                self._follow(namespace, name)
         everything = self.dynamic or {"getattr", "vars", "__dict__"} & self.attributes
         for namespace in self._modules.values():
             for name in sorted(namespace):
@@ -107,6 +112,8 @@ class Reach:
     def _digest(self, value: Any) -> bytes:
         """The same for equal values, whichever of their members are one and the same object."""
         if type(value) in _ATOMS:
+            if isinstance(value, str) and ("~" in value or "@" in value):
+                self._in_formulas.update(re.findall(r"\w+" if "~" in value else r"@(\w+)", value))
             return hashlib.sha256(pickle.dumps(value, 4)).digest()[:16]
         if id(value) not in self._digests:
             self._digests[id(value)] = b"a cycle", value  # Holding the value keeps its id unique.
@@ -209,9 +216,7 @@ class Reach:
         steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
         loaded = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
         texts = [text for text in code.co_consts if isinstance(text, str)]
-        # A formula such as "y ~ np.log(x)" and a query such as "x > @CUT" see the caller's names.
-        formulas = " ".join(text for text in texts if "~" in text or "@" in text)
-        for name in sorted({*loaded, *re.findall(r"[^\W\d]\w*", formulas)}):
+        for name in sorted(loaded):
             self._follow(namespace, name)
         for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
             if step.opname == "IMPORT_NAME":

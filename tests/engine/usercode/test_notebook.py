@@ -169,6 +169,12 @@ def test_methods_from_cells_are_compared_and_their_folder_opens(cell):
     assert cell("'performance' in simlab.load('out').tables")
 
 
+def test_a_setting_can_be_varied_around_a_function_object():
+    config = {"experiment": "sweep", "function": lambda rng, x: x, "replicates": 2}
+    result = simlab.run({**config, "vary": {"fixed.x": [1, 2]}}, cache=False, quiet=True)
+    assert result.tables["summary"]["mean"].tolist() == [1, 2]
+
+
 def test_a_stored_config_says_that_its_function_was_an_object(project):
     config = {"experiment": "sweep", "function": lambda rng: 1, "replicates": 2}
     folder = simlab.run(config, out=project.folder / "out", figures=False, cache=False).folder

@@ -50,6 +50,7 @@ REACHED = [
     "import pandas as pd\nX = pd.DataFrame({'a': ['x#'], 'b': [0]})\ndef f(): return X",
     "from scipy import stats\nX = stats.norm(#)\ndef f(): return X",
     "def bend(x): return #\ndef f(ols): return ols('y ~ bend(x)')",
+    "def bend(x): return #\nMODELS = ['y ~ bend(x)']\ndef f(ols): return ols(MODELS[0])",
     "CUT = #\ndef f(data): return data.query('x > @CUT')",
     "def f(x):\n    try:\n        return 1 / x\n    except ArithmeticError:\n        return #",
 ]
@@ -109,10 +110,13 @@ def test_a_librarys_own_object_counts_by_its_name(project, monkeypatch):
 
 
 def test_layout_and_docstrings_are_not_in_the_key(project):
-    terse = "def f(x):\n    try: y = max(x, 1) if x else None\n    finally: pass\n    return y"
+    terse = (
+        "N = 1\ndef f(x):\n    try: y = max(x, 1) if x else None\n    finally: pass\n    return y"
+    )
     airy = '''
+        N = 1
         def f(x):
-            """Words."""
+            """Words, such as y ~ N(0, 1)."""
             try:  # More words.
                 y = max(
                     x,
