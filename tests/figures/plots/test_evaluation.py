@@ -30,5 +30,5 @@ def test_the_curve_shows_named_grades_and_each_case_at_its_grade(drawn, tmp_path
     assert page.faults == []
     assert {"low (1)", "high (2)", "ford", "weir"} <= set(page.texts)
     lines = {line.get_label(): line.get_ydata() for line in page.axes[0].lines}
-    shown = [*lines["Case"], *lines["Case outside the standard"]]
+    shown = [*lines["Case"], *lines["Case off the scale"]]
     assert shown == pytest.approx(result.tables["grades"]["grade"].tolist())
