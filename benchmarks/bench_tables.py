@@ -33,17 +33,13 @@ def read(path: Path) -> object:
 
 
 def reading(folder: Path) -> Iterator[Row]:
-    times = {}
     for rows, columns in [(100_000, 10), (1_000_000, 10), (5000, 2000)]:
         path = folder / f"{rows}.csv"
         write_csv(samples(rows, columns), path)
-        times[rows] = seconds(lambda path=path: read(path), repeats=2)
-        theirs = seconds(lambda path=path: pd.read_csv(path), repeats=2)
+        ours = seconds(lambda path=path: read(path), repeats=3)
+        theirs = seconds(lambda path=path: pd.read_csv(path), repeats=3)
         job = f"Read a CSV file of {rows:,} × {columns}"
-        yield no_slower(job, times[rows], "pandas' C parser", theirs, limit=None)
-    yield no_slower(
-        "Read ten times the rows", times[1_000_000], "100,000", times[100_000], limit=None
-    )
+        yield no_slower(job, ours, "pandas' C parser", theirs, limit=2)
     million = folder / "1000000.csv"
     yield peak_memory(
         f"Read a million rows ({million.stat().st_size / 2**20:.0f} MB), peak memory",

@@ -165,16 +165,20 @@ class Table:
         kind = "column" if body.turned is None else "variable"
         return f"{body.place(row, position)}, {kind} '{name}'"
 
-    def text(self, name: str) -> list[str]:
+    def text(self, name: str, *, used: bool = False) -> list[str]:
         """A column as typed, less the spaces around each cell.
 
         Parameters
         ----------
         name : str
             The column. Of several with this very name, the first.
+        used : bool
+            Whether this counts for `usage`, and is more than a look.
         """
         self._check()
-        return list(self._columns[name if name in self._columns else self.find(name)].text.tolist())
+        name = name if name in self._columns else self.find(name)
+        self._used.update([name] * used)
+        return list(self._columns[name].text.tolist())
 
     def categories(self, name: str) -> pd.Categorical:
         """A column of labels, with its levels in order of appearance. A blank is missing.
@@ -189,6 +193,13 @@ class Table:
         order = pd.unique(codes)
         merged = np.full(len(texts), -1)
         merged[order], levels = pd.factorize(np.where(texts[order] == "", None, texts[order]))
+        seen: dict[str, str] = {}
+        for level, label in enumerate(levels[:10_000]):
+            if (other := seen.setdefault(folded(label) or label, label)) != label:
+                self._notes.append(
+                    f"{self.place(int((merged[codes] == level).argmax()), name)}: '{label}' was "
+                    f"taken for another group than '{other}'. If they are one, spell them alike."
+                )
         return pd.Categorical.from_codes(merged[codes], levels, validate=False)
 
     def groups(self, name: str) -> list[str]:
@@ -199,21 +210,12 @@ class Table:
         name : str
             The column.
         """
-        self._used.add(self.find(name))
-        labels = self.text(name)
-        if "" in labels:
+        if (blank := self.categories(name).isna()).any():
             raise InputError(
-                f"{self.place(labels.index(''), name)} is empty, so the row has no group. "
+                f"{self.place(int(blank.argmax()), name)} is empty, so the row has no group. "
                 "Fill the label in on every row."
             )
-        seen: dict[str, str] = {}
-        for label in dict.fromkeys(labels):
-            if (other := seen.setdefault(folded(label) or label, label)) != label:
-                self._notes.append(
-                    f"{self.place(labels.index(label), name)}: '{label}' was taken for another "
-                    f"group than '{other}'. If they are one, spell them alike."
-                )
-        return labels
+        return self.text(name)
 
     def numbers(self, name: str, allow_missing: bool = False) -> Floats:
         """One column of `matrix`.
@@ -360,8 +362,9 @@ class Table:
     @cached_property
     def _codes(self) -> tuple[set[str], set[str]]:
         self._check()
-        codes, unsure = find_codes(self._columns)
-        return set(codes) - self._data, set(unsure) - self._data
+        names = {column: name for name, column in self._columns.items()}
+        codes, unsure = ({names[c] for c in found} - self._data for found in find_codes([*names]))
+        return codes, unsure
 
     @cached_property
     def _default_id(self) -> str | None:

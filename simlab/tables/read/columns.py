@@ -1,10 +1,10 @@
 """What a column is for: measurements, codes or the names of the rows."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, filterfalse
 
 import numpy as np
 import pandas as pd
@@ -109,21 +109,35 @@ class Column:
         return [self.body.cell(row, self.position) for row in rows]
 
 
-def find_codes(columns: Mapping[str, Column]) -> tuple[set[str], set[str]]:
+def find_codes(columns: Sequence[Column]) -> tuple[list[Column], list[Column]]:
     """The columns of numbers that are codes, and those that may be codes or measurements."""
-    first = next((c for c in columns.values() if not NO_HEADER.fullmatch(c.header)), None)
-    codes, unsure, leads = set(), set(), True
-    for name, column in columns.items():
-        if column.holds_numbers and not column.holds_text:
-            may_number = leads and column.is_whole
-            if _is_code(column, column is first) or (
-                may_number and _numbers_the_names(name, columns)
-            ):
-                codes.add(name)
-            elif _is_unsure(column, column is first, leads):
-                unsure.add(name)
-            leads &= name in codes
-    return codes, unsure
+    first = next((c for c in columns if not NO_HEADER.fullmatch(c.header)), None)
+    numeric = [column for column in columns if column.holds_numbers and not column.holds_text]
+    codes = [column for column in numeric if _is_code(column, column is first)]
+    unsure = []
+    measured = list(filterfalse(set(codes).__contains__, numeric))
+    for column in measured:  # Up to the first that is a measurement for certain.
+        if not column.is_whole or not (names := _names_to_the_right(column, columns)):
+            break
+        between = columns[columns.index(column) : columns.index(names)]
+        if names is columns[-1] or any(c.holds_numbers and not c.is_whole for c in between):
+            unsure.append(column)
+            break
+        codes.append(column)
+    unsure += [c for c in measured if _is_unsure(c, c is first, c is measured[0])]
+    return codes, [column for column in unsure if column not in codes]
+
+
+def _names_to_the_right(column: Column, columns: Sequence[Column]) -> Column | None:
+    """The rows' names, if the column stands left of them and has a number for each row or name."""
+    rows, own = len(column.values), pd.factorize(column.values)[0]
+    for other in (c for c in columns if c.holds_text and not c.holds_numbers):
+        theirs = pd.factorize(pd.factorize(other.coded[1])[0][other.coded[0]])[0]
+        if names_an_id(other.header) or theirs.max() + 1 > max(rows / 4, min(rows - 1, 4)):
+            distinct = own.max() + 1 > 0.9 * len(column.numbers)
+            is_left = columns.index(column) < columns.index(other)
+            return other if is_left and (distinct or np.array_equal(own, theirs)) else None
+    return None
 
 
 def _is_code(column: Column, is_first: bool) -> bool:
@@ -162,23 +176,6 @@ def _repeats_or_counts(numbers: Floats) -> bool:
     in_runs = few and np.count_nonzero(steps) < max(len(levels), len(numbers) / 3)
     in_rounds = levels[0] <= 1 and np.mean((steps == 1) | (numbers[1:] == levels[0])) > 0.85
     return bool(in_runs or in_rounds or counts.max() <= 1.5 * counts.min())
-
-
-def _numbers_the_names(name: str, columns: Mapping[str, Column]) -> bool:
-    """Whether whole numbers stand left of the names, with measurements only to the right."""
-    column, every = columns[name], list(columns.values())
-    left, right = every[: every.index(column)], every[every.index(column) + 1 :]
-    if any(other.holds_text and other.is_unique for other in left):
-        return False
-    at = next((i for i, other in enumerate(right) if other.holds_text or not other.is_whole), None)
-    if at is None or not right[at].holds_text:
-        return False
-    names, rows = right[at], len(column.values)
-    if not any(other.holds_numbers for other in right[at + 1 :]):
-        return False
-    own, theirs = pd.factorize(column.values)[0], pd.factorize(names.text)[0]
-    are_names = names_an_id(names.header) or theirs.max() + 1 > max(rows / 4, min(rows - 1, 4))
-    return bool(are_names and (column.is_unique or np.array_equal(own, theirs)))
 
 
 def _is_unsure(column: Column, is_first: bool, leads: bool) -> bool:

@@ -16,7 +16,7 @@ _ITEM = (
 _TAG = "id|no|nr|num|number|name|code|label|номер|название|код|шифр|编号|名称|名|号"
 SERIAL_NAME = re.compile("no|nr|#|n°|noп/?п|序号|номер")  # As `folded` spells them: № is no.
 ID_NAME = re.compile(
-    rf"ids?|identifier|name|label|code|{SERIAL_NAME.pattern}|名称|название"
+    rf"ids?|gid|identifier|name|label|code|{SERIAL_NAME.pattern}|名称|название"
     rf"|наименование|код|шифр|(?:{_ITEM})(?:{_TAG})?|(?:{_TAG})(?:{_ITEM})"
 )
 CODE_NAME = re.compile(r"(?:.*[\W_])?(?i:id|code|код|шифр)|.*[a-z]I[dD]|.*[编代]号")

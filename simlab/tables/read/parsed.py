@@ -112,7 +112,9 @@ class Lines:
                 return False
             if self.delimiter in joined:
                 found -= "".join(texts[codes[self.middle]].tolist()).count(self.delimiter)
-        return bool(found == (self.middle.stop - self.middle.start) * (self.width - 1))
+        initials = np.frombuffer(self.data, np.uint8)[self.starts[self.middle]]
+        filled = np.count_nonzero((initials != ord("\n")) & (initials != ord("\r")))
+        return bool(found == filled * (self.width - 1))
 
 
 def parse_sheet(

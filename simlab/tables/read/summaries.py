@@ -15,8 +15,8 @@ from simlab.tables.read.names import folded, names_an_id, quoted
 from simlab.tables.read.numerals import WORD
 from simlab.tables.read.sheet import Sheet
 
-TOTAL = r"\b(?:(?:sub)?totals?|sum|итого|всего|сумма)\b|[合总小]计|总和"
-MEAN = r"\b(?:means?|average|avg|средн[еяи]\w*)\b|平均|均值"
+TOTAL = r"\b(?:(?:sub)?total[es]?|sum(?:me|a)?|gesamt|итого|всего|сумма)\b|[合总小]计|总和"
+MEAN = r"\b(?:means?|average|avg|mittel\w*|moyenne|m[eé]dia|promedio|се?редн[еєяи]\w*)\b|平均|均值"
 COMPUTED: dict[str, Callable[..., Floats]] = {
     TOTAL: np.nansum,
     MEAN: np.nanmean,
@@ -29,8 +29,10 @@ STATISTIC = "|".join(COMPUTED) + (
     r"|\b(?:[lhm]sd|нср|c[dv]|se[md]?|standard ?error|variance|range|count|стандартн\w+)"
     r"(?![^\W\d])|^[nfp](?:\W?value)?$|标准误|变异系数|极差"
 )
+LSD = r"\b(?:lsd|нср)(?![^\W\d])"
+BETWEEN_GROUPS = ("mean", "aver", "total", "lsd", "средн", "итого", "нср", "均", "计")
 # What marks a statistic in any language: DMS 0,05, GD 5%, НІР05, SEm±, P<0.01.
-LEVEL = r"[%±]|(?<![\d.,])0?[.,]0[15](?!\d)|[^\W\d]05$|\bp ?[<=≤]|\b(?:lsd|нср)"
+LEVEL = rf"[%±]|(?<![\d.,])0?[.,]0[15](?!\d)|[^\W\d]05$|\bp ?[<=≤]|{LSD}"
 PROSE = re.compile(r"^[`*#]|[:：。]|(?: .*){3}")
 LONGEST_FOOTER = 12
 SUMS_UP = "sums up the rows above"
@@ -65,7 +67,7 @@ def find_summaries(body: Sheet, header: list[str], as_data: Collection[str]) -> 
         found.dropped[end] = "is a note"
     # Columns with no numbers, or with huge ones, only give statistics that match nothing.
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-        found.dropped |= dict.fromkeys(_subtotals(body.take(slice(end))), SUMS_UP)
+        found.dropped |= dict.fromkeys(_between_groups(body.take(slice(end))), SUMS_UP)
         _judge_closing_rows(body.take(slice(end)), found, as_data)
     for row in [row for row in found.dropped if folded(label(body, row)) in as_data]:
         del found.dropped[row]
@@ -105,37 +107,44 @@ def _is_set_apart(body: Sheet, row: int) -> bool:
     return body.line(row) > body.line(row - 1) + 1
 
 
-def _subtotals(body: Sheet) -> list[int]:
-    """The rows that are named as the mean or total of a group of rows, and are that."""
+def _between_groups(body: Sheet) -> list[int]:
+    """The rows that close each group of rows: its mean or total, or an LSD outside the samples."""
     named = np.zeros(len(body), dtype=bool)
     for column in np.flatnonzero((body.values[:, :3] == WORD).any(axis=0)).tolist():
         codes, texts = body.coded(column)
-        joined = "".join(texts.tolist()).casefold()
-        if any(word in joined for word in ("mean", "aver", "total", "средн", "итого", "均", "计")):
-            named |= np.array([_has(f"{TOTAL}|{MEAN}", text) for text in texts])[codes]
+        if any(map("".join(texts[:5000].tolist()).casefold().__contains__, BETWEEN_GROUPS)):
+            named |= np.array([_has(f"{TOTAL}|{MEAN}|{LSD}", text) for text in texts])[codes]
     rows = np.flatnonzero(named).tolist()
-    if len(rows) > min(len(body) / 3, 2000):  # The word names a kind of sample.
+    if not 0 < len(rows) <= min(len(body) / 2.5, 2000):  # Else the word names a kind of sample.
         return []
-    groups = (_numbers(body.values[a + 1 : b]) for a, b in zip([-1, *rows], rows, strict=False))
-    found = [r for r, g in zip(rows, groups, strict=True) if _is_as_named(g, body, r)]
+    samples = _numbers(body.values[~named])
+    found = [
+        row
+        for before, row in zip([-1, *rows], rows, strict=False)
+        if _is_as_named(_numbers(body.values[before + 1 : row]), body, row)
+        or (_has(LSD, label(body, row)) and _outside(samples, body, row, 0) >= 0.5)
+    ]
     return found if 2 * len(found) >= len(rows) else []
 
 
 def _judge_closing_rows(body: Sheet, found: Summaries, as_data: Collection[str]) -> None:
     """Leave out the last rows whose values show them to be statistics, and ask about the rest."""
-    names = _unusual_names(body, as_data)
-    if not names:
+    if not (names := _unusual_names(body, as_data)):
         return
     signs = {row: [sign for sign in (STATISTIC, LEVEL) if _has(sign, names[row])] for row in names}
-    first = len(body)
-    while signs.get(first - 1):
-        first -= 1
     samples = _numbers(body.values[:, :60])
+    if (np.diff(samples[:, 0]) == 1).all():  # Row numbers, which count the statistics too.
+        samples[:, 0] = np.nan
     samples[[row for row in found.dropped if row < len(body)]] = np.nan
     exact = _exact_rows(body, samples, names)
-    above = samples[: min([first, *exact])]
-    footer = [row for row in names if row >= len(above)]
+    above = samples[: min([*exact, *filter(signs.get, names), len(body) - 1])]
     outside, far = ({row: _outside(above, body, row, z) for row in names} for z in (0, 3))
+    footer: list[int] = []
+    for row in reversed(range(len(above), len(body))):
+        is_odd = len(above) > 4 and (outside if exact else far).get(row, 0) > 0.5
+        if not (is_odd or row in exact or signs.get(row)):
+            break
+        footer.insert(0, row)
     proven = [
         row
         for row in footer
@@ -144,33 +153,28 @@ def _judge_closing_rows(body: Sheet, found: Summaries, as_data: Collection[str])
         or (signs[row] and not _has(TOTAL, names[row]) and far[row] > 0.5)
         or (LEVEL in signs[row] and outside[row] >= 0.5)
     ]
-    unsure = []
     for row in footer:
-        follows = proven and row > proven[0] and (signs[row] or outside[row] > 0.5)
-        if row in proven or follows or (proven and _has(f"{MEAN}|{LEVEL}", names[row])):
+        name, skip = names[row], body.option_to_skip(row)
+        if proven and (row >= proven[0] or _has(f"{MEAN}|{LEVEL}", name)):
             found.dropped[row] = SUMS_UP
-        elif len(signs[row]) == 2 or (signs[row] and outside[row] == 1):
-            unsure.append(row)
+        elif len(signs[row]) + (outside[row] == 1) > 1 or _is_like_a_spread(
+            above, samples[row], name
+        ):
+            found.doubt = found.doubt or (
+                f"{body.place(row)}: '{name}' may be a statistic of the rows above. Give {skip} "
+                f"if it is, or --as-data {quoted(name)} if it is a sample."
+            )
         elif signs[row]:
             found.notes.append(
-                f"{body.place(row)}: '{names[row]}' is named like a statistic, but its values are "
-                f"a sample's, so it was kept. {body.option_to_skip(row)} leaves it out."
+                f"{body.place(row)}: '{name}' is named like a statistic, but its values are a "
+                f"sample's, so it was kept. {skip} leaves it out."
             )
-    last = len(body) - 1
-    if not footer and names.get(last) and _is_like_a_spread(samples[:last], samples[last]):
-        unsure.append(last)
-    for row in unsure[:1]:
-        found.doubt = (
-            f"{body.place(row)}: '{names[row]}' may be a statistic of the rows above. Give "
-            f"{body.option_to_skip(row)} if it is, or --as-data {quoted(names[row])} if it is "
-            "a sample."
-        )
 
 
 def _unusual_names(body: Sheet, as_data: Collection[str]) -> dict[int, str]:
     """The names of the last rows, less those that are like the first: S24 is like S1."""
     usual = [label(body, row) for row in range(min(len(body) // 2, 20))]
-    shapes = {re.sub(r"\d+", "0", name) for name in usual if name}
+    shapes = {re.sub(r"\d+", "0", name) for name in usual if name and not _has(LSD, name)}
     common = [s for s in (STATISTIC, LEVEL) if 2 * sum(_has(s, n) for n in usual) > len(usual)]
     rows = range(max(len(body) - LONGEST_FOOTER, 2), len(body))
     names = [label(body, row) for row in rows]
@@ -227,14 +231,17 @@ def _is_as_named(above: Floats, body: Sheet, row: int) -> bool:
 
 def _outside(above: Floats, body: Sheet, row: int, deviations: float) -> float:
     """The share of a row's numbers that are out of the range above, and so far from its mean."""
-    values, data = body.values[row, : above.shape[1]], above[-500:]
+    columns = ~np.isnan(above[-500:]).all(axis=0)
+    values, data = body.values[row, : len(columns)][columns], above[-500:, columns]
+    if not np.isfinite(values).any():  # As in a row of ns and **.
+        return float(WORD in values)
     beyond = (values < np.fmin.reduce(data)) | (values > np.fmax.reduce(data))
     beyond &= np.abs(values - np.nanmean(data, axis=0)) >= deviations * np.nanstd(data, axis=0)
-    return float(beyond[np.isfinite(values)].sum() / max(np.isfinite(values).sum(), 1))
+    return float(beyond[np.isfinite(values)].mean())
 
 
-def _is_like_a_spread(above: Floats, values: Floats) -> bool:
-    """Whether a row is positive and far below all the others, in each of several columns."""
+def _is_like_a_spread(above: Floats, values: Floats, name: str) -> bool:
+    """Whether a named row is positive and far below all the others, in each of several columns."""
     data, own = above[-500:, ~np.isnan(values)], values[~np.isnan(values)]
     limit = np.fmin(np.fmin.reduce(data) / 2, np.nanmean(data, 0) - 3 * np.nanstd(data, 0))
-    return len(above) >= 5 and len(own) >= 3 and bool(((own > 0) & (own < limit)).all())
+    return len(above) >= 5 and len(own) >= 3 and bool(name and ((own > 0) & (own < limit)).all())

@@ -123,11 +123,11 @@ def _objects(table: Table, ends: Sequence[str]) -> tuple[list[str], Integers, li
 
     `Rome` and `rome` are one object, unless the list pairs such labels, as `Aa` with `aa`.
     """
-    typed = [label for row in zip(*map(table.text, ends), strict=True) for label in row]
-    for end in ends:
-        if (blank := table.categories(end).isna()).any():
-            place = table.place(int(blank.argmax()), end)
-            raise InputError(f"{place} is empty. Name both objects of each pair.")
+    columns = (table.text(end, used=True) for end in ends)
+    typed = [label for row in zip(*columns, strict=True) for label in row]
+    if "" in typed:
+        row, end = divmod(typed.index(""), 2)
+        raise InputError(f"{table.place(row, ends[end])} is empty. Name both objects of each pair.")
     spellings, codes = _numbered(typed)
     _, object_of = _numbered([folded(label) or label for label in spellings])
     merged = object_of[codes]

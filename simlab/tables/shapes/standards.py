@@ -25,7 +25,7 @@ UNIT = re.compile(r"\s*(?:[(\[（].*[)\]）]|, .*)$")
 NUMBERED = re.compile(rf"(?:{GRADE_NAME.pattern})?(\d+(?:\.0*)?|[ivx]+)[类级]?")
 ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
 VALUE = re.compile(r"[-+<>≤≥\[( =.]*\d(?!/)")
-NOTE = re.compile(r"[:：*]|\S+ \S+ \S")
+NOTE = re.compile(r"[:：*`]|\S+ \S+ \S")
 OTHER_LABELS = ("", "unit", "units", "单位")  # R and pandas leave the row numbers unnamed.
 NO_END = ("", "-", "—", "/", "inf", "-inf", "+inf", "∞", "-∞", "+∞")
 
@@ -105,7 +105,7 @@ class _Reader:
             for r, row in enumerate(cells)
             if any(row) and not (NOTE.search(row[0]) and not any(row[1:]))
         ]
-        if len(rows) > 1 and not rows[1][0].text and not any(map(self.is_value, rows[1])):
+        if len(rows) > 1 and rows[1][0].text in ("", "-") and not any(map(self.is_value, rows[1])):
             del rows[1]  # Units.
         columns = [
             list(column) for column in zip(*rows, strict=True) if any(c.text for c in column)

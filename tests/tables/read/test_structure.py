@@ -36,13 +36,23 @@ def test_whole_numbers_left_of_the_names_are_codes(read, name, replicates):
 @pytest.mark.parametrize(
     "text",
     [
-        columns(n=SCATTERED, x=YIELDS[:, 0], name=NAMES),
         columns(n=SCATTERED, sex=["f", "m"] * 5, x=YIELDS[:, 0]),
         columns(name=NAMES, n=SCATTERED, remark=NAMES, x=YIELDS[:, 0]),
     ],
 )
 def test_other_whole_numbers_are_measurements(read, text):
     assert read(text).variables() == ["n", "x"]
+
+
+def test_a_catalogue_number_may_have_gaps_and_a_label_between(read):
+    numbers = [*SCATTERED[:8], "", ""]
+    text = columns(n=numbers, origin=["RU", "UA"] * 5, name=NAMES, x=YIELDS[:, 0])
+    assert read(text).variables() == ["x"]
+
+
+def test_whole_numbers_far_left_of_the_names_are_not_guessed(read):
+    with pytest.raises(InputError, match="'n' may be codes or measurements"):
+        read(columns(n=SCATTERED, x=YIELDS[:, 0], name=NAMES)).variables()
 
 
 @pytest.mark.parametrize("name", ["run", "block", "index", "year", "NO", "row", "group", "делянка"])
@@ -95,6 +105,22 @@ def test_a_sample_named_like_a_statistic_is_kept_and_mentioned(read, name):
     table = read(trial((name, [47, 55, 46])))
     assert table.ids() == [*NAMES, name]
     assert "so it was kept" in table.notes[0]
+
+
+@pytest.mark.parametrize("below", [("Heritability", [0.6, 0.7, 0.5]), ("Signif.", ["ns"] * 3)])
+def test_what_follows_a_statistic_goes_with_it(read, below):
+    assert read(trial(("Moyenne", [47, 55, 46]), ("ppds 5%", [7, 9, 8]), below)).ids() == NAMES
+
+
+def test_each_section_may_close_with_its_own_statistics(read):
+    header, *rows = trial(("Mean", YIELDS.mean(axis=0)), ("LSD 0.05", [7, 9, 8])).splitlines()
+    assert read("\n".join([header, *rows * 3])).ids() == NAMES * 3
+
+
+def test_south_dakota_is_a_state(read):
+    states = ["AK", "AL", "CA", "OR", "PA", "RI", "SC", "SD", "TN", "TX"]
+    assert read(columns(state=states, region=["a", "b"] * 5)).ids() == states
+    assert read(columns(**{"": range(1, 11)}, state=states, fips=range(2, 22, 2))).ids() == states
 
 
 def test_a_series_of_treatments_and_a_centre_point_are_samples(read):
