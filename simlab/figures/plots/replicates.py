@@ -17,13 +17,14 @@ from simlab.figures.plots.facets import label_edges, panels_by
 from simlab.performance.measures import interval, usable
 
 _TICKS = 4
+_MOST_VECTOR_POINTS = 50_000  # Each panel would be a picture of its own, which is slow to make.
 _MOST_INTERVALS = 500  # In one panel. More would be finer than print.
 
 
 def zip_plot(table: pd.DataFrame, facets: Sequence[str]) -> Figure:
     """Intervals stacked by their distance from the truth, after Morris et al. (2019)."""
     figure, panels = panels_by(table, facets, share_y=True, aspect=0.8)
-    colours = np.array([canvas.tint(canvas.colour(0), 0.55), canvas.colour(1)])
+    colours = canvas.tint(canvas.colour(0), 0.55), canvas.colour(1)
     ranked = [_ranked(rows) for _, rows in panels]
     # A condition's methods share their limits, which a wild interval must not set.
     conditions = [_condition(rows, facets) for _, rows in panels]
@@ -33,18 +34,17 @@ def zip_plot(table: pd.DataFrame, facets: Sequence[str]) -> Figure:
         left, right = np.quantile(ends[np.isfinite(ends)], [0.002, 0.998])
         margin = 0.04 * (max(right, truth) - min(left, truth)) or 1
         left, right = min(left, truth) - margin, max(right, truth) + margin
-        axes.hlines(
-            100 * (np.arange(len(low)) + 0.5) / len(low),
-            low.clip(left, right),
-            high.clip(left, right),
-            colors=colours[((low > truth) | (high < truth)).astype(int)],
-            linewidth=canvas.scaled(float(np.clip(90 / max(len(low), 1), 0.3, 2))),
-        )
-        axes.axvline(truth, **canvas.guide() | {"color": canvas.ink(), "zorder": 3})
-        axes.axhline(
-            100 * rows[NOMINAL].iloc[0],
-            **canvas.guide(dashed=True) | {"color": canvas.ink(), "zorder": 3},
-        )
+        centiles = 100 * (np.arange(len(low)) + 0.5) / len(low)
+        # One broken line for each colour is saved several times faster than one for each interval.
+        x = np.column_stack([low, high, np.full(len(low), np.nan)]).clip(left, right)
+        misses = (low > truth) | (high < truth)
+        thickness = canvas.scaled(float(np.clip(90 / max(len(low), 1), 0.3, 2)))
+        for own, colour in zip((~misses, misses), colours, strict=True):
+            look = {"color": colour, "linewidth": thickness, "solid_capstyle": "butt"}
+            axes.plot(x[own].ravel(), centiles[own].repeat(3), **look)
+        on_top = {"color": canvas.ink(), "zorder": 3}
+        axes.axvline(truth, **canvas.guide() | on_top)
+        axes.axhline(100 * rows[NOMINAL].iloc[0], **canvas.guide(dashed=True) | on_top)
         axes.set(xlim=(left, right), ylim=(0, 100))
         axes.locator_params(nbins=_TICKS)
     varies = any(rows[" truth"].nunique() > 1 for _, rows in panels)
@@ -86,7 +86,7 @@ def se_estimate(table: pd.DataFrame, facets: Sequence[str]) -> Figure:
     figure, panels = panels_by(table, facets, aspect=0.8)
     methods = table["method"].cat.categories.tolist()
     for axes, rows in panels:
-        look = canvas.dots(len(rows)) | {"rasterized": len(table) > canvas.MOST_VECTOR_POINTS}
+        look = canvas.dots(len(rows)) | {"rasterized": len(table) > _MOST_VECTOR_POINTS}
         colour = canvas.colour(methods.index(rows["method"].iloc[0]))
         axes.plot(rows[" estimate"], rows[" se"], marker="o", color=colour, **look)
         axes.locator_params(nbins=_TICKS)

@@ -4,7 +4,6 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.colors import to_hex
 
 import simlab
 from simlab.figures.plots.performance import performance_plots
@@ -60,13 +59,13 @@ def test_a_method_keeps_its_colour_where_another_is_missing(drawn):
 
 def test_the_zip_plot_stacks_the_misses_above_the_coverage(drawn):
     table, plots = study("A", replicates=200)
-    (stack,) = drawn(plots["zip"]).axes[0].collections
-    ends = np.array(stack.get_segments())[:, :, 0]
-    covers = ((ends[:, 0] <= 1) & (ends[:, 1] >= 1)).tolist()
+    covering, missing, *_ = drawn(plots["zip"]).axes[0].lines
     count = round(200 * table.set_index("measure")["value"]["coverage"])
-    assert covers == [True] * count + [False] * (200 - count)
-    colours = list(map(to_hex, stack.get_colors()))
-    assert [colour == colours[0] for colour in colours] == covers
+    for line, expected in ((covering, [True] * count), (missing, [False] * (200 - count))):
+        low, high, _ = line.get_xdata().reshape(-1, 3).T
+        assert ((low <= 1) & (high >= 1)).tolist() == expected
+    assert covering.get_ydata().max() < count / 2 < missing.get_ydata().min()
+    assert covering.get_color() != missing.get_color()
 
 
 def test_a_large_design_goes_whole_into_the_nested_loop(drawn):
