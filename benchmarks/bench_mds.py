@@ -95,7 +95,7 @@ def _classical() -> Iterator[Row]:
     means = 20 * np.exp(-np.sum((sites - optima) ** 2, axis=2) / 0.15)
     for name, counts, target in (
         ("gradients", rng.poisson(means * rng.lognormal(size=means.shape)), 60),
-        ("pure noise", rng.poisson(rng.gamma(0.5, 3, means.shape)), 60),
+        ("pure noise", rng.poisson(rng.gamma(0.5, 3, means.shape)), None),
     ):
         D = squareform(pdist(counts, "braycurtis"))
         peer = manifold.ClassicalMDS(metric="precomputed")
