@@ -1,14 +1,16 @@
 """From a result and its published figures to the claims table."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 from typing import Any
 
 import pandas as pd
 
 from simlab import tables
 from simlab.engine.claims.matching import Matcher, Mistyped, NotCheckable, Ours
+from simlab.engine.claims.printed import Printed
 from simlab.engine.claims.published import Group, Published
 from simlab.engine.claims.verdicts import Comparison, at_best
 from simlab.engine.config.claims import TableCell
@@ -22,6 +24,7 @@ COLUMNS = (
 )
 # These are never near zero, so an error as large as one of them means heavy tails.
 _SPREADS = {"sd", "mse", "rmse", "empirical_se", "model_se", "width"}
+_RATES = {"coverage", "bias_eliminated_coverage", "rejection"}
 _MOST_NAMED = 3
 _NONE = Ours(math.nan)
 
@@ -34,6 +37,16 @@ class _Judged:
     ours: Ours = _NONE
     source_error: float | None = None
     comparison: Comparison | None = None
+
+    def remark(self, sentence: str) -> None:
+        self.note = f"{self.note} {sentence}".strip()
+
+    @property
+    def quantity(self) -> set[Any]:
+        """The names of what is compared: our column, and our row's measure."""
+        reference = self.figure.claim.result
+        is_cell = isinstance(reference, TableCell)
+        return {reference.column, self.ours.row.get("measure")} if is_cell else set()
 
 
 def judge(groups: Sequence[Group], config: Config, result: Result) -> Result:
@@ -63,8 +76,9 @@ def _matched(figure: Published, matcher: Matcher) -> _Judged:
             for reference in references
         )
         ours = ours or _NONE
-        ours = replace(ours, mcse=error.value) if error else ours
+        ours = replace(ours, mcse=error.value, note="") if error else ours
         judged = _Judged(figure, note=claim.note, ours=ours)
+        judged.remark(ours.note)
         if held:
             judged.verdict = "reproduced" if held.value else "differs"
         elif ours.mcse is not None and not math.isfinite(ours.mcse):
@@ -76,7 +90,8 @@ def _matched(figure: Published, matcher: Matcher) -> _Judged:
     except NotCheckable as reason:
         return _Judged(figure, note=str(reason))
     except Mistyped as fault:
-        raise InputError(f"{figure.place}: {fault.args[0]}") from None
+        place = figure.places.get(fault.name, figure.place)
+        raise InputError(f"{place}: {fault.message}") from None
     return judged
 
 
@@ -98,18 +113,30 @@ def _compare(cells: Sequence[_Judged]) -> None:
     # Ours are fractions, unless most of them are above 1 and of the per cent's own size.
     sized = [abs(c.ours.value) > max(1, abs(p.value) / 10) for c, p in found if p.is_percent]
     percent = 1.0 if 2 * sum(sized) > len(sized) else 0.01
+    found = [(cell, p.scaled(percent) if p.is_percent else p) for cell, p in found]
+    are_sds = _errors_are_sds(found)
     for cell, printed in found:
-        printed = printed.scaled(percent) if printed.is_percent else printed
+        if are_sds and printed.error:
+            printed = replace(printed, error=None)
+            cell.remark("Its printed error is as large as the replicates' SD, so it is not used.")
         ours, theirs = cell.ours.mcse or 0.0, printed.error or cell.source_error or 0.0
-        if not printed.error and _SPREADS & set(_names(cell)):
+        if not printed.error and _SPREADS & cell.quantity:
             ours, theirs = math.hypot(ours, theirs), 0.0  # Theirs is only our estimate of it.
-        cell.comparison = Comparison(printed.value, printed.unit, cell.ours.value, ours, theirs)
+        is_rate = bool(_RATES & cell.quantity) and printed.value <= 1
+        cell.comparison = Comparison(
+            printed.value, printed.unit, cell.ours.value, ours, theirs, is_rate
+        )
         cell.verdict = cell.comparison.verdict()
 
 
-def _names(cell: _Judged) -> Iterator[Any]:
-    if isinstance(reference := cell.figure.claim.result, TableCell):
-        yield from (reference.column, cell.ours.row.get("measure"))
+def _errors_are_sds(found: Sequence[tuple[_Judged, Printed]]) -> bool:
+    """Many papers print "mean (SD)". Taken for a Monte Carlo error, that would pass any mean."""
+    over_our_sd = [
+        printed.error / (cell.ours.mcse * math.sqrt(cell.ours.replicates))
+        for cell, printed in found
+        if printed.error and cell.ours.mcse and cell.ours.replicates
+    ]
+    return bool(over_our_sd) and 2 / 3 < median(over_our_sd) < 3 / 2
 
 
 def _as_a_whole(name: str, cells: Sequence[_Judged]) -> str:
@@ -123,7 +150,7 @@ def _as_a_whole(name: str, cells: Sequence[_Judged]) -> str:
     together = drifts(comparisons, [cell.figure.keys for cell in judged])
     for drift in together:
         for cell in (judged[index] for index in drift.cells):
-            cell.note = f"{cell.note} In the source, {drift}.".strip()
+            cell.remark(f"In the source, {drift}.")
     agrees = "agrees" if len(misses) <= allowed and not (far or together) else "does not agree"
     sentences = [
         f"{name} {agrees} with ours as a whole",
@@ -131,6 +158,9 @@ def _as_a_whole(name: str, cells: Sequence[_Judged]) -> str:
     ]
     if far and len(misses) <= allowed:
         sentences.append(f"Too far out for chance: {far}")
+    ratios = [each.published / each.computed for each in comparisons if each.computed]
+    if ratios and 70 < median(ratios) < 140:
+        sentences.append("Its values are about 100 times ours. For per cent, add `percent: true`")
     if len(misses) <= _MOST_NAMED:
         sentences += [f"Outside: {miss}" for miss in misses]
     return ". ".join([*sentences, *(f"In the source, {drift}" for drift in together)]) + "."

@@ -12,12 +12,16 @@ from simlab.engine.config.claims import TableCell, run_of
 from simlab.engine.config.departures import differing, is_under, source_parameters
 from simlab.engine.config.resolve import Config
 from simlab.engine.config.settings import Settings, plain
+from simlab.engine.simulate.moments import error_of_all_or_none
 from simlab.errors import suggest
 from simlab.results import Result
 
 
 class Mistyped(LookupError):
     """The claim names something that the result does not have."""
+
+    def __init__(self, message: str, name: str = "") -> None:
+        self.message, self.name = message, name
 
 
 class NotCheckable(Exception):
@@ -31,6 +35,7 @@ class Ours:
     replicates: float | None = None
     row: Mapping[str, Any] = field(default_factory=dict)
     """The values that picked the row, as our table spells them."""
+    note: str = ""
 
 
 class Matcher:
@@ -88,17 +93,14 @@ class Matcher:
         if reference.table == "runs" and "runs" not in result.tables:
             return self._look_up(reference.column, result)  # `vary`'s table of the summaries.
         table, column = _pick(result.tables, reference.table, "table"), reference.column
+        if column == "value" and "value" not in table and "mean" in table:
+            column = "mean"
         _pick(table, column, "column")
-        row = self._row(table, reference)
-        # A bare `mcse` belongs to the table's main column.
-        is_main = column in ("value", "mean") or not {"value", "mean"} & set(table)
-        error = f"{column}_mcse" if f"{column}_mcse" in table or not is_main else "mcse"
-        mcse, replicates = (
-            _number(table[name].iat[row], name) if name in table else None
-            for name in (error, "replicates")
-        )
-        picked = {name: table[name].iloc[[row]].tolist()[0] for name in reference.where}
-        return Ours(_number(table[column].iat[row], column), mcse, replicates, picked)
+        row = table.iloc[[self._row(table, reference)]].to_dict("records")[0]
+        mcse, note = _error(row, column)
+        replicates = _number(row["replicates"], "replicates") if "replicates" in row else None
+        picked = {name: row[name] for name in reference.where}
+        return Ours(_number(row[column], column), mcse, replicates, picked, note)
 
     def _row(self, table: pd.DataFrame, reference: TableCell) -> int:
         where = reference.where
@@ -116,6 +118,22 @@ class Matcher:
         if len(rows) == 1:
             return rows[0]
         raise Mistyped(_no_single_row(reference.table, table, where, rows))
+
+
+def _error(row: Mapping[Any, Any], column: str) -> tuple[float | None, str]:
+    """The Monte Carlo error of one of a row's numbers, and a note if it rests on an assumption."""
+    if (own := f"{column}_mcse") in row:
+        return _number(row[own], own), ""
+    if "mcse" not in row:
+        return None, ""
+    mcse = _number(row["mcse"], "mcse")
+    if column == "sd" and "mean" in row:
+        return mcse / math.sqrt(2), "Our error of this SD assumes normal draws."
+    if column not in ("value", "mean") and row.keys() & {"value", "mean"}:
+        return None, ""  # A bare `mcse` belongs to the table's main column.
+    if mcse == 0 and column == "mean" and row["mean"] in (0, 1) and "replicates" in row:
+        return error_of_all_or_none(row["replicates"] - row.get("failures", 0)), ""
+    return mcse, ""
 
 
 def _inside(run: str, reference: str | TableCell) -> str | TableCell:
@@ -185,5 +203,5 @@ def _number(value: Any, name: str) -> float:
 
 def _pick(known: Any, name: str, kind: str) -> Any:
     if name not in known:
-        raise Mistyped(f"the result has no {kind} '{name}'. {suggest(name, known)}")
+        raise Mistyped(f"the result has no {kind} '{name}'. {suggest(name, known)}", name)
     return known[name]

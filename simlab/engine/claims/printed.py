@@ -6,12 +6,12 @@ from decimal import Decimal
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?"
 _PRINTED = re.compile(
-    rf"""(?P<below><\ ?)? (?P<value>[-+]?\ ?{_NUMBER}) (?P<percent>\ ?%)? [*†‡]*
+    rf"""(?:(?P<bound>[<>])\ ?)? (?P<value>[-+]?\ ?{_NUMBER}) (?P<percent>\ ?%)? [*†‡]*
     (?: (?P<space>\ ?) (?:\(\ ?|±\ ?|\+/-\ ?) (?P<error><?\ ?{_NUMBER}) (?P<too>\ ?%)? \ ?\)? )?
     (?P<last>\ ?%)? [*†‡]*""",
     re.VERBOSE,
 )
-_PLAIN = str.maketrans("−–—·（）％", "---.()%")
+_PLAIN = str.maketrans("−–—·（）％≤≥", "---.()%<>")
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,20 @@ def parse(text: str) -> Printed | None:
         return None
     number = Decimal(found["value"].replace(" ", ""))
     value, unit = float(number), 10.0 ** int(number.as_tuple().exponent)
-    if found["below"]:  # Anywhere from 0 to the bound.
+    is_percent = any(found[key] for key in ("percent", "too", "last"))
+    if found["bound"] == "<":  # Anywhere from 0 to the bound.
         value = unit = value / 2
+    elif found["bound"] == ">":  # A rate, anywhere from the bound to all.
+        whole = 100 if is_percent or value > 1 else 1
+        if not whole / 2 < value < whole:
+            return None
+        value, unit = (whole + value) / 2, (whole - value) / 2
     error = None
     if found["error"] and found["error"].isdigit() and not found["space"] and "(" in text:
         error = int(found["error"]) * unit  # As in 0.049(3), which counts in last digits.
     elif found["error"]:
         error = as_error(found["error"])
-    return Printed(value, unit, error, any(found[key] for key in ("percent", "too", "last")))
+    return Printed(value, unit, error, is_percent)
 
 
 def as_error(text: str) -> float | None:

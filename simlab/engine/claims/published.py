@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import median_low
 
 from simlab import tables
 from simlab.engine.claims.printed import Printed, as_error, parse
 from simlab.engine.config.claims import Claim, PublishedTable, TableCell
+from simlab.engine.config.read import Section
 from simlab.engine.config.resolve import Config
 from simlab.errors import InputError, suggest
 
 _OWN_COLUMNS = ("published", "published_mcse", "column", "note")
+_SHARED = ("source", "input", "source_replicates", "settings")
 _NOT_PRINTED = ("", "-", "–", "—", "NA", "n/a")
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(,\d{3})+(?![\d,])")
 
@@ -25,6 +27,8 @@ class Published:
     place: str
     keys: dict[str, str]
     """What tells it from the other cells of its published table."""
+    places: dict[str, str] = field(default_factory=dict)
+    """Where each name was typed that all its table's cells share."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ def read_claims(config: Config) -> list[Group]:
             name = entry.source or entry.file.name
             if name in (group.table for group in groups):
                 name = f"{name}, part {len(groups) + 1}"
-            groups.append(Group(_with_the_tables_digits(list(_cells(entry))), name))
+            groups.append(Group(_with_the_tables_digits(list(_cells(entry, typed))), name))
             continue
         printed = None if entry.holds or entry.missing else parse(entry.published)
         if not (printed or entry.holds or entry.missing):
@@ -55,7 +59,7 @@ def read_claims(config: Config) -> list[Group]:
     return groups
 
 
-def _cells(entry: PublishedTable) -> Iterator[Published]:
+def _cells(entry: PublishedTable, typed: Section) -> Iterator[Published]:
     file = tables.read_cells(entry.file).rename(columns=_as_own)
     if "published" not in file.columns:
         raise InputError(
@@ -68,6 +72,9 @@ def _cells(entry: PublishedTable) -> Iterator[Published]:
     numbers = [*printed, *errors]
     has_point = any("." in cell for cell in numbers)
     has_comma = any("," in _THOUSANDS.sub("", cell) for cell in numbers)
+    places = dict.fromkeys(text, f"{entry.file}, line 1")
+    places |= {entry.table: typed.where("table"), entry.column: typed.where("column")}
+    places |= dict.fromkeys(entry.where, typed.where("where"))
     seen: dict[tuple[str, ...], int] = {}
     for row in range(len(file)):
         if printed[row] in _NOT_PRINTED:
@@ -99,8 +106,7 @@ def _cells(entry: PublishedTable) -> Iterator[Published]:
             shown = re.sub(r"\d(?![\d.,])", r"\g<0>%", shown, count=1)
         where = {**entry.where, **keys}
         claim = Claim.model_construct(
-            # A word speaks for itself, and a number needs its column's name.
-            claim=", ".join(f"{k} = {v}" if parse(v) else v for k, v in named.items() if v),
+            claim=_title(named),
             published=f"{shown} ({errors[row]})" if error else shown,
             result=TableCell.model_construct(
                 table=entry.table, column=columns[row] or entry.column, where=where
@@ -108,17 +114,23 @@ def _cells(entry: PublishedTable) -> Iterator[Published]:
             note=notes[row],
             **{key: getattr(entry, key) for key in _SHARED},
         )
-        yield Published(claim, value, place, named)
+        yield Published(claim, value, place, named, places)
     if not seen:
         raise InputError(f"{entry.file} has no published values.")
+
+
+def _title(keys: dict[str, str]) -> str:
+    """A word speaks for itself, and a number needs its column's name."""
+    return ", ".join(
+        f"{column} = {value}" if parse(value.replace(",", ".")) else value
+        for column, value in keys.items()
+        if value
+    )
 
 
 def _as_own(header: str) -> str:
     name = "_".join(header.casefold().split())
     return name if name in _OWN_COLUMNS else header
-
-
-_SHARED = ("source", "input", "source_replicates", "settings")
 
 
 def _with_the_tables_digits(cells: list[Published]) -> list[Published]:

@@ -17,6 +17,7 @@ class Comparison:
     computed: float
     our_error: float = 0.0
     source_error: float = 0.0
+    is_rate: bool = False
 
     @property
     def std_error(self) -> float:
@@ -45,7 +46,9 @@ class Comparison:
         distance = self.distance
         if distance > self.band:
             return "close" if distance <= CLOSE * abs(self.published) else "differs"
-        if self.band <= abs(self.published) / 4:
+        # A band that reaches 100% cannot tell a coverage of 95% from one that is far off.
+        reaches_all = self.is_rate and self.source_error and self.band > 1 - self.published
+        if self.band <= abs(self.published) / 4 and not reaches_all:
             return "reproduced"
         # The band is wide beside the figure. That is no fault of ours if the source's is as wide.
         as_precise = self.band <= 2 * (self.unit + ERRORS * self.source_error)

@@ -12,7 +12,9 @@ Input: TypeAlias = Literal["original", "simulated", "reconstructed", "stand-in"]
 
 class _Row(Settings):
     table: str = Field(description="The table's stem; `run/stem` in a study.")
-    column: str = Field("value", description="The column that holds the number.")
+    column: str = Field(
+        "value", description="The column with the number; `mean` if there is no `value`."
+    )
     where: dict[str, Any] = Field({}, description="Values that pick out the row.")
 
     @model_validator(mode="after")

@@ -153,6 +153,12 @@ def first_failure(
     return min(found, default=None)
 
 
+def error_of_all_or_none(size: float) -> float:
+    """A share of 0 or 1 is not known exactly, so it takes Agresti and Coull's error."""
+    rate = 2 / (size + 4)
+    return math.sqrt(rate * (1 - rate) / size)
+
+
 def performance(moments: Mapping[str, Moments], name: str) -> dict[str, float]:
     """Bias, RMSE and coverage with their Monte Carlo errors. The RMSE's is by the delta method."""
     error, squared, covered = (
@@ -161,9 +167,7 @@ def performance(moments: Mapping[str, Moments], name: str) -> dict[str, float]:
     rmse = math.sqrt(squared.mean)
     coverage_mcse = covered.mcse
     if covered.size and covered.low == covered.high:
-        # A share of 0 or 1 is not known exactly, so it takes Agresti and Coull's error.
-        rate = 2 / (covered.size + 4)
-        coverage_mcse = math.sqrt(rate * (1 - rate) / covered.size)
+        coverage_mcse = error_of_all_or_none(covered.size)
     return {
         "bias": error.mean,
         "bias_mcse": error.mcse,

@@ -54,7 +54,7 @@ def test_a_bare_zero_has_the_digits_of_its_table(judge):
     ("text", "message"),
     [
         ("n,shift,publised\n4,0,0.1", "line 1: there is no column 'published'"),
-        ("n,shfit,published\n4,0,0.1", "no column 'shfit'. Did you mean 'shift'"),
+        ("n,shfit,published\n4,0,0.1", "line 1: .* no column 'shfit'. Did you mean 'shift'"),
         ("n,shift,published\n4,0,0.1\n5,0,0.1", "line 3: the table 'summary' has no n '5'"),
         ("n,shift,published\n4,0,0.1\n9,0,O.1", "line 3: 'O.1' is no number"),
         ("n,shift,published\n4,0,0.1\n4,0,0.2", "line 3: this picks the same cell"),
@@ -64,6 +64,43 @@ def test_a_bare_zero_has_the_digits_of_its_table(judge):
 def test_a_slip_in_the_file_is_an_error_with_its_line(judge, text, message):
     with pytest.raises(InputError, match=message):
         judge(text)
+
+
+def test_a_mistyped_table_is_placed_in_the_config(judge):
+    with pytest.raises(InputError, match=r"study.yaml, line \d+: .*no table 'sumary'"):
+        judge("n,shift,published\n4,0,0.1", table="sumary")
+
+
+def test_a_sweeps_column_is_its_mean_unless_named(project):
+    project.write("table.csv", "n,shift,published\n4,0.5,0.50")
+    entry = {key: value for key, value in TABLE.items() if key != "column"}
+    assert project.run(claims=[entry], **KEYS).claims["verdict"].tolist() == ["reproduced"]
+
+
+def test_an_sd_in_brackets_does_not_pass_a_wrong_mean(judge):
+    text = "n,shift,published\n4,0.5,0.90 (0.50)\n9,0.5,0.50 (0.33)"
+    claims = judge(text, source_replicates=2500).claims
+    assert claims["verdict"].tolist() == ["differs", "reproduced"]
+    assert claims["std_error"][0] == pytest.approx(0.01 * 2**0.5, rel=0.05)
+
+
+def test_the_exact_sd_agrees_with_a_sweeps(judge):
+    claims = judge("n,shift,published\n4,0,0.50000\n9,0,0.33333\n4,0.5,0.60", column="sd").claims
+    assert claims["verdict"].tolist() == ["reproduced", "reproduced", "differs"]
+    assert claims["std_error"][0] == pytest.approx(0.5 / (2 * 2500) ** 0.5, rel=0.05)
+
+
+def test_a_rate_of_one_in_our_run_allows_for_the_sources_few_misses(project):
+    project.write("always.py", "def power(rng, n):\n    return {'rejected': True}")
+    project.write("table.csv", "n,published\n1,.998\n2,>.99\n3,.980")
+    claims = [{**TABLE, "source_replicates": 1000}]
+    result = project.run(function="always.py:power", grid={"n": [1, 2, 3]}, claims=claims)
+    assert result.claims["verdict"].tolist() == ["reproduced", "reproduced", "close"]
+
+
+def test_per_cent_without_its_sign_is_pointed_out(judge):
+    result = judge("n,shift,published\n4,0.5,50.1\n9,0.5,49.8")
+    assert "add `percent: true`" in result.findings[-1]
 
 
 def test_the_folder_keeps_the_verdicts_and_draws_the_gaps(judge, project):

@@ -54,3 +54,8 @@ def test_values_are_taken_as_printed(text, expected):
 @pytest.mark.parametrize("text", ["", "about 3", "0.5.1", "nan", "inf", "1e999", "0.1 (-0.2)"])
 def test_other_text_is_no_number(text):
     assert parse(text) is None
+
+
+@pytest.mark.parametrize(("our_error", "verdict"), [(0.007, "reproduced"), (0.05, "consistent")])
+def test_a_coverage_from_a_handful_of_replicates_says_little(our_error, verdict):
+    assert Comparison(0.95, 0.001, 0.94, our_error, 0.005, is_rate=True).verdict() == verdict
