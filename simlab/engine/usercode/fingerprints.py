@@ -5,6 +5,7 @@ import hashlib
 import io
 import pickle
 import platform
+import re
 import sys
 from contextlib import suppress
 from functools import cache
@@ -70,12 +71,15 @@ def library_version(module: str) -> str:
     if spec is None:
         return ABSENT
     places = spec.submodule_search_locations or [str(spec.origin)]
-    # One glob; importlib.metadata would cost more than a small run's simulation.
-    if found := sorted(Path(next(iter(places))).parent.glob(f"{module}-*.dist-info")):
-        return found[-1].stem.partition("-")[2]
-    from importlib.metadata import packages_distributions, version
-
-    return ", ".join(sorted({version(name) for name in packages_distributions().get(module, [])}))
+    folder = Path(next(iter(places))).parent
+    # importlib.metadata would look at every installed file, which takes seconds.
+    found = sorted(folder.glob(f"{module}-*.dist-info"))[-1:] or [
+        listing.parent
+        for name in ("top_level.txt", "RECORD")
+        for listing in folder.glob(f"*-info/{name}")
+        if re.search(rb"\n%b[/.\r\n]" % module.encode(), b"\n%b\n" % listing.read_bytes())
+    ]
+    return ", ".join(sorted({each.stem.partition("-")[2] for each in found}))
 
 
 @cache
@@ -83,6 +87,7 @@ def environment() -> dict[str, str]:
     """What every computation depends on."""
     package, experiments = simlab_folders()
     sources = {*package.rglob("*.py"), *package.rglob("*.mplstyle"), *experiments.glob("*.py")}
+    sources -= {*package.glob("configs/*.py")}  # These are loaded as a user's files are.
     # Sorted by content and with one kind of line end, so that any install of this code agrees.
     code = sorted(path.read_bytes().replace(b"\r\n", b"\n") for path in sources)
     return {

@@ -190,7 +190,7 @@ class Reach:
         members = {
             name: member
             for name, member in sorted(vars(kind).items())
-            if isinstance(member, (FunctionType, *_WRAPPERS))
+            if (isinstance(member, (FunctionType, *_WRAPPERS)) and "__annotate" not in name)
             or not (name.startswith(("__", "_abc_")) or hasattr(member, "__objclass__"))
         }
         return [kind.__qualname__, kind.__bases__, members]
@@ -266,13 +266,18 @@ def _instructions(code: CodeType) -> list[Any]:
     places = {}
     for step in bytecode:
         places[step.offset] = len(steps)
-        if step.opname not in ("NOP", "EXTENDED_ARG"):
+        if step.opname not in ("NOP", "NOT_TAKEN", "EXTENDED_ARG"):
             steps.append(step)
     constants = [code.co_consts[step.arg] for step in steps if step.opcode in dis.hasconst]
     jumps = [places[step.argval] for step in steps if step.opcode in dis.hasjrel]
     indirect = {*dis.hasconst, *dis.hasjrel}
     text = " ".join(f"{s.opname}{s.arg if s.opcode not in indirect else ''}" for s in steps)
-    handlers = [places.get(at, -1) for entry in bytecode.exception_entries for at in entry[:3]]
+    handlers = [
+        (index, places[entry.target])
+        for entry in bytecode.exception_entries
+        for index, step in enumerate(steps)
+        if entry.start <= step.offset < entry.end
+    ]
     names = code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars
     counts = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount
     return [text, constants, jumps, handlers, names, counts]

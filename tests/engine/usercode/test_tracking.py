@@ -1,8 +1,11 @@
 import sqlite3
 import sys
 from contextlib import closing
+from importlib.metadata import version
 
 import pytest
+
+from simlab.engine.usercode.fingerprints import library_version
 
 
 @pytest.mark.parametrize(
@@ -31,6 +34,13 @@ def test_a_library_in_a_folder_of_any_name_is_no_code_of_the_users(project, monk
     project.write("libs/mine.py", "X = 2")
     assert project.work(replicates=5) == (5, "X in mine.py changed")
     del sys.modules["placed"]
+
+
+@pytest.mark.parametrize(
+    ("module", "package"), [("numpy", "numpy"), ("yaml", "PyYAML"), ("sklearn", "scikit-learn")]
+)
+def test_a_librarys_version_is_the_installed_one(module, package):
+    assert library_version(module) == version(package)
 
 
 def test_comments_and_docstrings_keep_the_cache(project):
