@@ -153,11 +153,15 @@ def _widest_bounds(summary: pd.DataFrame, axes: list[str]) -> Iterator[str]:
         rows = summary.assign(_hidden=summary[most] - summary[least]).dropna(subset=column)
         rows = rows[rows["_hidden"] > 0].sort_values("_hidden", ascending=False, kind="stable")
         for row in rows.drop_duplicates("outcome").head(MOST_BOUNDS).to_dict("records"):
-            place = ", ".join(f"{axis}={row[axis]}" for axis in axes)
+            rate = f"{row[column]:.3f}"
+            if row[mcse] > 0:
+                rate += f" ± {row[mcse]:.3f}"
+            if axes:
+                rate += " at " + ", ".join(f"{axis}={row[axis]}" for axis in axes)
             yield (
-                f"The {words} of {row['outcome']} is {row[column]:.3f} ± {row[mcse]:.3f}"
-                f"{f' at {place}' * bool(axes)}, but {100 * row['_hidden']:.3g}% of the replicates "
-                f"failed. With them it could be anything from {row[least]:.3f} to {row[most]:.3f}."
+                f"The {words} of {row['outcome']} is {rate}, but {100 * row['_hidden']:.3g}% of "
+                f"the replicates failed. With them it could be anything from {row[least]:.3f} to "
+                f"{row[most]:.3f}."
             )
 
 
@@ -216,10 +220,13 @@ def _edges(values: Any) -> Any:
 def _methods(parameters: Parameters, cells: int, seed: int) -> str:
     file, _, name = parameters.function.rpartition(":")
     count, streams = parameters.in_words(seed)
-    return (
+    text = (
         f"In each of {cells:,} cells, the function {name} in {Path(file).name} was replicated "
         f"{count}, with {streams}. The Monte Carlo standard error of a mean is the SD divided by "
         "the square root of the number of replicates that did not fail."
-        + " The error of an RMSE is by the delta method." * bool(parameters.truth)
-        + " That of a quantile is from the order statistics around it." * parameters.gives_quantiles
     )
+    if parameters.truth:
+        text += " The error of an RMSE is by the delta method."
+    if parameters.gives_quantiles:
+        text += " That of a quantile is from the order statistics around it."
+    return text

@@ -63,4 +63,4 @@ def _of(method: object) -> str:
 
 
 def _cells(rows: pd.DataFrame) -> str:
-    return f"{len(rows):,} cell{'s' * (len(rows) > 1)}"
+    return "1 cell" if len(rows) == 1 else f"{len(rows):,} cells"

@@ -21,7 +21,9 @@ def preview(config: Config, session: Session) -> Iterator[str]:
             call_experiment(config, state)
         yield f"{config.name}: experiment {config.experiment.name}, seed {config.header.seed}"
         for stage in _merged(state.stages):
-            missing = f"{'at least ' * bool(stage['open_ended'])}{stage['computed']:,} to compute"
+            missing = f"{stage['computed']:,} to compute"
+            if stage["open_ended"]:
+                missing = f"at least {missing}"
             why = f" ({stage['why']})" if stage["why"] else ""
             yield (
                 f"  {stage.get('method', stage['stage'])}: {stage['cells']:,} cells, "

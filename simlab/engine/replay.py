@@ -16,8 +16,9 @@ def failed_call(folder: Path, row: int, session: Session) -> tuple[str, Callable
     stored = load(folder)
     if "failures" not in stored.tables or stored.runs:
         runs = [str(run.folder) for run in stored.runs.values() if "failures" in run.tables]
-        hint = f"Name the run's own folder: {', '.join(runs)}." if runs else "No replicate failed."
-        raise InputError(f"{folder} has no failures.csv. {hint}")
+        if runs:
+            raise InputError(f"{folder} holds several runs. Name one's folder: {', '.join(runs)}.")
+        raise InputError(f"{folder} has no failures.csv. No replicate failed.")
     if row > len(table := stored.tables["failures"]):
         raise InputError(f"There is no row {row}: failures.csv ends at row {len(table)}.")
     found = table.iloc[row - 1]

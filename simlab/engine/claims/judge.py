@@ -45,8 +45,9 @@ class _Judged:
     def quantity(self) -> set[Any]:
         """The names of what is compared: our column, and our row's measure."""
         reference = self.figure.claim.result
-        is_cell = isinstance(reference, TableCell)
-        return {reference.column, self.ours.row.get("measure")} if is_cell else set()
+        if not isinstance(reference, TableCell):
+            return set()
+        return {reference.column, self.ours.row.get("measure")}
 
 
 def judge(groups: Sequence[Group], config: Config, result: Result) -> Result:

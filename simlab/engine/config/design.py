@@ -99,7 +99,9 @@ class Design(Settings):
     @field_validator("common")
     @classmethod
     def _are_axes(cls, axes: list[str], info: ValidationInfo) -> list[str]:
-        known = [*info.data.get("grid", axes), *[SCENARIO] * bool(info.data.get("scenarios"))]
+        known = list(info.data.get("grid", axes))
+        if info.data.get("scenarios"):
+            known.append(SCENARIO)
         for axis in axes:
             if axis not in known:
                 raise ValueError(f"the grid has no axis '{axis}'. {suggest(axis, known)}")
@@ -157,7 +159,9 @@ class Design(Settings):
         cells : sequence of Cell
             From `cells`.
         """
-        shared = [*map(argument_name, self.fixed), *["size"] * self.vectorised]
+        shared = [argument_name(key) for key in self.fixed]
+        if self.vectorised:
+            shared.append("size")
         return [[*own, *shared] for own in dict.fromkeys(tuple(cell.arguments) for cell in cells)]
 
     def stage_keywords(self) -> dict[str, Any]:

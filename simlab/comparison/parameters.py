@@ -9,7 +9,10 @@ from simlab.engine import MAX_REPLICATES, Design, FunctionName, Precision, Setti
 from simlab.errors import suggest
 from simlab.performance import MEASURES, MOST_ESTIMATES, RATES, RESERVED
 
-__all__ = ["Goal", "Parameters", "Solve"]
+
+def function_name(function: str) -> str:
+    """The NAME of FILE.py:NAME."""
+    return function.rpartition(":")[2]
 
 
 class Method(Settings):
@@ -165,15 +168,18 @@ class Parameters(Design):
         if solve is not None:
             grid = [axis for axis in info.data.get("grid", ()) if axis != solve.axis]
             cls.check_unused([solve.axis], {**info.data, "grid": grid})
-            if taken := {"low", "high"}.intersection([*grid, solve.axis]) or (
-                {solve.axis} & {*RESERVED}
-            ):
+            if taken := {"low", "high", *RESERVED} & {*grid, solve.axis}:
                 raise ValueError(f"'{min(taken)}' is a column of the results. Rename the axis")
             if solve.axis in info.data.get("common", ()):
                 raise ValueError(
                     f"the search needs independent values: take {solve.axis} out of `common`"
                 )
         return solve
+
+    @property
+    def truths(self) -> list[Any]:
+        """The true value of each estimand."""
+        return list(self.truth.values()) if isinstance(self.truth, dict) else [self.truth]
 
     @property
     def baseline(self) -> str | None:
@@ -183,6 +189,13 @@ class Parameters(Design):
         return self.reference or next(iter(self.methods))
 
     def of_row(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        """The settings that decide one row of a table, so that other methods may come and go.
+
+        Parameters
+        ----------
+        row : dict
+            Values of the table's columns.
+        """
         settings = super().of_row(row)
         settings["reference"] = self.reference or next(iter(self.methods))
         for key, column in (("methods", "method"), ("measures", "measure"), ("truth", "estimand")):

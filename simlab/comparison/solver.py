@@ -8,14 +8,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from simlab.comparison.parameters import Goal, Solve
+from simlab.comparison.study import Group, Study
 from simlab.engine import Cell, argument_name
 from simlab.errors import listed, suggest
 from simlab.performance import RATES, Estimands, Search, Solution, report
-
-from ._compare_settings import Goal, Solve
-from ._compare_study import Study
-
-__all__ = ["Solver"]
 
 _MOST_SENTENCES = 4
 
@@ -27,15 +24,28 @@ class _Question(NamedTuple):
 
 
 class Solver:
-    """Each search sees only the replicates that it asked for, so none depends on another."""
+    """Each search sees only the replicates that it asked for, so none depends on another.
 
-    def __init__(self, study: Study, solve: Solve, cells: list[Cell]) -> None:
-        self.study, self.solve, self.cells = study, solve, cells
+    Parameters
+    ----------
+    study : Study
+    solve : Solve
+    """
+
+    def __init__(self, study: Study, solve: Solve) -> None:
+        self.study, self.solve, self.cells = study, solve, study.cells
         self.solutions: dict[_Question, Solution] = {}
         self._tried: dict[tuple[int, float, str], Estimands] = {}
 
-    def run(self) -> list[tuple[Cell, str, Estimands]]:
-        """Search, and give each value that a method was tried at."""
+    def run(self) -> list[Group]:
+        """Search, and give the totals at each value that a method was tried at."""
+        with self.study.context.rounds():
+            self._search_all()
+        methods = list(self.study.parameters.methods)
+        order = sorted(self._tried, key=lambda place: (place[0], methods.index(place[2]), place[1]))
+        return self.study.groups((self._at(i, x), m, self._tried[i, x, m]) for i, x, m in order)
+
+    def _search_all(self) -> None:
         solve, methods = self.solve, list(self.study.parameters.methods)
         first = next(self._search().rounds())
         cells = range(len(self.cells))
@@ -63,8 +73,6 @@ class Solver:
                 [(q.cell, x, q.method, n) for q, values in asked.items() for x, n in values.items()]
             )
         self.solutions = {question: search.solution for question, search in searches.items()}
-        order = sorted(self._tried, key=lambda place: (place[0], methods.index(place[2]), place[1]))
-        return [(self._at(i, x), method, self._tried[i, x, method]) for i, x, method in order]
 
     def _questions(self, ends: dict[tuple[int, float, str, int], Estimands]) -> list[_Question]:
         measure = self.solve.measure
@@ -102,7 +110,7 @@ class Solver:
         found = {}
         for count, places in sorted(stages.items()):
             cells = [(self._at(*place), list(methods)) for place, methods in places.items()]
-            for place, totals in zip(places, self.study.run(cells, count), strict=True):
+            for place, totals in zip(places, self.study.simulate(cells, count), strict=True):
                 for method, estimands in totals.estimands.items():
                     found[*place, method, count] = estimands
                     if count >= self._tried.get((*place, method), estimands).size:
@@ -125,11 +133,15 @@ class Solver:
         solved = [(q, each) for q, each in self.solutions.items() if not each.doubt]
         for question, (value, low, high, mcse, _) in solved[:_MOST_SENTENCES]:
             decimals = min(max(1 - math.floor(math.log10(mcse or 1)), 0), 10)
-            first = f" The first whole number past it is {math.ceil(value)}." * self.solve.is_whole
+            top, first = f"{high:.{decimals}f}", ""
+            if self.solve.is_whole:
+                top, first = (
+                    f"{high:.0f}",
+                    f" The first whole number past it is {math.ceil(value)}.",
+                )
             yield (
                 f"{report.condition_name(self._keys(question))}: {self._aim} at {self.solve.axis} "
-                f"= {value:.{decimals}f} (95% interval {low:.{decimals}f} to "
-                f"{high:.{decimals * (not self.solve.is_whole)}f}).{first}"
+                f"= {value:.{decimals}f} (95% interval {low:.{decimals}f} to {top}).{first}"
             )
         if len(solved) > _MOST_SENTENCES:
             yield f"solutions.csv has {len(solved) - _MOST_SENTENCES:,} more."

@@ -1,18 +1,19 @@
 """The engine's blocks of replicates, totalled as each method's performance."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
+from simlab.comparison.parameters import Goal, Parameters
 from simlab.engine import Cell, ChunkResult, Comparison, Context, Failure, Precision, argument_name
 from simlab.errors import listed, suggest
 from simlab.performance import MOST_ESTIMATES, Accumulator, Estimands, sample_size
 
-from ._compare_settings import Goal, Parameters
-
-__all__ = ["CellTotals", "Study"]
+Group: TypeAlias = tuple[dict[str, Any], Accumulator]
+"""The keys of one cell, method and estimand, and its totals."""
+_VALUES_A_SEARCH = 15
 
 
 @dataclass(frozen=True)
@@ -23,14 +24,34 @@ class Study:
     context: Context
     functions: Comparison
     measures: Mapping[str, Callable[..., float]]
-    groups: int
-    """About how many rows of estimates one replicate makes, over all cells and methods."""
+    cells: Sequence[Cell]
     implied: Sequence[str]
     """Those of `level` and `alpha` that an argument of the same name stands for."""
+    idle: Sequence[str]
+    """The arguments that nothing uses."""
     reported: dict[str, dict[str, None]] = field(default_factory=dict)
     """The methods that have returned each estimand so far. A single estimand is named ""."""
 
-    def run(
+    def run(self) -> list[Group]:
+        """Every method in every cell."""
+        wanted = [(cell, list(self.parameters.methods)) for cell in self.cells]
+        return self.groups(
+            (totals.cell, method, estimands)
+            for totals in self.simulate(wanted, self.parameters.replicates)
+            for method, estimands in totals.estimands.items()
+        )
+
+    def groups(self, found: Iterable[tuple[Cell, str, Estimands]]) -> list[Group]:
+        """Each accumulator under its keys. A method that always failed in a cell still has one."""
+        groups = []
+        for cell, method, estimands in found:
+            own = [name for name, methods in self.reported.items() if method in methods]
+            for name in list(estimands.accumulators or sorted(own or self.reported)):
+                keys = {**cell.values, "method": method, **({"estimand": name} if name else {})}
+                groups.append((keys, estimands.of(name)))
+        return groups
+
+    def simulate(
         self, wanted: Sequence[tuple[Cell, Sequence[str]]], replicates: int | Goal
     ) -> list["CellTotals"]:
         """The totals of some methods in each of some cells."""
@@ -45,23 +66,27 @@ class Study:
         return stage.accumulate(lambda cell: totals[id(cell)], reference=self.parameters.baseline)
 
     def accumulator(self, cell: Cell, replicates: int | Goal, estimand: str) -> Accumulator:
-        parameters, share = self.parameters, MOST_ESTIMATES // self.groups
-        keep: int | None = sample_size(self.groups)
-        if self.measures or parameters.keep_estimates:
-            keep = None
-        elif parameters.keep_estimates is None and (
-            isinstance(replicates, Goal) or replicates <= share
-        ):
-            keep = share
-        truth = parameters.truth
+        truth = self.parameters.truth
         truth = truth.get(estimand) if isinstance(truth, dict) else truth
         return Accumulator(
             self._number("truth", truth, cell),
             level=self._nominal("level", cell) or 0.95,
             alpha=self._nominal("alpha", cell),
-            null=parameters.null_value,
-            keep=keep,
+            null=self.parameters.null_value,
+            keep=self._estimates_kept(replicates),
         )
+
+    def _estimates_kept(self, replicates: int | Goal) -> int | None:
+        """How many in each group, or None for all."""
+        parameters = self.parameters
+        if self.measures or parameters.keep_estimates:
+            return None
+        groups = len(self.cells) * len(parameters.methods) * max(len(parameters.truths), 1)
+        if parameters.solve:
+            groups *= _VALUES_A_SEARCH
+        share = MOST_ESTIMATES // groups
+        may_fit = isinstance(replicates, Goal) or replicates <= share
+        return share if may_fit and parameters.keep_estimates is None else sample_size(groups)
 
     def _nominal(self, key: str, cell: Cell) -> float | None:
         given = getattr(self.parameters, key)
@@ -141,10 +166,8 @@ class CellTotals:
             return None
         index, estimand = failed
         given = ", ".join(f"{k}={v[index]:.4g}" for k, v in outputs.get(estimand, {}).items())
-        return Failure(
-            block.start + index,
-            f"it gave {given or 'nothing'}{f' for {estimand}' * bool(estimand)}",
-        )
+        cause = f"it gave {given or 'nothing'}"
+        return Failure(block.start + index, f"{cause} for {estimand}" if estimand else cause)
 
     def failures(self, method: str) -> int:
         return self.estimands[method].failures
