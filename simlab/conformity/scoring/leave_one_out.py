@@ -232,6 +232,6 @@ class _ReferenceDistances:
 
 def _typical(roots: Floats, among: Booleans) -> Booleans:
     """Those of `among` that are neither far above nor far below their median, on the last axis."""
-    middle = roots.shape[-1] - (among.sum(axis=-1).min() + 1) // 2
+    middle = roots.shape[-1] - max((among.sum(axis=-1).min() + 1) // 2, 1)
     median = np.partition(np.where(among, roots, 0), middle, axis=-1)[..., middle, None]
     return np.asarray(among & (roots <= _FARTHEST * median) & (roots >= _NEAREST * median))

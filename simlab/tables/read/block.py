@@ -142,7 +142,7 @@ def _header_cells(sheet: Sheet, header: int, body: Sheet) -> list[str]:
         del cells[0]
     # R gives its row names no header cell. Between commas, the extra cell may as well come from a
     # decimal comma, which cannot stand beside decimal points.
-    rows = [body.row(row) for row in body.spread(20)] if body.values.shape[1] > len(cells) else []
+    rows = body.sample if body.values.shape[1] > len(cells) else []
     if rows and all(len(row) == len(cells) + 1 for row in rows) and any(row[-1] for row in rows):
         fractions = (np.nan_to_num(body.values[:100], posinf=0) % 1).any()
         counted = (body.values[:, 0] == np.arange(1, len(body) + 1)).all()

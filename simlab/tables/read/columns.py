@@ -105,8 +105,9 @@ class Column:
         return not self.words and not len(self.numbers)
 
     def _sample(self) -> list[str]:
-        rows = self.body.spread(min(max(5000 // self.body.values.shape[1], 8), 100))
-        return [self.body.cell(row, self.position) for row in rows]
+        if self.body.turned is not None:
+            return list(self.text[:100])
+        return [row[self.position] for row in self.body.sample if len(row) > self.position]
 
 
 def find_codes(columns: Sequence[Column]) -> tuple[list[Column], list[Column]]:

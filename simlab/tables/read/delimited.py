@@ -13,7 +13,7 @@ import numpy as np
 
 from simlab.errors import InputError
 from simlab.tables.options import DELIMITER_NAMES, ReadOptions
-from simlab.tables.read.numerals import MISSING_MARKS, NUMBER, find_notation, tidy
+from simlab.tables.read.numerals import MISSING_MARKS, NUMBER, PLAIN, find_notation, tidy
 from simlab.tables.read.parsed import parse_sheet
 from simlab.tables.read.sheet import Rows, Sheet
 
@@ -131,6 +131,8 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 
 def _is_number(cell: str) -> bool:
+    if PLAIN.fullmatch(cell):
+        return True
     text = tidy(cell)
     return not text.endswith(",") and any(number.fullmatch(text) for number in NUMBER.values())
 

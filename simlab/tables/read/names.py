@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from simlab.tables.read.numerals import TWO_READINGS, tidy
@@ -40,6 +41,7 @@ SMALL = re.compile(r"-.*|0.*|[0-9]{1,2}(?:[.,](?:[0-9]{1,2}|[0-9]{4,}))?(?:e.*)?
 SHORTEST_SERIES = 8
 
 
+@lru_cache(maxsize=2**14)
 def folded(name: str) -> str:
     """A name without its letter case, spaces and the marks that stand in for spaces."""
     return re.sub(

@@ -74,20 +74,23 @@ class Notation:
         """What one cell holds."""
         if (self.mark == "." or self.stored_numbers) and PLAIN.fullmatch(cell):
             number = float(cell)
-        elif (text := tidy(cell)) in self._missing:
-            return math.nan
         else:
-            number = self._number(text)
+            number = math.nan if (text := tidy(cell)) in self._missing else self._number(text)
         return math.nan if number in self.missing_numbers else number
 
     def values(self, cells: Texts) -> tuple[Floats, Booleans]:
-        """What each cell holds, and which are typed as per cent. Names get one look at a letter."""
+        """What each cell holds, and which are typed as per cent. Few are looked at one by one."""
+        values, percent = np.full(len(cells), WORD), np.zeros(len(cells), dtype=bool)
         initials = cells.astype("U1")
-        names = np.strings.isalpha(initials) & ~np.isin(initials, self._missing_initials)
-        codes, distinct = pd.factorize(cells[~names])
-        values, percent = np.full(cells.shape, WORD), np.zeros(cells.shape, dtype=bool)
-        values[~names] = np.fromiter(map(self.value, distinct), float)[codes]
-        percent[~names] = np.fromiter(("%" in cell for cell in distinct), bool)[codes]
+        rest = np.flatnonzero(
+            ~np.strings.isalpha(initials) | np.isin(initials, self._missing_initials)
+        )
+        if (self.mark == "." or self.stored_numbers) and not self.missing_numbers:
+            plain = np.fromiter(map(bool, map(PLAIN.fullmatch, cells[rest].tolist())), bool)
+            values[rest[plain]], rest = cells[rest[plain]].astype(float), rest[~plain]
+        codes, distinct = pd.factorize(cells[rest])
+        values[rest] = np.fromiter(map(self.value, distinct), float)[codes]
+        percent[rest] = np.fromiter(("%" in cell for cell in distinct), bool)[codes]
         return values, percent
 
     def _number(self, text: str) -> float:

@@ -136,7 +136,9 @@ def parse_sheet(
             if notation.value(text) == WORD
             or (cells.width < 50 and cells.text_type(column) == "object")
         }
-        gaps = dict.fromkeys(set(range(cells.width)) - set(labels), ("", "NA"))
+        gaps: Any = ("", "NA")
+        if "object" in labels.values():  # NA may be a label. Bytes are never taken for a gap.
+            gaps = dict.fromkeys(set(range(cells.width)) - set(labels), gaps)
         frame = cells.parse(dtype=labels, na_values=gaps, decimal=notation.mark)
         if frame.shape != (len(cells.lines[cells.middle]), cells.width):
             return None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Protocol
@@ -152,6 +153,10 @@ class Sheet:
     def spread(self, count: int) -> list[int]:
         """Evenly spaced rows, for decisions that a sample settles."""
         return list(np.linspace(0, len(self) - 1, min(len(self), count)).astype(int).tolist())
+
+    @cached_property
+    def sample(self) -> list[list[str]]:
+        return list(map(self.row, self.spread(min(max(2000 // self.values.shape[1], 8), 100))))
 
     def take(self, rows: Integers | slice) -> Sheet:
         values, percent = self.values[rows], self.percent[rows]
