@@ -103,10 +103,11 @@ def allow_for_error(
     from scipy.special import ndtri
 
     observed, farthest, nearest = (1 - estimates).clip(_TINY)
+    # Far from the centre the error sets both bounds, and a few replicates may agree by luck.
+    share = (own + offset * (pooled - own).clip(0)).clip(_TINY, 0.99)
     pooled = (1 - offset) * pooled.clip(max=MOSTLY_ERROR)
     conformity = 1 - np.sqrt((observed**2 - pooled).clip(0) / (1 - pooled))
 
-    share = own.clip(_TINY, 0.99)
     added = (1 - offset) * share
     mixed = (observed**2 - added).clip(0)
     variance = (mixed + share) * (2 * offset * mixed + (1 - offset) * (mixed + share))
