@@ -13,6 +13,7 @@ response: height_m
 predictor: diameter_cm
 model: [line, parabola]
 through: ["2,6", "1,3,8"]
+errors: ordinary
 figures:
   rename: {height_m: Height (m), diameter_cm: Diameter (cm)}
 claims:

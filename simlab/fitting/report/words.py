@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
+
 from simlab.errors import listed
 from simlab.fitting.comparison import Comparison
 from simlab.fitting.optimize.search import Method
@@ -47,7 +49,8 @@ def fit_findings(ranking: Comparison, tables: Mapping[str, Columns]) -> Iterator
             f"The curve misses the means of replicate rows (lack of fit, "
             f"{_p(first['lack_of_fit_p'])}). Another model may suit these data better."
         )
-    elif first["runs_p"] < 0.01 or not (first["signs_pass"] or best.n < 6):
+    few_runs = first["runs_p"] < 0.01 or not (first["signs_pass"] or best.n < 6)
+    if few_runs and math.isnan(first["lack_of_fit_p"]):
         yield (
             f"The residuals' signs form only {first['sign_runs']} runs, so the curve misses the "
             "data's shape or the errors are correlated. The standard errors may be too small."
@@ -129,7 +132,9 @@ def fit_captions(best: Fit, tables: Mapping[str, Columns]) -> dict[str, str]:
         "all_parameters": "Estimates of every model.",
         "predictions": f"Predictions with {level} intervals for the mean and for a new row."
         + " An untransformed prediction is the response's median, not its mean."
-        * ("untransformed_prediction" in tables.get("predictions", ())),
+        * ("untransformed_prediction" in tables.get("predictions", ()))
+        + " A row that gives no weight takes that of the fitted rows near it."
+        * bool(best.errors != "reweighted" and np.ptp(best.weights)),
     }
     order = ["models"] * several + list(captions)
     return {stem: captions[stem] for stem in order if stem in tables}
