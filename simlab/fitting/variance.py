@@ -76,6 +76,8 @@ def power_variance(
         return constant_variance(solution)
 
     bins = _Bins(solution, sizes, free, np.ones(len(y)) if assumed is None else assumed)
+    if len(bins.dof) < 2:
+        return constant_variance(solution)
     floors = FLOORS * sizes.max()
     deviances = bins.deviance(POWERS[:, None], floors) + CLEAR_FLOOR * (floors > 0)
     row, column = np.unravel_index(deviances.argmin(), deviances.shape)
@@ -93,13 +95,20 @@ def power_variance(
     felt = (relative * logs) @ bins.mixing / expected
     centre = np.average(felt, weights=bins.dof)
     scale = np.average(bins.squares / expected, weights=bins.dof)
+    information = bins.dof @ (felt - centre) ** 2
+    if floor:
+        # A higher floor with a higher power fits nearly as well, so the power is less well known.
+        rival = (relative * (floor / np.exp(logs)) ** 2) @ bins.mixing / expected
+        rival -= np.average(rival, weights=bins.dof)
+        overlap = (bins.dof @ (rival * felt)) ** 2 / (bins.dof @ rival**2)
+        information = np.fmax(information - overlap, information / 50)
     return Variance(
         scale=float(scale * np.exp(power * (centre - logs.max()))),
         power=power,
         floor=float(floor),
         least=float(np.hypot(least, floor)),
         centre=float(centre),
-        information=float(bins.dof @ (felt - centre) ** 2),
+        information=float(information),
     )
 
 
