@@ -38,6 +38,8 @@ class Curves:
         self.x = np.unique(layout.columns[layout.along]) if layout.along else np.empty(0)
         self._factors = {name: layout.columns[name][layout.first_rows] for name in layout.factors}
         groups = self._factors[problem.column] if problem.column else np.zeros(len(self.labels))
+        self.groups = [problem.groups[int(code)] for code in groups]
+        """Each curve's group. A further factor in the formula gives a group several curves."""
         directions = np.where(unreliable[:, None], np.nan, solution.root_inverse)
         places = problem.places[groups.astype(int)].T
         self.parameters = {

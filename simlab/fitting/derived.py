@@ -48,7 +48,7 @@ def derive(texts: Sequence[str], curves: Curves, errors: Uncertainty, level: flo
     calculator, rows = _Calculator(curves), []
     for text in texts:
         label, quantity = calculator.define(text)
-        for group, value, directions, is_ratio in _with_ratios(quantity, curves.labels):
+        for group, value, directions, is_ratio in _with_ratios(*_distinct(quantity, curves)):
             spread = errors.of(directions)
             reach = spread.reach(level)
             low, high, p_value = value - reach, value + reach, np.nan
@@ -69,12 +69,22 @@ def derive(texts: Sequence[str], curves: Curves, errors: Uncertainty, level: flo
     return Derived(rows, tuple(dict.fromkeys(calculator.warnings)))
 
 
+def _distinct(quantity: Linear, curves: Curves) -> tuple[Linear, Sequence[str]]:
+    """The quantity once for all the curves if they agree, else once a group, else once a curve."""
+    for labels in ([""] * len(curves.labels), curves.groups):
+        first = [labels.index(label) for label in labels]
+        rows = sorted(set(first))
+        sizes = (np.abs(np.nan_to_num(part)).max(initial=0) for part in quantity)
+        if all(
+            np.allclose(part, part[first], rtol=0, atol=1e-7 * size, equal_nan=True)
+            for part, size in zip(quantity, sizes, strict=True)
+        ):
+            return Linear(*(part[rows] for part in quantity)), [labels[row] for row in rows]
+    return quantity, curves.labels
+
+
 def _with_ratios(quantity: Linear, labels: Sequence[str]) -> Iterator[tuple[str, Any, Any, bool]]:
     values, directions = quantity
-    alike = np.array_equal(directions, np.roll(directions, 1, axis=0), equal_nan=True)
-    if len(labels) == 1 or (alike and np.ptp(values) == 0):
-        yield "", values[0], directions[0], False
-        return
     for label, value, row in zip(labels, values, directions, strict=True):
         yield label, value, row, False
     for first, second in combinations(range(len(labels)), 2):
@@ -141,12 +151,14 @@ class _Calculator:
         if label in self.known:
             return self.known[label]
         if found := re.fullmatch(r"(\w+)\[(.*)\]", label):
-            labels = self.curves.labels
+            quantity, labels = _distinct(self._named(found[1]), self.curves)
+            if len(labels) == 1 and found[2] in {*self.curves.labels, *self.curves.groups}:
+                return self._named(found[1])
             if found[2] not in labels:
                 hint = suggest(found[2], filter(None, labels))
                 raise InputError(f"derive: '{found[2]}' in {label} is not a group. {hint}")
-            rows = [labels.index(found[2])] * len(labels)
-            return Linear(*(part[rows] for part in self._named(found[1])))
+            rows = [labels.index(found[2])] * len(self.curves.labels)
+            return Linear(*(part[rows] for part in quantity))
         if found := re.fullmatch(rf"(?:{'|'.join(EFFECTIVE)})(\d+)", label, re.IGNORECASE):
             return self._value(_on_the_curve("ED", number(float(found[1]))))
         raise InputError(f"derive: '{label}' is not a parameter. {suggest(label, self.known)}")

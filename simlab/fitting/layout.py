@@ -1,5 +1,7 @@
 """How a fit's predictors make curves: which one runs along them, and which tell them apart."""
 
+import math
+
 import numpy as np
 
 from simlab.arrays import Floats, Integers
@@ -7,7 +9,7 @@ from simlab.errors import InputError
 from simlab.fitting.formula.model import Columns
 from simlab.fitting.labels import Levels
 
-FEW_LEVELS = 3
+FEW_LEVELS, FEW_CURVES = 3, 12
 MESH = 41
 
 
@@ -19,6 +21,11 @@ class Layout:
         counts = {label: len(np.unique(x)) for label, x in columns.items() if label not in levels}
         most = sorted(counts, key=counts.__getitem__, reverse=True)[:1]
         self.axes = [label for label in counts if counts[label] > FEW_LEVELS] or most
+        if (
+            math.prod(count for label, count in counts.items() if label not in self.axes)
+            > FEW_CURVES
+        ):
+            self.axes = list(counts)
         self.along = self.axes[0] if len(self.axes) == 1 else None
         self.factors = [label for label in columns if label not in self.axes]
         keys = np.zeros(len(next(iter(columns.values()))))

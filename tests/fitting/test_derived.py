@@ -82,6 +82,15 @@ def test_ratios_between_groups():
     assert list(table.loc["span"].index) == [""]
 
 
+def test_a_quantity_is_given_only_as_often_as_it_differs():
+    weeds = datasets.load("herbicide_simulated").assign(run=[1, 2] * 32)
+    formula = "dry_matter ~ (d + f*run)/(1 + (dose/e)^b)"
+    result = fit(formula, weeds, group="biotype", shared=["d", "f", "b"], rng=0)
+    table = result.derive("b", "ED50", "y_at(50)", "one=ED50[resistant]").to_frame()
+    assert table.groupby("name").size().to_dict() == {"b": 1, "ED50": 3, "y_at(50)": 10, "one": 1}
+    assert table.loc[("one", ""), "high"] == pytest.approx(result.high["e[resistant]"])
+
+
 @pytest.mark.parametrize(
     ("formula", "quantity", "words", "exists"),
     [
