@@ -57,7 +57,7 @@ def derive(texts: Sequence[str], curves: Curves, errors: Uncertainty, level: flo
             if below_zero or (is_ratio and value > 0):
                 low, high = value * np.exp(np.array([-reach, reach]) / value)
             if is_ratio:
-                p_value = spread.p_value(value * np.log(value))
+                p_value = float(spread.p_value(value * np.log(value)))
             elif below_zero:
                 calculator.warnings.append(
                     f"{label}{f' of {group}' * bool(group)} is poorly determined. Its interval is "

@@ -108,7 +108,7 @@ class Problem:
     ) -> Solved:
         """Descend from the separate and the pooled fits, then search within each group."""
         alone = {
-            group: self._search(self.model, part, rng)
+            group: self._search(self.model, part, rng, rough=True)
             for group, part in parts.items()
             if len(part.y) > len(self.model.parameters)
         }
@@ -138,9 +138,13 @@ class Problem:
         redundant[:, own] |= [each.redundant for each in apart.values()]
         return Solved(self.joint, sample, best, self._flat(redundant) > 0, groups=apart)
 
-    def _search(self, model: Model, sample: Sample, rng: np.random.Generator) -> Solved:
+    def _search(
+        self, model: Model, sample: Sample, rng: np.random.Generator, rough: bool = False
+    ) -> Solved:
         bounds = {label: pair for label, pair in self.bounds.items() if label in model.parameters}
-        return solve(model, sample, bounds=bounds, start=self.start, method=self.method, rng=rng)
+        return solve(
+            model, sample, bounds=bounds, start=self.start, method=self.method, rng=rng, rough=rough
+        )
 
     def _without_groups(self, sample: Sample) -> Sample:
         if self.model.tree and self.column in self.model.tree.names:

@@ -78,10 +78,9 @@ def marquardt(
             live, points, current, gram, damping, pace = (
                 array[going] for array in (live, points, current, gram, damping, pace)
             )
-            if best is not None and quorum <= len(starts) - len(live):
-                at_best = values <= best + margin(best)
-                if at_best.sum() >= quorum and not at_best[live].any():
-                    break
+            ended = np.delete(values, live)
+            if best is not None and np.sum(ended <= best + margin(best)) >= quorum:
+                break
     ends[live], values[live] = points, current
     return ends, values
 

@@ -82,7 +82,9 @@ def solve(
     start: Mapping[str, float],
     method: Method,
     rng: np.random.Generator,
+    rough: bool = False,
 ) -> Solved:
+    """A `rough` solution lacks its last digits, and serves as a start."""
     options: dict[str, Any] = {"bounds": bounds, "start": start, "method": method, "rng": rng}
     if isinstance(model, BlackBoxModel) and (read := model.read_on(sample.columns)):
         solved = solve(read[0], replace(sample, columns=read[1]), **options)
@@ -112,7 +114,7 @@ def solve(
         point = _choose(search, known, whole)
     if not len(given):
         point = conventional(whole, point, rng)
-    solution = polish(model, sample, problem.complete(point), bounds, move=not plain)
+    solution = polish(model, sample, problem.complete(point), bounds, move=not (plain or rough))
     redundant = solution.loose
     if redundant.any():
         others = whole.draw(12, rng)

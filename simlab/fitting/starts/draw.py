@@ -67,7 +67,9 @@ class Starts:
             if not scaled:
                 self.roles[label] = []
             elif tree:
-                self.roles[label] = find_roles(tree, label, columns.keys(), set(problem.linear))
+                self.roles[label] = find_roles(
+                    tree, label, frozenset(columns), frozenset(problem.linear)
+                )
             else:
                 self.roles[label] = usual_roles(label, columns.keys())
         self._shares = _PRIORITY if tree else _PRIORITY | {"frequency": 2.0}

@@ -7,6 +7,7 @@ the 1 it is added to, m with the x it is taken from, an exponent with 1. Each su
 
 from collections.abc import Callable, Iterator, Mapping, Set
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -46,8 +47,11 @@ class Role:
     """The names that must have values first."""
 
 
-def find_roles(tree: Node, label: str, columns: Set[str], linear: Set[str]) -> list[Role]:
-    """The roles of every occurrence of the parameter `label`."""
+@lru_cache(maxsize=256)
+def find_roles(
+    tree: Node, label: str, columns: frozenset[str], linear: frozenset[str]
+) -> list[Role]:
+    """The roles of every occurrence of the parameter `label`. Each group's search asks for them."""
     return [role for path in paths_to(tree, label) for role in _climb(path, label, columns, linear)]
 
 
@@ -65,7 +69,11 @@ def usual_roles(label: str, columns: Set[str]) -> list[Role]:
             apply("sin", parameter / x),
             apply("sin", number(2 * np.pi) * x / parameter),
         ):
-            roles += [r for r in find_roles(tree, label, columns, set()) if r.kind != "response"]
+            roles += [
+                r
+                for r in find_roles(tree, label, frozenset(columns), frozenset())
+                if r.kind != "response"
+            ]
     return roles
 
 
