@@ -74,6 +74,21 @@ def test_a_users_experiment_runs_in_workers_and_draws(project, mine):
 
 
 @pytest.mark.parametrize(
+    ("edit", "computed"),
+    [
+        (("> parameters.cut", "< parameters.cut"), [0, 0]),
+        (('"Bars."', '"Counts."'), [0, 0]),
+        (("size=(2, item)", "size=(3, item)"), [0, 2]),
+    ],
+)
+def test_an_edit_computes_only_the_stages_that_reach_it(project, mine, edit, computed):
+    simlab.run(mine, jobs=1, cache=project.cache, quiet=True)
+    project.write("mine.py", EXPERIMENT.replace(*edit))
+    again = simlab.run(mine, jobs=1, cache=project.cache, quiet=True)
+    assert [stage["computed"] for stage in again.manifest["stages"]] == computed
+
+
+@pytest.mark.parametrize(
     ("edit", "status", "words"),
     [
         (("class Parameters", "class Options"), 2, "needs a class `Parameters`"),

@@ -72,7 +72,7 @@ def library_version(module: str) -> str:
         return ABSENT
     places = spec.submodule_search_locations or [str(spec.origin)]
     folder = Path(next(iter(places))).parent
-    # importlib.metadata would look at every installed file, which takes seconds.
+    # importlib.metadata would look at every installed file, and take several times as long.
     found = sorted(folder.glob(f"{module}-*.dist-info"))[-1:] or [
         listing.parent
         for name in ("top_level.txt", "RECORD")
