@@ -215,9 +215,10 @@ class _ReferenceDistances:
         counted = _typical(root_q, others)
         count = counted.sum(axis=1)
         logs = np.log(root_d / root_q) * counted
-        mean_log = logs.sum(axis=1) / count
+        mean_log = logs.sum(axis=1) / count.clip(1)
         squares = squared_norms((logs - mean_log[:, None]) * counted)
-        ratio = (root_d * counted).sum(axis=1) / (root_q * counted).sum(axis=1)
+        # A row that alone differs from the standard is itself the typical one.
+        ratio = ((root_d * counted).sum(axis=1) + _TINY) / ((root_q * counted).sum(axis=1) + _TINY)
         return self._estimates(ratio, mean_log, squares, count)
 
     def _estimates(self, ratio: Floats, mean_log: Floats, squares: Any, count: Any) -> Floats:
@@ -227,6 +228,8 @@ class _ReferenceDistances:
         worth = np.maximum(count * self.information, 2)
         sd = np.sqrt(np.maximum(squares, 0) / np.maximum(count - 1, 1) * (1 + 1 / worth))
         reach = stdtrit(worth - 1, tails(self.level)[1]) * sd * self.widening
+        # Fewer than two rows show no scatter, so the interval spans everything.
+        reach = np.where(count < 2, 30.0, reach)
         return 1 - np.array([ratio, np.exp(mean_log + reach), np.exp(mean_log - reach)])
 
 

@@ -110,7 +110,7 @@ def _centre_and_bounds(ratios: Floats, law: DistanceLaw, n: int, level: float) -
     """
     low, high = tails(level)
     inner = [max(low, min(2 / n, 0.25)), 0.5, min(high, 1 - min(2.5 / n, 0.25))]
-    ratios = ratios[ratios > 0]
+    ratios = ratios[ratios > 0] if (ratios > 0).any() else np.ones(1)
     read = np.log(np.quantile(ratios, inner, method="weibull"))
     at_inner, at_level = np.log(law.quantile([inner, [low, 0.5, high]]))
     stretch = (at_level - at_level[1])[::2] / (at_inner - at_inner[1])[::2] * [1, 1 + 3 / n]

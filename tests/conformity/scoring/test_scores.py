@@ -193,3 +193,8 @@ def test_results_keep_the_index_and_show_as_tables():
     assert score(x.loc["V3"], x.iloc[0], reference=x).to_frame().index.tolist() == ["V3"]
     grouped = score(x, x.iloc[0], groups=np.repeat(list("jihgfedcba"), 3))
     assert grouped.to_frame().index.tolist() == list("jihgfedcba")
+
+
+def test_the_one_row_that_differs_scores_zero_with_no_certainty():
+    scores = score(np.append(np.ones(15), 9)[:, None], [1])
+    np.testing.assert_allclose(stacked(scores), [[1, 1, 1]] * 15 + [[0, 0, 1]], atol=1e-9)
