@@ -39,6 +39,14 @@ def fragile(x):
         warnings.warn("near the boundary")
     return {"estimate": x.mean()}
 
+def strict(x):
+    warnings.simplefilter("error")
+    np.seterr(all="raise")
+    return {"estimate": x.mean()}
+
+def logarithm(x):
+    return {"estimate": np.nan_to_num(np.log(x[0]))}
+
 def broken(x):
     raise KeyError("always")
 
@@ -299,3 +307,12 @@ def test_a_likely_slip_is_pointed_out(compare, method, keys, words):
 def test_bad_input_is_refused_with_its_line_before_long(compare, methods, keys, words):
     with pytest.raises(simlab.InputError, match=f"study.yaml, line .*{words}"):
         compare(*methods, **{"replicates": 10**4 if "solve" in keys else 10**8, **keys})
+
+
+def test_one_methods_strictness_about_warnings_reaches_no_other(compare):
+    before = np.geterr()
+    alone, beside = (
+        compare(*others, "logarithm", cache=False).tables["warnings"] for others in ((), ["strict"])
+    )
+    assert_frame_equal(alone, beside)
+    assert np.geterr() == before

@@ -159,6 +159,9 @@ def _as_a_whole(name: str, cells: Sequence[_Judged]) -> str:
     ]
     if far and len(misses) <= allowed:
         sentences.append(f"Too far out for chance: {far}")
+    vague = sum(cell.verdict == "consistent" for cell in judged)
+    if 2 * vague > len(judged):
+        sentences.append(f"The bands of {vague} cells are too wide to say much")
     ratios = [each.published / each.computed for each in comparisons if each.computed]
     if ratios and 70 < median(ratios) < 140:
         sentences.append("Its values are about 100 times ours. For per cent, add `percent: true`")

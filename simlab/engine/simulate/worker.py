@@ -6,6 +6,7 @@ import random
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -147,6 +148,7 @@ class _Worker:
         self.functions: dict[str, Any] = {"": function}
         self.takes: Mapping[str, tuple[str, ...]] | None = None
         self.own: Mapping[str, Mapping[str, Any]] = {}
+        self.filters: list[Any] = []
         if isinstance(function, Comparison):
             self.own = function.own
             self.functions, self.takes = {"": function.generate, **function.methods}, function.takes
@@ -188,11 +190,7 @@ class _Worker:
         if self.task.mode == "item":
             return [self._item(chunk)]
         with warnings.catch_warnings(record=True) as caught:
-            # The same filters in every process, so that the counts do not depend on where it ran.
-            warnings.resetwarnings()
-            warnings.simplefilter("always")
-            for category in _HIDDEN_WARNINGS:
-                warnings.simplefilter("ignore", category)
+            self.filters = _reset_filters()
             results = self._replicates(chunk, deadline, caught)
         return results if self.task.raw else [self._summarised(chunk, *results)]
 
@@ -218,7 +216,7 @@ class _Worker:
         for replicate in range(chunk.start, chunk.stop, step):
             pending = methods
             try:
-                made = generate(replicate)
+                made = self._isolated(generate, replicate)
                 if not methods:
                     collectors[0].returned(replicate, made)
             except (Exception, SystemExit) as error:
@@ -232,7 +230,7 @@ class _Worker:
             now = perf_counter()
             for collector, method in pending:
                 try:
-                    collector.returned(replicate, method(replicate, made))
+                    collector.returned(replicate, self._isolated(method, replicate, made))
                 except (Exception, SystemExit) as error:
                     collector.raised(replicate, error)
                 if caught:
@@ -245,6 +243,14 @@ class _Worker:
         shared = now - started - sum(collector.seconds for collector in collectors)
         return [collector.result(chunk.cell, replicate + step, shared) for collector in collectors]
 
+    def _isolated(self, call: Callable[..., Any], *arguments: Any) -> Any:
+        """What one call does to the warning filters, or by `np.seterr`, reaches no other."""
+        try:
+            return copy_context().run(call, *arguments)
+        finally:
+            if warnings.filters != self.filters:
+                _reset_filters()
+
     def _summarised(self, chunk: Chunk, result: ChunkResult) -> ChunkResult:
         moments = summarise(result.arrays, self.task.truths, {**self.fixed, **chunk.arguments})
         failures = result.failures
@@ -252,6 +258,15 @@ class _Worker:
             failures = (result.failure_at(*found),)
         arrays = {name: np.array(summary) for name, summary in moments.items()}
         return result._replace(arrays=arrays, failures=failures)
+
+
+def _reset_filters() -> list[Any]:
+    """The same in every process, so that the counts of warnings do not depend on where it ran."""
+    warnings.resetwarnings()
+    warnings.simplefilter("always")
+    for category in _HIDDEN_WARNINGS:
+        warnings.simplefilter("ignore", category)
+    return list(warnings.filters)
 
 
 def _copy(data: Any) -> Any:

@@ -98,6 +98,12 @@ def test_a_rate_of_one_in_our_run_allows_for_the_sources_few_misses(project):
     assert result.claims["verdict"].tolist() == ["reproduced", "reproduced", "close"]
 
 
+def test_a_table_that_agrees_only_for_want_of_replicates_says_so(judge):
+    text = "n,shift,published\n4,0.5,0.500\n9,0.5,0.500"
+    assert "too wide" not in judge(text).findings[-1]
+    assert "2 cells are too wide" in judge(text, keys={**KEYS, "replicates": 10}).findings[-1]
+
+
 def test_per_cent_without_its_sign_is_pointed_out(judge):
     result = judge("n,shift,published\n4,0.5,50.1\n9,0.5,49.8")
     assert "add `percent: true`" in result.findings[-1]
