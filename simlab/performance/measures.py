@@ -79,6 +79,8 @@ def usable(outputs: Outputs, size: int) -> Booleans:
         worked &= outputs["df"] > 0
     if "p_value" in outputs:
         worked &= (outputs["p_value"] >= 0) & (outputs["p_value"] <= _ROUNDED_ONE)
+    if "reject" in outputs:
+        worked &= (outputs["reject"] == 0) | (outputs["reject"] == 1)
     if "low" in outputs and "high" in outputs:
         worked &= outputs["low"] <= outputs["high"]
     return worked

@@ -111,6 +111,13 @@ def test_memory_does_not_grow_with_the_replicates():
     assert peak(200) < 1.1 * peak(20)
 
 
+def test_a_reject_that_is_neither_true_nor_false_is_a_failure():
+    accumulator = Accumulator(None)
+    accumulator.add({"reject": np.array([1, 0, 0.3, 0.02])}, size=4)
+    found = accumulator.measures()
+    assert (found["rejection"].value, found["failures"].value) == (0.5, 0.5)
+
+
 def test_failures_are_counted_and_pairs_need_both_methods():
     ours = {"estimate": np.array([1, 2, np.nan, 4, 5.0]), "se": np.array([1, 1, 1, -1, 1.0])}
     accumulator = summed(ours, {"estimate": np.array([0, np.inf, 0, 0, 2.0])}, truth=0.0)
