@@ -19,6 +19,8 @@ from simlab.figures.text import ticks
 TITLE_PLACES: tuple[Literal["left", "center", "right"], ...] = ("left", "center", "right")
 _MARGIN = 3.0
 _MOST_PASSES = 4
+# About the most that a panel grows by in the layout. Names fitted to that need only shrink later.
+_GROWTH = 1.4
 
 
 def lettered_panels(figure: Figure) -> dict[str, Any]:
@@ -154,7 +156,7 @@ def _fit_text(axes: Any, wording: dict[str, str], *, settled: bool = True) -> bo
             room = length - 7 * size if key == "x" and ticks.has_multiplier(axis) else length + size
             if settled or axes.get_label() != "<colorbar>":
                 axis.label.set_text(text.wrapped(wording[key], room, size))
-            changed |= ticks.fit_categories(axis, length, depth)
+            changed |= ticks.fit_categories(axis, length if settled else _GROWTH * length, depth)
         if settled:
             changed |= ticks.fit_numbers(axes.xaxis)
     after = _wording(axes)

@@ -137,7 +137,7 @@ def _touching(axis: Any) -> bool:
 def fit_categories(axis: Any, length: float, depth: float) -> bool:
     """Fit the names along an axis `length` points long, reaching at most `depth` away from it.
 
-    Returns whether anything changed.
+    Returns whether they may now need more room. Smaller or fewer names do not.
     """
     locator, formatter = axis.get_major_locator(), axis.get_major_formatter()
     if not (isinstance(locator, CategoryLocator) and isinstance(formatter, CategoryFormatter)):
@@ -147,7 +147,7 @@ def fit_categories(axis: Any, length: float, depth: float) -> bool:
     label = axis.majorTicks[0].label1
     low, high = axis.get_view_interval()
     pitch = length / abs(high - low)
-    before = (locator.step, formatter.shown, label.get_rotation(), label.get_fontsize())
+    shown, rotation, former_size = formatter.shown, label.get_rotation(), label.get_fontsize()
     names = formatter.names
     size = text.font_size(
         mpl.rcParams["ytick.labelsize" if axis.axis_name == "y" else "xtick.labelsize"]
@@ -187,7 +187,8 @@ def fit_categories(axis: Any, length: float, depth: float) -> bool:
         names[:: locator.step], lambda name: text.wrapped(name, room, size, lines=lines)
     )
     formatter.shown = dict(zip(locator(), fitted, strict=True))
-    return before != (locator.step, formatter.shown, label.get_rotation(), label.get_fontsize())
+    same_names = formatter.shown.items() <= shown.items()
+    return not (same_names and label.get_rotation() == rotation and size <= former_size)
 
 
 def _round_step(step: int) -> int:
