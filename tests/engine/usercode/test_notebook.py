@@ -141,6 +141,12 @@ def test_a_memo_that_the_function_fills_keeps_the_cache(cell):
     assert cell("memo['x'] = 2\nrun(remembering)") == ([2], 20)
 
 
+def test_a_cells_function_is_checked_too(cell):
+    cell("def hidden(rng): return float(os.environ['X'])")
+    for value, computed in ((1, 20), (1, 0), (2, 20)):
+        assert cell(f"os.environ['X'] = '{value}'\nrun(hidden)") == ([value], computed)
+
+
 def test_a_file_that_a_cells_function_opens_is_tracked(cell):
     cell("def reading(rng): return float(pathlib.Path('x.txt').read_text())")
     cell("config = {'experiment': 'sweep', 'function': reading, 'replicates': 2}")
