@@ -230,7 +230,8 @@ class _ReferenceDistances:
         reach = stdtrit(worth - 1, tails(self.level)[1]) * sd * self.widening
         # Fewer than two rows show no scatter, so the interval spans everything.
         reach = np.where(count < 2, 30.0, reach)
-        return 1 - np.array([ratio, np.exp(mean_log + reach), np.exp(mean_log - reach)])
+        shares = [ratio, np.exp(mean_log + reach), np.exp(mean_log - reach)]
+        return np.asarray(1 - np.array(shares, dtype=float))
 
 
 def _typical(roots: Floats, among: Booleans) -> Booleans:
