@@ -45,7 +45,7 @@ def make_block(sheet: Sheet, options: ReadOptions) -> Block:
     header, notes = layout.header, list(sheet.notes)
     body = sheet.take(slice(layout.start, None))
     names = [] if header is None else _header_cells(sheet, header, body)
-    found = find_summaries(body, names, set(map(folded, options.as_data)))
+    found = find_summaries(body, names, options)
     left_out = [f"{body.where(row)} ({label(body, row)[:30]})" for row in sorted(found.dropped)]
     for reason in dict.fromkeys(found.dropped.values()):
         rows = sorted(row for row in found.dropped if found.dropped[row] == reason)
@@ -83,8 +83,7 @@ def turned(block: Block, options: ReadOptions) -> Block:
     # The header and the rows that are in use.
     rows = np.isin(sheet.rows, block.body.rows)
     rows[block.layout.top if block.layout.header is None else block.layout.header] = True
-    notes = tuple(note for note in block.notes if "named like a statistic" not in note)
-    sheet = replace(sheet.take(np.flatnonzero(rows)), notes=notes)
+    sheet = replace(sheet.take(np.flatnonzero(rows)), notes=tuple(block.notes))
     new = make_block(sheet.transposed([first.position, *samples]), options)
     columns = [f"column{'s' * (len(others) > 1)} {listed(others)}"] if others else []
     doubt = block.doubt if block.doubt != block.layout.doubt else ""

@@ -93,6 +93,7 @@ def _find_header(sheet: Sheet) -> tuple[int, bool]:
     return first, len(sheet) == 1 or _numbers_are_names(sheet, first, numeric)
 
 
+@np.errstate(all="ignore")  # Some instruments write 1e308 for "no reading".
 def _numbers_are_names(sheet: Sheet, row: int, numeric: Booleans) -> bool:
     """Whether a row's numbers head their columns, as years, doses and wavelengths do."""
     values = sheet.values[row : row + 21]

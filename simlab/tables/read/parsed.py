@@ -36,7 +36,7 @@ class Lines:
         for start in range(0, len(data), STEP):
             part = np.frombuffer(data, np.uint8)[start : start + STEP]
             ends.append(np.flatnonzero(part == ord("\n")) + (start + 1))
-            self.delimiters += np.count_nonzero(part == ord(delimiter))
+            self.delimiters += int(np.count_nonzero(part == ord(delimiter)))
         self.starts = np.concatenate([[0], *ends, [len(data)]])
         self.lines = np.arange(1, len(self.starts) - data.endswith(b"\n"))
         self.row = lru_cache(maxsize=500)(self._row)

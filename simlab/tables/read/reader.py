@@ -174,6 +174,7 @@ def _oriented(block: Block, options: ReadOptions, spectra: bool) -> Block:
         return (
             turned(block, options) if options.samples_in == "columns" and block.columns else block
         )
+    block = make_block(block.sheet, options.model_copy(update={"samples_in": "columns"}))
     if block.layout.header is not None and not scans.has_own_axes(block):
         skipped = [*options.text_columns, *scans.other_channels(block, options.as_data)]
         return turned(block, options.model_copy(update={"text_columns": skipped}))

@@ -6,10 +6,12 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
 from simlab.arrays import Floats
+from simlab.tables.options import ReadOptions
 from simlab.tables.read.layout import is_units
 from simlab.tables.read.names import folded, names_an_id, quoted
 from simlab.tables.read.numerals import WORD
@@ -17,7 +19,7 @@ from simlab.tables.read.sheet import Sheet
 
 TOTAL = r"\b(?:(?:sub)?total[es]?|sum(?:me|a)?|gesamt|итого|всего|сумма)\b|[合总小]计|总和"
 MEAN = r"\b(?:means?|average|avg|mittel\w*|moyenne|m[eé]dia|promedio|се?редн[еєяи]\w*)\b|平均|均值"
-COMPUTED: dict[str, Callable[..., Floats]] = {
+COMPUTED: dict[str, Callable[..., Any]] = {
     TOTAL: np.nansum,
     MEAN: np.nanmean,
     r"\b(?:sd|std\w*|standard ?dev\w*)\b|标准差": partial(np.nanstd, ddof=1),
@@ -46,9 +48,8 @@ class Summaries:
     doubt: str = ""
 
 
-def find_summaries(body: Sheet, header: list[str], as_data: Collection[str]) -> Summaries:
-    """`as_data` has the folded names of the rows that are samples for certain."""
-    found, values = Summaries(), body.values
+def find_summaries(body: Sheet, header: list[str], options: ReadOptions) -> Summaries:
+    found, values, as_data = Summaries(), body.values, set(map(folded, options.as_data))
     if len(body) < 2:
         return found
     if header and body.turned is None and _holds_units(body, header):
@@ -67,8 +68,14 @@ def find_summaries(body: Sheet, header: list[str], as_data: Collection[str]) -> 
         found.dropped[end] = "is a note"
     # Columns with no numbers, or with huge ones, only give statistics that match nothing.
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-        found.dropped |= dict.fromkeys(_between_groups(body.take(slice(end))), SUMS_UP)
-        _judge_closing_rows(body.take(slice(end)), found, as_data)
+        table = body.take(slice(end))
+        if options.samples_in == "columns" and body.turned is None:
+            # Each row is a variable on a scale of its own, so only an exact sum tells.
+            sums = _exact_rows(table, _numbers(table.values[:, :60]), [end - 1])
+            found.dropped |= dict.fromkeys(sums, SUMS_UP)
+        else:
+            found.dropped |= dict.fromkeys(_between_groups(table), SUMS_UP)
+            _judge_closing_rows(table, found, as_data)
     for row in [row for row in found.dropped if folded(label(body, row)) in as_data]:
         del found.dropped[row]
     return found
@@ -231,8 +238,8 @@ def _is_as_named(above: Floats, body: Sheet, row: int) -> bool:
 
 def _outside(above: Floats, body: Sheet, row: int, deviations: float) -> float:
     """The share of a row's numbers that are out of the range above, and so far from its mean."""
-    columns = ~np.isnan(above[-500:]).all(axis=0)
-    values, data = body.values[row, : len(columns)][columns], above[-500:, columns]
+    columns = np.flatnonzero(~np.isnan(above[-500:]).all(axis=0))
+    values, data = body.values[row, columns], above[-500:, columns]
     if not np.isfinite(values).any():  # As in a row of ns and **.
         return float(WORD in values)
     beyond = (values < np.fmin.reduce(data)) | (values > np.fmax.reduce(data))

@@ -131,6 +131,8 @@ def _counts_up(values: Floats) -> bool:
 
 def find_matrix(table: Table, *, certain: bool = False) -> Proximities | None:
     """The matrix in `table`, or None. With `certain`, any square of numbers counts as one."""
+    if min(table.grid.values.shape) < 2:
+        return None
     grid = Grid(table)
     if len(grid.rows) < 2:
         return None
@@ -145,7 +147,7 @@ def find_matrix(table: Table, *, certain: bool = False) -> Proximities | None:
     body = grid.numbers[rows, int(has_labels) :]
     present = ~np.isnan(body) | grid.words[rows, int(has_labels) :]
     width = max(len(names), int(np.max(np.flatnonzero(present.any(axis=0)), initial=-1)) + 1)
-    if abs(len(rows) - width) > 1:
+    if abs(len(rows) - width) > 1 or not width:
         _refuse_partial(table, labels, names)
         return None
     body = np.pad(body, ((0, 0), (0, 1)), constant_values=np.nan)[:, :width]

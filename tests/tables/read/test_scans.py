@@ -31,6 +31,12 @@ def test_raw_signals_beside_a_scan_are_no_samples(read, quantity, order):
     assert "Left out: columns" in table.usage
 
 
+def test_a_response_may_close_the_columns(read):
+    scans = [[name, *curve(AXIS), fat] for name, fat in zip("abc", (12, 14, 13), strict=True)]
+    table = read(text(["nm", *AXIS, "fat %"], *scans), spectra=True)
+    assert table.numbers("fat %").tolist() == [12, 14, 13]
+
+
 def test_a_sample_in_other_units_is_still_a_sample(read):
     scans = [["a", *curve(AXIS)], ["b", *1000 * curve(AXIS)]]
     assert read(text(["nm", *AXIS], *scans), spectra=True).ids() == ["a", "b"]

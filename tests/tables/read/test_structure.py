@@ -152,6 +152,14 @@ def test_the_usage_names_what_was_used_and_what_was_not(read):
     )
 
 
+@pytest.mark.parametrize("name", ["Ash %", "Max depth", "ash"])
+def test_a_last_variable_on_its_own_scale_is_no_statistic(read, name):
+    table = read(trial((name, [0.7, 0.9, 0.8])), samples_in="columns")
+    assert table.variables() == [*NAMES, name]
+    table = read(trial(("Total", YIELDS.sum(axis=0).round(1))), samples_in="columns")
+    assert table.variables() == NAMES
+
+
 def test_only_columns_of_numbers_become_samples(read):
     text = "otu,s1,s2,blank,s3,taxonomy\no1,4,2,,5,Bacteria\no2,0,4,,1,Archaea\no3,7,1,,2,Archaea\n"
     table = read(text, samples_in="columns")
