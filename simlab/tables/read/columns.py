@@ -171,7 +171,7 @@ def _repeats_or_counts(numbers: Floats) -> bool:
     """Whether they are neighbours, each once; or come in runs, in rounds or equally often."""
     levels, counts = np.unique(numbers, return_counts=True)
     if len(levels) == len(numbers):
-        return bool(3 * np.count_nonzero(np.diff(levels) == 1) >= 2 * (len(levels) - 1))
+        return bool(3 * np.count_nonzero(np.diff(levels) == 1) >= 2 * (len(levels) - 1) > 0)
     steps = np.diff(numbers)
     few = 3 * len(levels) <= 2 * len(numbers)
     in_runs = few and np.count_nonzero(steps) < max(len(levels), len(numbers) / 3)

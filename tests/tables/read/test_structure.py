@@ -179,3 +179,7 @@ def test_extreme_values_are_refused_by_cell(read, cells, message):
 
 def test_one_tiny_value_is_as_good_as_zero(read):
     assert read("p,x\n0.5,1\n1e-300,2\n").numbers("p").tolist() == [0.5, 1e-300]
+
+
+def test_a_single_row_neither_counts_nor_repeats(read):
+    assert read("x,index\n0.5,3\n").variables() == ["x", "index"]
