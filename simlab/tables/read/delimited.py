@@ -46,12 +46,9 @@ def read_delimited(path: Path, options: ReadOptions) -> Sheet:
 
 def _as_utf8(path: Path, given: str | None) -> tuple[bytes, str]:
     """A file's text as UTF-8, which is what pandas parses, and the encoding that it had."""
-    data = path.read_bytes()
-    if not given and data.isascii() and b"\0" not in data:
-        return data, "utf-8"  # Most files, for which loading the detector is most of the reading.
-
     from chardet import detect
 
+    data = path.read_bytes()
     encoding = given or detect(
         data, max_bytes=2**22, include_encodings=ENCODINGS, compat_names=False
     ).get("encoding")
