@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -32,6 +32,13 @@ def frame(columns: Mapping[str, Any], index: object = None) -> Frame:
     import pandas as pd
 
     return pd.DataFrame(dict(columns), index=index)
+
+
+def concatenated(tables: Sequence[Frame]) -> Frame:
+    """One under another, with gaps where one lacks a column."""
+    import pandas as pd
+
+    return pd.concat(tables, ignore_index=True)
 
 
 class Tabular(ABC):

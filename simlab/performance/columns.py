@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from simlab.errors import InputError, listed, suggest
-from simlab.frames import Frame
+from simlab.frames import Frame, concatenated
 from simlab.performance.measures import RESULTS
 from simlab.performance.results import RESERVED
 
@@ -47,9 +47,9 @@ def find_columns(
     skipped = () if _letters(columns.get("estimate", "estimate")) == "estimate" else _COMPANIONS
     free = {_letters(name): name for name in reversed(names) if name not in taken}
     for role in given:
-        name = free.get(_letters(role), free.get(_OTHER_NAMES.get(role, role)))
-        if name is not None and role not in skipped:
-            columns.setdefault(role, name)
+        found = free.get(_letters(role), free.get(_OTHER_NAMES.get(role, role)))
+        if found is not None and role not in skipped:
+            columns.setdefault(role, found)
     if not means and not columns.keys() & RESULTS:
         raise InputError(
             f"Say which column holds the estimate: {listed(names, 15)}. If each method has its "
@@ -81,8 +81,6 @@ def matching(pattern: str, names: Sequence[str]) -> dict[str, str]:
 
 def stacked(table: Frame, stated: Sequence[object]) -> Frame:
     """With a row for each method, if some of the `stated` columns are patterns, which name them."""
-    import pandas as pd
-
     patterns = [name for name in stated if isinstance(name, str) and EACH_METHOD in name]
     if not patterns:
         return table
@@ -102,4 +100,4 @@ def stacked(table: Frame, stated: Sequence[object]) -> Frame:
         )
         for method in methods
     ]
-    return pd.concat(parts, ignore_index=True)
+    return concatenated(parts)

@@ -171,18 +171,20 @@ def performance(
 
 
 def _numbers(table: Frame, name: str, role: str) -> Floats:
-    import pandas as pd
-
-    column = table[name]
-    if column.dtype.kind not in "biuf":
-        cells = column.astype(object)
-        column = pd.to_numeric(cells, errors="coerce")
-        if (words := (column.isna() & cells.notna() & ~cells.isin(_GAPS)).to_numpy()).any():
-            raise InputError(
-                f"Row {words.argmax() + 1} of the data has {name} = '{cells[words].iloc[0]}'. "
-                "It must be a number, or missing where the method failed."
-            )
-    values: Floats = column.to_numpy(dtype=float, na_value=np.nan)
+    if table[name].dtype.kind in "biuf":
+        values: Floats = table[name].to_numpy(dtype=float, na_value=np.nan)
+    else:
+        codes, cells = table[name].factorize()
+        numbers = np.full(len(cells) + 1, np.nan)  # The last is for a missing cell's code, -1.
+        for code, cell in enumerate(cells):
+            try:
+                numbers[code] = np.nan if cell in _GAPS else float(cell)
+            except (TypeError, ValueError):
+                raise InputError(
+                    f"Row {(codes == code).argmax() + 1} of the data has {name} = '{cell}'. "
+                    "It must be a number, or missing where the method failed."
+                ) from None
+        values = numbers[codes]
     if role in ("p_value", "reject") and (wrong := (values < 0) | (values > 1 + 1e-9)).any():
         raise InputError(
             f"Row {wrong.argmax() + 1} of the data has {name} = {values[wrong][0]:g}. "

@@ -146,3 +146,9 @@ def test_methods_side_by_side_and_brooms_names_give_the_same_tables(rows):
         found = simlab.performance(table, by="n", truth=1, **options)
         pd.testing.assert_frame_equal(found.to_frame(), expected.to_frame())
         pd.testing.assert_frame_equal(found.differences, expected.differences)
+
+
+def test_text_is_read_as_numbers_and_an_estimate_that_would_overflow_has_failed():
+    rows = {"estimate": ["1", "NA", None, "3", "1e300"]}
+    found = simlab.performance(rows, truth=0).to_frame().set_index("measure")["value"]
+    assert (found["bias"], found["failures"]) == (2, 0.6)
