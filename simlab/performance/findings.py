@@ -41,7 +41,8 @@ def findings(result: Performance) -> Iterator[str]:
         yield f"The other {len(methods) - MOST_NAMED} methods are compared in differences.csv."
     if tests:
         rule = f"A difference counts if it exceeds {limit:.1f} Monte Carlo errors"
-        yield rule + f", a limit that allows for making {tests:,} comparisons" * (tests > 1) + "."
+        why = f", a limit that allows for making {tests:,} comparisons" if tests > 1 else ""
+        yield f"{rule}{why}."
 
 
 def nominal_name(result: Performance, measure: str, before: str = "") -> str:
@@ -96,7 +97,7 @@ def _answer(result: Performance, question: _Question, limit: float) -> str:
             unclear.append(str(method))
             continue
         worst = beyond.loc[beyond["gap"].abs().idxmax()]
-        extent = f" it does so {_how_many(result, beyond, own)}, and" * (len(own) > 1)
+        extent = f" it does so {_how_many(result, beyond, own)}, and" if len(own) > 1 else ""
         clear[str(method)] = (
             f"For {method}{extent} the {question.quantity} "
             f"{'is at worst' if len(beyond) > 1 else 'is'} "
@@ -117,8 +118,10 @@ def _rejection_rates(result: Performance) -> Iterator[str]:
         texts = dict.fromkeys(printed(*end) for end in ends.to_numpy())
         ranges.append(f"{' to '.join(texts)} for {method}")
     if ranges:
-        unknown = " With no true value given, it is not known which are type I errors."
-        yield f"The rejection rate is {joined(ranges)}.{unknown * ('truths' not in result.tables)}"
+        told = f"The rejection rate is {joined(ranges)}."
+        if "truths" not in result.tables:
+            told += " With no true value given, it is not known which are type I errors."
+        yield told
 
 
 def _differences(result: Performance, method: str, rows: Frame, limit: float) -> str:
@@ -133,7 +136,7 @@ def _differences(result: Performance, method: str, rows: Frame, limit: float) ->
             (slight if len(real) else unclear).append(name)
             continue
         parts = [
-            f"{side} by{' up to' * (len(some) > 1)} {_largest(some)}"
+            f"{side} by{' up to' if len(some) > 1 else ''} {_largest(some)}"
             + (
                 f" {_how_many(result, some, own)}"
                 if len(some) > 1
