@@ -157,7 +157,9 @@ def _fit(parameters: Parameters, table: Table, new_rows: Table | None, context: 
     ]
     tables = report.fit_tables(ranking, ids, through)
     warnings = list(report.fit_warnings(ranking, ids))
-    table.leave_out("not fitted", rows=(~best.used).nonzero()[0])
+    table.leave_out(
+        "missing values" if best.dropped else "zero weight", rows=(~best.used).nonzero()[0]
+    )
     if parameters.derive:
         derived = best.derive(*parameters.derive)
         tables["derived"] = derived.columns()
