@@ -16,19 +16,20 @@ from simlab.spectra.screening.screen import screen
 from simlab.spectra.splits import SplitMethod, choose_test_rows
 
 _RESCREEN_MODELS = 200
-_OUTER_FOLDS = 10
-_LEAVE_ONE_OUT, _LARGE = 40, 300
+_LEAVE_ONE_OUT, _SMALL, _LARGE = 40, 80, 300
 
 
 def outer_folds(groups: Integers, recipe: Recipe) -> int:
     """Ten, but a small set cannot spare a tenth of its samples, so it leaves one out at a time.
 
-    A large one can spare a fifth, which halves the work of the average.
+    With no test set to draw on, the average's folds train on fewer samples than it has. That
+    overstates a smallish set's error, so it gets more folds. A large one can do with fewer.
     """
-    count = len(np.unique(groups))
-    if count > _LARGE and recipe.select == "auto":
-        return _OUTER_FOLDS // 2
-    return count if count <= _LEAVE_ONE_OUT else _OUTER_FOLDS
+    if (count := len(np.unique(groups))) <= _LEAVE_ONE_OUT:
+        return count
+    if recipe.select != "auto":
+        return 10
+    return 20 if count <= _SMALL else 10 if count <= _LARGE else 5
 
 
 def scatter_rows(rows: Booleans, values: ArrayLike, elsewhere: float) -> Any:

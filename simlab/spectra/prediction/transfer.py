@@ -210,7 +210,8 @@ def _correct(start: Transfer, X: Floats, y: Floats, fold: Integers) -> Transfer:
         start,
         model=_widened(model, t2, q),
         method="slope and bias" if sloped else "bias",
-        rmse=rms(after - y),
+        # The standards may have calibrated the model, and a line cannot remove its own error.
+        rmse=max(rms(after - y), abs(slope) * (model.rmse or 0)),
         after=after,
         slope=slope,
         bias=bias,

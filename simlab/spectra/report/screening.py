@@ -117,9 +117,10 @@ def screening_methods(screening: Screening) -> str:
         f"{design}Suspects from pilot runs ({screening.suspects.sum()}) were kept out of training. "
         f"A reference value was a candidate if MEAN exceeded {screening.cutoff:.2f} robust "
         "standard deviations, a Bonferroni limit that was widened for samples of high STD. It was "
-        "flagged only if it also lay that far from an average of linear and nonlinear Gaussian "
-        "processes over several preprocessings, fitted without it, with a log scale or a scatter "
-        "that changes with the level where the other samples called for one. A spectrum was "
+        "flagged only if it also lay at least that far from an average of linear and nonlinear "
+        "Gaussian processes over several preprocessings, fitted without it, with a log or logit "
+        "scale or a changing scatter where the other samples called for one. So was any "
+        "value that lay 1.5 times that far from them. A spectrum was "
         "flagged by its score and orthogonal distances in a spherical PCA (Locantore et al. 1999) "
         f"of {screening.distances.components} components."
     )

@@ -18,8 +18,8 @@ _CURVED = 0.8  # The averaged model's SD, as a share of the linear models'.
 _LOG_GAIN = 0.97  # The same for a log scale, against the plain one.
 _MOST_LEVERAGE = 1.5  # In the linear models' SDs. More would excuse real errors.
 _BEND = 0.3  # A model that departs from the linear prediction may be out by this share of it.
-_UNAIDED = 1.5  # In cut-offs: beyond this, a value is accused although MCCV passed it.
-_MANY = 0.12
+_WIDEST = 1.5  # In cut-offs: beyond this, a value is accused even if MCCV passed it.
+_MANY = 0.12  # Of the samples.
 _MOST_ROUNDS = 3
 
 
@@ -58,8 +58,8 @@ def confirm(
     views = list(usual_preprocessings(X))
     features = [principal_scores(view)[0] for view in views]
     features += [kernel_scores(view, landmarks, decay)[0] for view in views for decay in _DECAYS]
-    limits, barred = np.where(candidates, cutoff, _UNAIDED * cutoff), candidates
-    judge = partial(_judge, features, len(views), y, groups, limits, scale)
+    judge = partial(_judge, features, len(views), y, groups, candidates, cutoff, scale)
+    barred = candidates
     # Without both its ends a curve looks straight, so many candidates are first left in.
     if candidates.mean() > _MANY and (whole := judge(np.ones_like(candidates))).curved:
         barred = whole.accused
@@ -76,7 +76,8 @@ def _judge(
     linear: int,
     y: Floats,
     groups: Integers,
-    limits: Floats,
+    candidates: Booleans,
+    cutoff: float,
     scale: ResidualScale,
     trained: Booleans,
 ) -> Confirmation:
@@ -108,10 +109,11 @@ def _judge(
         leverage = np.minimum(leverage, _MOST_LEVERAGE * max(linear_sd / sd, 1))
         expected = leverage * _scatter(level, mean / leverage, trained, scale)
         if not response:
-            # Whatever a linear model would be forgiven, a better model is forgiven too.
-            expected = np.hypot(np.maximum(expected, linear_sd), _BEND * (mean - straight))
+            expected = np.hypot(expected, _BEND * (mean - straight))
         deviations.append(sizes / expected)
     least = np.min(deviations, axis=0)
+    # A curve's errors are smaller but longer-tailed, so part of its gain goes to a wider limit.
+    limits = cutoff * np.where(candidates, np.clip(linear_sd / best_sd, 1, _WIDEST), _WIDEST)
     low, high = scatter_by_level((y + plain)[trained], plain[trained]).factors
     return Confirmation(least > limits, least, plain, linear_sd, best_sd, high / low)
 

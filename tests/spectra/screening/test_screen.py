@@ -165,3 +165,10 @@ def test_curves_and_growing_noise_accuse_no_sound_value(response):
         y = response(amounts[:, 0], rng.normal(size=65))
         flags += screen(X, y, models=100, rng=rng).reference_outliers.sum()
     assert flags / 8 <= 0.5
+
+
+def test_an_error_that_hides_in_the_linear_misfit_is_found(tecator):
+    X, y = tecator[0], tecator[1] + 8 * (np.arange(215) == 59)
+    found = screen(X, y, models=100, rng=0)
+    assert found.mean[59] < found.mean_limit[59]
+    assert np.flatnonzero(found.reference_outliers).tolist() == [59]
