@@ -15,7 +15,7 @@ from simlab import spectra
 from simlab.arrays import Booleans
 from simlab.engine import Context, DataFile, Output, TableInput
 from simlab.errors import InputError, listed, suggest
-from simlab.figures.plots.spectra import calibration_plots
+from simlab.figures.plots.spectra import calibration_comparison, calibration_plots
 from simlab.spectra import report
 from simlab.tables import Table
 from simlab.tables.shapes.spectra import Samples, read_samples
@@ -200,3 +200,4 @@ def _test_rows(table: Table, column: str, given: list[str], rows: list[int]) -> 
 
 
 figures = calibration_plots
+comparison = calibration_comparison

@@ -60,7 +60,8 @@ def run(parameters: Parameters, context: Context) -> Output:
         "t2_limit": model.limits.t2,
         "q_limit": model.limits.q,
     }
-    findings = [f"Predicted {model.response} for {len(ids)} spectra."]
+    noun = "spectrum" if len(ids) == 1 else "spectra"
+    findings = [f"Predicted {model.response} for {len(ids)} {noun}."]
     warnings = [predicted.note] if predicted.note else []
     if model.rmse is not None:
         findings.append(f"Inside the model, expect an error of {model.rmse:.3g} (RMSE).")

@@ -6,9 +6,10 @@ from simlab.spectra.folds import link_repeats
 from simlab.spectra.metrics import agreement
 from simlab.spectra.pls.cross_validation import cross_validate
 from simlab.spectra.pls.monte_carlo import mccv
-from simlab.spectra.prediction.model import Model, match_axis
+from simlab.spectra.prediction.model import Model
 from simlab.spectra.prediction.model_json import model_from_json, model_to_json
 from simlab.spectra.prediction.transfer import Transfer, transfer
+from simlab.spectra.prediction.wavelengths import match_axis
 from simlab.spectra.preprocessing import fit_preprocessing
 from simlab.spectra.repeats import find_repeats
 from simlab.spectra.screening.screen import Screening, screen

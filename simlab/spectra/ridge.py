@@ -119,7 +119,7 @@ def _leave_out(part: Floats, share: Floats, residuals: Floats) -> tuple[Floats, 
         return inverse @ residuals, inverse.diagonal(0, 1, 2)
     # Woodbury's identity, for groups with more rows than there are scores.
     factor = part @ np.linalg.inv(np.diag(1 / share) - part.mT @ part)
-    return residuals + factor @ (part.mT @ residuals), 1 + np.vecdot(factor, part)
+    return residuals + factor @ (part.mT @ residuals), np.asarray(1 + np.vecdot(factor, part))
 
 
 def held_out_errors(

@@ -172,4 +172,5 @@ def test_each_response_gets_its_own_model(cli, table):
     responses = ["--response", "hardness", "--response", "twice"]
     cli("pls", "wheat.csv", *responses, "--out", "out", "--no-figures", *QUICK)
     first, second = (simlab.load(f"out/{name}").summary for name in ("hardness", "twice"))
+    assert len(simlab.load("out").figure("predicted").axes) == 2
     assert second["nested_rmse"] == pytest.approx(2 * first["nested_rmse"], rel=1e-4)

@@ -32,6 +32,7 @@ from simlab.figures.plots.screening import axis_label
 
 _SELECTORS = {"cars_selected": "CARS", "vip_selected": "VIP", "uve_selected": "MC-UVE"}
 MOST_NAMED = 5
+_MOST_PANELS = 12
 
 
 def spectra(table: pd.DataFrame, *, response: str) -> Figure:
@@ -82,6 +83,22 @@ def predicted(table: pd.DataFrame, *, response: str, summary: dict[str, Any]) ->
     for axes in (nested, final):
         diagonal(axes, table[["reference", "prediction", "nested_prediction"]], response)
     legend(figure)
+    return figure
+
+
+def across_runs(table: pd.DataFrame, *, keys: list[str]) -> Figure:
+    """The nested predictions of the first runs, which `keys` tell apart, in a panel each."""
+    parts = list(table.dropna(subset="nested_prediction").groupby(keys, sort=False, dropna=False))
+    parts, columns = parts[:_MOST_PANELS], min(len(parts), 3)
+    figure, panels = new_figure(-(-len(parts) // columns), columns, aspect=1)
+    for axes, (values, rows) in zip(panels, parts, strict=False):
+        measured, nested = rows["reference"], rows["nested_prediction"]
+        points(axes, measured, nested, 0, "")
+        diagonal(axes, rows[["reference", "nested_prediction"]], "value")
+        error = number(float(np.sqrt(np.mean((nested - measured) ** 2))), 3)
+        axes.set_title(f"{', '.join(map(str, values))}: RMSE {error}")
+    for axes in panels[len(parts) :]:
+        axes.remove()
     return figure
 
 

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from simlab.figures.plot import Plot
 from simlab.results import Result
 
-__all__ = ["calibration_plots", "prediction_plots", "screening_plots", "transfer_plots"]
+__all__ = [
+    "calibration_comparison",
+    "calibration_plots",
+    "prediction_plots",
+    "screening_plots",
+    "transfer_plots",
+]
 
 
 def screening_plots(result: Result) -> Iterator[Plot]:
@@ -85,6 +91,16 @@ def calibration_plots(result: Result) -> Iterator[Plot]:
             *["what each method selects"] * (selectors > 1),
         ]
         yield Plot("selection", f"{'; '.join(parts)}.", f"{module}:selection", wavelengths)
+
+
+def calibration_comparison(result: Result) -> Iterator[Plot]:
+    yield Plot(
+        "predicted",
+        "Predicted against measured in each run's nested cross-validation.",
+        "simlab.figures.plots.calibration:across_runs",
+        result.tables["predictions"],
+        keys=list(result.varied),
+    )
 
 
 def prediction_plots(result: Result) -> Iterator[Plot]:

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Booleans, Floats, Integers, Readable, as_floats
+from simlab.arrays import Booleans, Floats, Readable, as_floats
 from simlab.errors import InputError
 from simlab.frames import Frame, Labels, Tabular, frame, row_labels
 from simlab.spectra.prediction.interval import Interval
 from simlab.spectra.prediction.limits import Limits
 from simlab.spectra.prediction.members import Equation, Kernel, Member, weighted_prediction
 from simlab.spectra.prediction.standardisation import Standardisation
-from simlab.spectra.prediction.wavelengths import SAME, regrid
+from simlab.spectra.prediction.wavelengths import regrid
 from simlab.spectra.preprocessing import Preprocessing, as_axis
 
 
@@ -154,31 +154,3 @@ class Model(Readable):
             return True
         steps = {self.preprocessing, *(member.preprocessing for _, member in self.members)}
         return any(preprocessing.spreads(gaps) for preprocessing in steps)
-
-
-def match_axis(given: Floats, wanted: Floats) -> Integers:
-    """Match two wavelength axes, or raise an error that shows their difference.
-
-    Parameters
-    ----------
-    given, wanted : ndarray, shape (p,)
-
-    Returns
-    -------
-    ndarray of int, shape (p,)
-        The columns of `given`, in the order of `wanted`.
-    """
-    ours, theirs = np.sort(wanted), np.sort(given)
-    if len(ours) != len(theirs):
-        cause = (
-            f"it has {len(theirs)} points from {theirs[0]:g} to {theirs[-1]:g}, and the "
-            f"calibration has {len(ours)} from {ours[0]:g} to {ours[-1]:g}"
-        )
-    elif (off := np.abs(ours - theirs) > SAME * min(np.diff(ours), default=0)).any():
-        cause = f"it has {theirs[off][0]:.8g} where the calibration has {ours[off][0]:.8g}"
-    else:
-        return np.argsort(given)[np.argsort(np.argsort(wanted))]
-    raise InputError(
-        f"The wavelength axis does not match: {cause}. Export the spectra on the calibration's "
-        "wavelengths, or calibrate on these."
-    )

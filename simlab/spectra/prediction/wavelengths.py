@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from simlab.arrays import Booleans, Floats
+from simlab.arrays import Booleans, Floats, Integers
 from simlab.errors import InputError
 
-SAME = 0.01  # Of the smallest step: headers may be rounded, but not shifted.
+_SAME = 0.01  # Of the smallest step: headers may be rounded, but not shifted.
 _WIDEST_GAP = 3  # In the model's steps. A wider gap could hide a band.
 
 
@@ -26,9 +26,9 @@ def regrid(
     below = np.maximum(above - 1, 0)
     nearest = np.where(abs(theirs[above] - ours) < abs(theirs[below] - ours), above, below)
     off = np.abs(theirs[nearest] - ours)
-    same, close = off <= SAME * steps.min(), off <= (0.5 + SAME) * step
+    same, close = off <= _SAME * steps.min(), off <= (0.5 + _SAME) * step
     inside = (theirs[0] < ours) & (ours < theirs[-1])
-    bridged = inside & (theirs[above] - theirs[below] <= (_WIDEST_GAP + SAME) * step)
+    bridged = inside & (theirs[above] - theirs[below] <= (_WIDEST_GAP + _SAME) * step)
     between = ~same & (bridged | close) & (len(theirs) > 3)
     back = np.argsort(np.argsort(wanted))
     if (lacking := ~same & ~between).any() and needs(lacking[back]):
@@ -52,6 +52,31 @@ def regrid(
     elif extra := len(theirs) - same.sum():
         note = f"The model does not use {extra} of the spectra's wavelengths."
     return spectra.take(back, axis=1), note
+
+
+def match_axis(given: Floats, wanted: Floats) -> Integers:
+    """Match two wavelength axes, or raise an error that shows their difference.
+
+    Parameters
+    ----------
+    given, wanted : ndarray, shape (p,)
+
+    Returns
+    -------
+    ndarray of int, shape (p,)
+        The columns of `given`, in the order of `wanted`.
+    """
+    ours, theirs = np.sort(wanted), np.sort(given)
+    if len(ours) != len(theirs):
+        cause = f"it has {_describe(theirs)}, and the calibration has {_describe(ours)}"
+    elif (off := np.abs(ours - theirs) > _SAME * min(np.diff(ours), default=0)).any():
+        cause = f"it has {theirs[off][0]:.8g} where the calibration has {ours[off][0]:.8g}"
+    else:
+        return np.argsort(given)[np.argsort(np.argsort(wanted))]
+    raise InputError(
+        f"The wavelength axis does not match: {cause}. Export the spectra on the calibration's "
+        "wavelengths, or calibrate on these."
+    )
 
 
 def _describe(axis: Floats) -> str:

@@ -22,11 +22,11 @@ def _reason(screening: Screening, row: int) -> str:
     parts, distances = [], screening.distances
     if screening.reference_outliers[row]:
         if second := screening.confirmation:
-            error, limit = second.errors[row], f"{second.deviations[row]:.3g} SDs"
+            error, size = second.errors[row], f"{second.deviations[row]:.3g} SDs"
         else:
-            error, limit = screening.bias[row], f"limit {screening.mean_limit[row]:.3g}"
+            error, size = screening.bias[row], f"limit {screening.mean_limit[row]:.3g}"
         side = "below" if error > 0 else "above"
-        parts.append(f"reference value is {abs(error):.3g} {side} its prediction ({limit})")
+        parts.append(f"reference value is {abs(error):.3g} {side} its prediction ({size})")
     if screening.std[row] > screening.std_limit:
         parts.append(f"STD is {screening.std[row]:.3g} (limit {screening.std_limit:.3g})")
     for what, distance, limit in (
@@ -91,7 +91,7 @@ def screening_summary(screening: Screening) -> dict[str, float | None]:
         "reference_outliers": int(screening.reference_outliers.sum()),
         "spectral_outliers": int(screening.spectral_outliers.sum()),
         "cleared": int(screening.cleared.sum()),
-        "curved": screening.confirmation and screening.confirmation.curved,
+        "curved": screening.confirmation.curved if screening.confirmation else None,
         "components": screening.components,
         "residual_sd": screening.residual_sd,
         "std_limit": None if np.isinf(screening.std_limit) else screening.std_limit,

@@ -143,7 +143,8 @@ def _scatter(level: Floats, errors: Floats, trained: Booleans, scale: ResidualSc
     """Each row's SD: the usual one, or more where the errors clearly grow with the level."""
     factors = scatter_by_level(level[trained], errors[trained]).at(level)
     sizes = np.abs(errors[trained])
-    return np.maximum(scale.sd(sizes), factors * scale.sd(sizes / factors[trained]))
+    sds: Floats = np.maximum(scale.sd(sizes), factors * scale.sd(sizes / factors[trained]))
+    return sds
 
 
 def _outside_groups(barred: Booleans, groups: Integers) -> Booleans:
