@@ -14,6 +14,7 @@ from simlab.spectra.folds import interleave, link_repeats
 from simlab.spectra.metrics import rms
 from simlab.spectra.prediction.interval import normal_interval
 from simlab.spectra.prediction.limits import box_limit
+from simlab.spectra.prediction.members import Member, weighted_prediction
 from simlab.spectra.prediction.model import Model
 from simlab.spectra.prediction.standardisation import fit_standardisation
 
@@ -192,7 +193,8 @@ def _correct(start: Transfer, X: Floats, y: Floats, fold: Integers) -> Transfer:
         slope = float(old @ new / (old @ old)) if sloped and old.any() else 1.0
         return slope, float(new.mean() - slope * before[rows].mean())
 
-    spectra = model.preprocessing.apply(model.standardise(X))[0]
+    X = model.standardise(X)
+    spectra = model.preprocessing.apply(X)[0]
     after, t2, q = np.empty((3, len(y)))
     for held in fold == np.arange(fold.max() + 1)[:, None]:
         slope, bias = line(~held)
@@ -200,10 +202,14 @@ def _correct(start: Transfer, X: Floats, y: Floats, fold: Integers) -> Transfer:
         centred = replace(model.limits, mean=spectra[~held].mean(axis=0))
         t2[held], q[held] = centred.distances(spectra[held])
     slope, bias = line(fold >= 0)
-    members = tuple(
-        (w, replace(m, intercept=bias + slope * m.intercept, coefficients=slope * m.coefficients))
-        for w, m in model.members
-    )
+
+    def corrected(member: Member) -> Member:
+        """Each member takes its own bias. Their average is the same, and they still agree."""
+        mean = weighted_prediction([(1.0, member)], X)[0].mean()
+        intercept = float(y.mean() + slope * (member.intercept - mean))
+        return replace(member, intercept=intercept, coefficients=slope * member.coefficients)
+
+    members = tuple((weight, corrected(member)) for weight, member in model.members)
     # The limits move to the second instrument's spectra, which would otherwise all lie outside.
     model = replace(model, members=members, limits=replace(model.limits, mean=spectra.mean(axis=0)))
     return replace(
