@@ -20,6 +20,8 @@ from simlab.spectra import report
 from simlab.tables import Table
 from simlab.tables.shapes.spectra import Samples, read_samples
 
+from ._spectra_input import repeats
+
 TEST_LABELS = {"test", "testing", "val", "valid", "validation", "pred", "prediction"}
 CALIBRATION_LABELS = {"cal", "calib", "calibration", "train", "training"}
 
@@ -102,6 +104,7 @@ class Parameters(TableInput):
 
 def run(parameters: Parameters, context: Context) -> Output:
     data, test = _read(parameters, context)
+    groups, notes = repeats(data)
     with context.progress("calibrating"):
         calibration = spectra.calibrate(
             data.spectra,
@@ -120,7 +123,7 @@ def run(parameters: Parameters, context: Context) -> Output:
             split=parameters.split,
             test_fraction=parameters.test_fraction,
             test=test,
-            groups=data.groups,
+            groups=groups,
             drop_flagged=parameters.drop_flagged,
             mean_limit=parameters.mean_limit,
             std_limit=parameters.std_limit,
@@ -134,7 +137,7 @@ def run(parameters: Parameters, context: Context) -> Output:
     tables = report.calibration_tables(calibration, data.ids)
     summary = report.calibration_summary(calibration)
     findings = list(report.calibration_findings(calibration, summary))
-    warnings = [*data.notes, *report.calibration_doubts(calibration, summary)]
+    warnings = [*notes, *report.calibration_doubts(calibration, summary)]
     if calibration.saved != "auto" and calibration.nested_rmse > calibration.full_nested_rmse:
         warnings.append(
             "The full spectrum did better. Give --select none to save that model, or --select auto "

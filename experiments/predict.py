@@ -15,7 +15,9 @@ from simlab.errors import InputError, listed
 from simlab.figures.plots.spectra import prediction_plots
 from simlab.results import Scalar
 from simlab.spectra import report
-from simlab.tables.shapes.spectra import read_model, read_scans
+from simlab.tables.shapes.spectra import read_scans
+
+from ._spectra_input import read_model
 
 LOWEST_COVERAGE = 0.8
 
@@ -28,8 +30,7 @@ class Parameters(TableInput):
 
 
 def run(parameters: Parameters, context: Context) -> Output:
-    model = read_model(parameters.model)
-    context.track(parameters.model)
+    model = read_model(parameters.model, context)
     table = context.read(parameters, spectra=True)
     data = read_scans(table, parameters.response, id=parameters.id, usual=model.response)
     try:

@@ -14,6 +14,8 @@ from simlab.figures.plots.spectra import screening_plots
 from simlab.spectra import report
 from simlab.tables.shapes.spectra import read_samples
 
+from ._spectra_input import repeats
+
 
 class Parameters(TableInput):
     response: str = Field(description="The column of reference values.")
@@ -43,6 +45,7 @@ def run(parameters: Parameters, context: Context) -> Output:
     data = read_samples(table, parameters.response, id=parameters.id, group=parameters.group)
     fitted, X, axis = spectra.fit_preprocessing(data.spectra, parameters.preprocess, axis=data.axis)
     steps = f"Preprocessing was {fitted}. " if fitted.steps else ""
+    groups, notes = repeats(data)
     with context.progress("screening"):
         screening = spectra.screen(
             X,
@@ -50,7 +53,7 @@ def run(parameters: Parameters, context: Context) -> Output:
             components=parameters.components,
             models=parameters.models,
             train_fraction=parameters.train_fraction,
-            groups=data.groups,
+            groups=groups,
             mean_limit=parameters.mean_limit,
             std_limit=parameters.std_limit,
             rng=context.rng("mccv"),
@@ -71,7 +74,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         tables=tables,
         summary={"response": data.response, **report.screening_summary(screening)},
         findings=list(report.screening_findings(screening, np.array(data.ids), str(data.response))),
-        warnings=[*data.notes, *report.screening_doubts(screening, float(np.std(data.reference)))],
+        warnings=[*notes, *report.screening_doubts(screening, float(np.std(data.reference)))],
         captions=captions,
         methods=steps + report.screening_methods(screening),
     )

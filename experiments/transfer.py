@@ -18,7 +18,9 @@ from simlab.errors import InputError, listed
 from simlab.figures.plots.spectra import transfer_plots
 from simlab.spectra import report
 from simlab.tables import Table
-from simlab.tables.shapes.spectra import Samples, read_model, read_scans
+from simlab.tables.shapes.spectra import Samples, read_scans
+
+from ._spectra_input import read_model, repeats
 
 
 class Parameters(TableInput):
@@ -35,8 +37,7 @@ class Parameters(TableInput):
 
 
 def run(parameters: Parameters, context: Context) -> Output:
-    model = read_model(parameters.model)
-    context.track(parameters.model)
+    model = read_model(parameters.model, context)
     table = context.read(parameters, spectra=True)
     data = read_scans(
         table, parameters.response, id=parameters.id, group=parameters.group, usual=model.response
@@ -52,10 +53,9 @@ def run(parameters: Parameters, context: Context) -> Output:
             "values with --response, or give their scans on the first instrument with --master."
         )
     X, note = _regrid(model, data, table)
+    groups, guessed = repeats(data, fewest=3)
     with context.progress("transferring"):
-        moved = spectra.transfer(
-            model, X, master=master, reference=data.reference, groups=data.groups
-        )
+        moved = spectra.transfer(model, X, master=master, reference=data.reference, groups=groups)
     summary = report.transfer_summary(moved, model)
     standards = moved.to_frame().reset_index(drop=True)
     standards.insert(0, "id", data.ids)
@@ -65,7 +65,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         findings=list(report.transfer_findings(moved, summary)),
         warnings=[
             *filter(None, [*notes, note]),
-            *data.notes,
+            *guessed,
             *report.transfer_doubts(moved, summary),
         ],
         captions={

@@ -113,7 +113,8 @@ def _judge(
         deviations.append(sizes / expected)
     least = np.min(deviations, axis=0)
     # A curve's errors are smaller but longer-tailed, so part of its gain goes to a wider limit.
-    limits = cutoff * np.where(candidates, np.clip(linear_sd / best_sd, 1, _WIDEST), _WIDEST)
+    widening = np.clip(_CURVED * linear_sd / best_sd, 1, _WIDEST)
+    limits = cutoff * np.where(candidates, widening, _WIDEST)
     low, high = scatter_by_level((y + plain)[trained], plain[trained]).factors
     return Confirmation(least > limits, least, plain, linear_sd, best_sd, high / low)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Booleans, Floats, Integers, Seed
+from simlab.arrays import Floats, Integers, Seed
 from simlab.frames import Frame, Labels, Tabular, column_labels, frame
 from simlab.spectra.checks import as_samples, check_components, check_count, check_varies
 from simlab.spectra.folds import Folds, first_best, interleave, number_groups
@@ -159,19 +159,20 @@ def validated_cars(
     """Deterministic CARS with an honest RMSECV: the best run's columns, coefficients and error.
 
     The whole elimination is repeated without each fold, which so has no say in the variables.
+    One search is unstable, so the coefficients are the mean of all these and of one on every row.
     """
     schedule, fold = cars_schedule(X.shape[1], _VALIDATED_RUNS), fold % _VALIDATED_FOLDS
-
-    def search(rows: Booleans) -> Iterator[tuple[Integers, Floats]]:
-        variables = np.ascontiguousarray(centre(X[rows]).T)
-        return _runs(variables, centre(y[rows]), components, schedule, None)
-
-    squares = np.zeros(len(schedule))
-    for held in fold == np.arange(fold.max() + 1)[:, None]:
+    squares, paths = np.zeros(len(schedule)), np.zeros((len(schedule), X.shape[1]))
+    for held in fold == np.arange(-1, fold.max() + 1)[:, None]:
+        variables = np.ascontiguousarray(centre(X[~held]).T)
         new, wanted = X[held] - X[~held].mean(axis=0), y[held] - y[~held].mean()
-        squares += [np.sum((new[:, kept] @ slopes - wanted) ** 2) for kept, slopes in search(~held)]
+        runs = _runs(variables, centre(y[~held]), components, schedule, None)
+        for run, (kept, slopes) in enumerate(runs):
+            squares[run] += np.sum((new[:, kept] @ slopes - wanted) ** 2)
+            paths[run, kept] += slopes / (fold.max() + 2)
     best = first_best(squares)
-    return *list(search(fold >= 0))[best], float(np.sqrt(squares[best] / len(y)))
+    columns = np.flatnonzero(paths[best]) if paths[best].any() else np.arange(1)
+    return columns, paths[best, columns], float(np.sqrt(squares[best] / len(y)))
 
 
 def _runs(

@@ -1,23 +1,18 @@
-"""Spectra, their reference values and their groups, taken from a table. And saved models."""
+"""Spectra, their reference values and their groups, taken from a table."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import compress
-from pathlib import Path
 
 import numpy as np
 
-from simlab.arrays import Booleans, Floats, Integers
+from simlab.arrays import Booleans, Floats
 from simlab.errors import InputError
-from simlab.spectra import Model, find_repeats, link_repeats, model_from_json
 from simlab.tables.table import Table
 
-__all__ = ["Samples", "read_model", "read_samples", "read_scans"]
+__all__ = ["Samples", "read_samples", "read_scans"]
 
-FEWEST_SAMPLES = 10
 MAX_SPECTRA = 100_000
 MAX_SHORTER_SIDE = 10_000
-MAX_MODEL_MB = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,23 +31,6 @@ class Samples:
     """The other columns as text, since any of them may name the samples."""
     rows: list[int]
     """Their row numbers in the table."""
-
-    @cached_property
-    def groups(self) -> Integers:
-        """Scans of one sample share a number."""
-        if self.labels is not None or np.isnan(self.reference).any():
-            return link_repeats(self.spectra, self.labels)
-        return find_repeats(self.spectra, self.reference, codes=list(self.codes.values()))
-
-    @property
-    def notes(self) -> list[str]:
-        """What was assumed about repeated scans."""
-        if (count := self.groups.max() + 1) > link_repeats(self.spectra, self.labels).max():
-            return []
-        return [
-            f"The {len(self.ids)} rows look like repeated scans of {count} samples, so each "
-            "sample's scans are held out together. To say which rows belong together, give --group."
-        ]
 
     def followed_by(self, other: "Samples", spectra: Floats) -> "Samples":
         """These and the `other` samples, whose `spectra` are on this axis."""
@@ -123,12 +101,6 @@ def read_samples(table: Table, response: str, *, id: str | None, group: str | No
             f"{table.path.name}, column '{samples.response}': the values do not vary, so there is "
             "nothing to predict. Choose another response."
         )
-    if (count := samples.groups.max() + 1) < FEWEST_SAMPLES <= len(samples.ids) and samples.notes:
-        raise InputError(
-            f"{table.path.name}: the {len(samples.ids)} rows look like repeated scans of only "
-            f"{count} samples, and at least {FEWEST_SAMPLES} are needed. If they are more, give "
-            "--group and a column that names each."
-        )
     return samples
 
 
@@ -171,24 +143,3 @@ def read_scans(
         codes={name: table.text(name) for name in table.columns if name not in taken},
         rows=list(range(len(table))),
     )
-
-
-def read_model(path: Path) -> Model:
-    """Read a model.json.
-
-    Parameters
-    ----------
-    path : Path
-
-    Returns
-    -------
-    Model
-    """
-    try:
-        if path.is_dir():
-            raise InputError("this is a folder. Give the model.json in it.")
-        if path.stat().st_size > MAX_MODEL_MB * 2**20:
-            raise InputError(f"this is over {MAX_MODEL_MB} MB, so no model. Give a model.json.")
-        return model_from_json(path.read_bytes())
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
