@@ -115,7 +115,9 @@ def fit_ridge(scores: Floats, Y: Floats, groups: Integers) -> Ridge:
 def _leave_out(part: Floats, share: Floats, residuals: Floats) -> tuple[Floats, Floats]:
     """(I - H)⁻¹ @ residuals and the inverse's diagonal, for groups whose bases are `part`."""
     if part.shape[1] <= len(share):
-        inverse = np.linalg.inv(np.eye(part.shape[1]) - (part * share) @ part.mT)
+        inverse = np.linalg.inv(np.eye(part.shape[1]) - (part * share) @ part.mT).astype(
+            np.float64, copy=False
+        )
         return inverse @ residuals, inverse.diagonal(0, 1, 2)
     # Woodbury's identity, for groups with more rows than there are scores.
     factor = part @ np.linalg.inv(np.diag(1 / share) - part.mT @ part)
