@@ -14,7 +14,7 @@ methods:
   F*: brown_forsythe.py:brown_forsythe
   Welch: brown_forsythe.py:welch
   James: brown_forsythe.py:james
-replicates: 20000
+replicates: 100000   # Ten times the source's, so that our own error hardly widens a band.
 
 runs:
   size:

@@ -17,10 +17,11 @@ def test_morris_comes_back_whole():
     assert simlab.run("morris", quiet=True).claims["verdict"].tolist() == ["reproduced"] * 40
 
 
-def test_two_cells_of_brown_and_forsythe_are_slips():
+def test_three_cells_of_brown_and_forsythe_are_off():
     """With equal sizes F* is F on fewer degrees of freedom, so it cannot reject more often."""
     assert misses(simlab.run("brown_forsythe", quiet=True)) == [
-        f"n 11 11 11 11; SD 1 1 1 1, alpha = {alpha}, F*" for alpha in (0.05, 0.01)
+        "n 4 4 4 4; SD 1 2 2 3, alpha = 0.05, Welch",  # Printed as 4.7%, where it is 5.7%.
+        *(f"n 11 11 11 11; SD 1 1 1 1, alpha = {alpha}, F*" for alpha in (0.05, 0.01)),
     ]
 
 
