@@ -93,16 +93,16 @@ def _classical() -> Iterator[Row]:
     rng = np.random.default_rng(0)
     sites, optima = rng.uniform(size=(3000, 1, 2)) * [2, 1], rng.uniform(size=(60, 2)) * [2, 1]
     means = 20 * np.exp(-np.sum((sites - optima) ** 2, axis=2) / 0.15)
-    for name, counts, target in (
-        ("gradients", rng.poisson(means * rng.lognormal(size=means.shape)), 60),
-        ("pure noise", rng.poisson(rng.gamma(0.5, 3, means.shape)), None),
+    for name, counts in (
+        ("gradients", rng.poisson(means * rng.lognormal(size=means.shape))),
+        ("pure noise", rng.poisson(rng.gamma(0.5, 3, means.shape))),
     ):
         D = squareform(pdist(counts, "braycurtis"))
         peer = manifold.ClassicalMDS(metric="precomputed")
         theirs = _timed(lambda peer=peer, D=D: peer.fit_transform(D))
         ours = seconds(lambda D=D: mds.classical(D)), mds.classical(D).coordinates
         job = f"Classical MDS, 3000 Bray-Curtis distances, {name}"
-        yield _race(job, D, "ratio", ours, "scikit-learn", theirs, target)
+        yield _race(job, D, "ratio", ours, "scikit-learn", theirs, target=60)
 
 
 def _mono_mds(job: str, D: Floats, ours: tuple[float, Floats]) -> Iterator[Row]:
