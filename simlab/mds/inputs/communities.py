@@ -9,15 +9,30 @@ from simlab.arrays import Floats, Integers
 FEWEST_SPECIES, FEWEST_ZEROS = 6, 0.3
 # Beyond this share of the total, columns without a zero are measurements beside some dummies.
 MOST_EVERYWHERE = 0.9
+# A species that is found this often is seldom always alone. So a column of so many ones is a
+# yes/no variable, and a table of counts has few of its values in such columns.
+OFTEN, MOST_YES_NO = 10, 0.15
 
 
 def looks_like_community(values: Floats) -> bool:
-    """Whether `values` (sites, species) are amounts of 0 or more, with many absences."""
+    """Whether `values` (sites, species) are amounts of 0 or more, with many absences.
+
+    Genotypes coded 0, 1 and 2 are not, nor are measurements beside yes/no variables.
+    """
+    present = values > 0
     if values.shape[1] < FEWEST_SPECIES or not (values >= 0).all():
         return False
-    present = values > 0
-    everywhere = values[:, present.all(axis=0)].sum()
-    return bool(1 - present.mean() >= FEWEST_ZEROS and everywhere < MOST_EVERYWHERE * values.sum())
+    if 1 - present.mean() < FEWEST_ZEROS:
+        return False
+    zero_or_one = np.isin(values, [0, 1]).all(axis=0)
+    if zero_or_one.all():
+        return True
+    if np.isin(values, [0, 1, 2]).all():
+        return False
+    found = present.sum(axis=0)
+    yes_no = found[zero_or_one & (found >= OFTEN)].sum() / found.sum()
+    everywhere = values[:, present.all(axis=0)].sum() / values.sum()
+    return bool(yes_no < MOST_YES_NO and everywhere < MOST_EVERYWHERE)
 
 
 def _divided(values: Floats, by: Floats) -> Floats:

@@ -32,3 +32,12 @@ def test_measurements_beside_dummies_are_no_community():
     assert not looks_like_community(np.column_stack([sparse > 0, rng.uniform(300, 900, 30)]))
     assert not looks_like_community(sparse + 1)
     assert not looks_like_community(sparse - 1)
+    income = rng.uniform(300, 900, 30) * (rng.random(30) < 0.7)
+    assert not looks_like_community(np.column_stack([sparse > 0, income]))
+
+
+def test_presences_and_rare_species_are_a_community_but_genotypes_are_not():
+    rng = np.random.default_rng(0)
+    assert looks_like_community(rng.binomial(1, 0.3, size=(40, 50)))
+    assert looks_like_community(rng.poisson(np.geomspace(0.02, 2, 50), size=(40, 50)))
+    assert not looks_like_community(rng.binomial(2, 0.3, size=(40, 50)))
