@@ -23,7 +23,7 @@ class Groups:
         self._table, self._unused, self._named = table, unused, replicate is not None
         self.names = [name for name in keys if name not in ("method", "estimand")]
         self._method = len(self.names)
-        self.names += ["method", *["estimand"] * ("estimand" in keys)]
+        self.names += ["method", "estimand"] if "estimand" in keys else ["method"]
         group, levels = np.zeros(len(table), dtype=np.int64), []
         for name in self.names:
             codes, values = (

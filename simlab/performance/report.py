@@ -82,7 +82,7 @@ def _count(rows: Frame, columns: list[str]) -> int:
 
 
 def _replicates(sizes: Any) -> str:
-    return f"{sizes.min():,}" + f" to {sizes.max():,}" * int(sizes.max() > sizes.min())
+    return " to ".join(f"{size:,}" for size in sorted({sizes.min(), sizes.max()}))
 
 
 def _ademp(
@@ -105,7 +105,7 @@ def _ademp(
         f" The reference was {result.reference}. Differences from it, and gains in precision, are "
         "paired on the replicates where both methods worked."
     )
-    yield f"Methods. {methods or f'{joined(names)}.'}{paired * (result.reference is not None)}"
+    yield f"Methods. {methods or f'{joined(names)}.'}{paired if result.reference else ''}"
     yield f"Performance measures. {_measures(result)}"
     sizes = rows["replicates"][rows["measure"] == "failures"]
     fewest, level = int(sizes.min()), result.nominal("coverage") or 0.95
