@@ -48,8 +48,7 @@ def describe(
     captions = {
         "comparison": f"Performance over {_replicates(sizes)} replicates, with Monte Carlo "
         "standard errors in brackets. Rates and ratios are fractions."
-        + " No method failed."
-        * (not failed),
+        + ("" if failed else " No method failed."),
         "performance": "Every measure, with its Monte Carlo standard error and the number of "
         "replicates behind it.",
     }
