@@ -107,7 +107,7 @@ def unequal_scatter(residuals: Floats, dof: Floats, groups: Integers) -> bool:
     """Whether Bartlett's test has p < 0.001, given each row's share of the degrees of freedom."""
     from scipy.special import chdtrc
 
-    dof, squares = (np.asarray(np.bincount(groups, part)) for part in (dof, residuals**2))
+    dof, squares = (np.bincount(groups, part).astype(float) for part in (dof, residuals**2))
     telling = (dof > 2) & (squares > 0)
     if telling.sum() < 2:
         return False
