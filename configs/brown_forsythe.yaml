@@ -21,6 +21,7 @@ runs:
     title: How often each test rejects equal means
     grid: {alpha: [0.01, 0.05, 0.10]}
     common: [alpha]
+    truth: 0   # The means are equal, so each rejection is a type I error.
     figures: {x: scenario, facets: [alpha]}
     scenarios:
       - {name: n 4 4 4 4; SD 1 1 1 1, sizes: [4, 4, 4, 4], sds: [1, 1, 1, 1]}
