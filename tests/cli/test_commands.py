@@ -124,7 +124,7 @@ def test_progress_is_a_bar_on_a_terminal_and_lines_in_a_log(monkeypatch, capsys)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     with progress.Progress().bar("stage") as show:
         show(5, 20)
-    assert "━" in capsys.readouterr().err
+    assert "5/20" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -43,12 +43,13 @@ def check_destination(folder: Path, names: Iterable[str]) -> None:
     if not existing.is_dir():
         raise InputError(f"{existing} is a file, so results cannot go there. Change --out.")
     probe = _partial_in(existing)  # Only trying tells: `os.access` ignores Windows permissions.
+    new = folder.absolute().parts[len(existing.absolute().parts) :]
     try:
-        probe.mkdir()
+        probe.joinpath(*(name for name in new if name != "..")).mkdir(parents=True)
         (probe / "probe").write_bytes(b"probe")
     except OSError as error:
         cause = error.strerror or error
-        raise InputError(f"{existing} cannot be written to ({cause}). Change --out.") from None
+        raise InputError(f"{folder} cannot be written to ({cause}). Change --out.") from None
     finally:
         shutil.rmtree(probe, ignore_errors=True)
     if foreign := _in_the_way(folder, names, owned_files(folder)):
