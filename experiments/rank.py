@@ -104,25 +104,18 @@ class Parameters(TableInput):
 
 
 def run(parameters: Parameters, context: Context) -> Output:
-    items, averaged = _read(parameters, context)
-    sides = [
-        [items.names[j] for j in side]
-        for side in evaluation.opposed(items.values, cost=items.is_cost)
-    ]
-    if sides and "cost" not in parameters.model_fields_set:
-        raise InputError(
-            f"{parameters.data}: which indicators are costs? {report.opposition(sides)} Taking "
-            "more as better for all could put the worst item first. Name each indicator where "
-            "less is better with --cost NAME, or give --cost none if there is none."
+    with context.progress("reading"):
+        items, averaged = _read(parameters, context)
+        sides = _opposed(parameters, items)
+    with context.progress("the other methods"):
+        rivals = evaluation.compare(
+            pd.DataFrame(items.values, columns=items.names),
+            cost=items.is_cost,
+            weights=items.weights or parameters.weights,
+            scaling=parameters.topsis_scaling,
+            resolution=parameters.resolution,
+            components=parameters.components,
         )
-    rivals = evaluation.compare(
-        pd.DataFrame(items.values, columns=items.names),
-        cost=items.is_cost,
-        weights=items.weights or parameters.weights,
-        scaling=parameters.topsis_scaling,
-        resolution=parameters.resolution,
-        components=parameters.components,
-    )
     assessed = evaluation.assess(
         items.values,
         cost=items.is_cost,
@@ -139,7 +132,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         )
     agreement = tables["correlations"].set_index("method")["pursuit"].drop("pursuit")
     others = ", ".join(f"{METHODS[name]} {rho:.2f}" for name, rho in agreement.dropna().items())
-    first_by_topsis = tables["methods"].query("topsis_rank == 1")["id"]
+    first_by_topsis = listed(tables["methods"].query("topsis_rank == 1")["id"])
     withheld = (
         [f"Conformity to the ideal is left out. {rivals.withheld}"] if rivals.withheld else []
     )
@@ -162,7 +155,7 @@ def run(parameters: Parameters, context: Context) -> Output:
             *averaged,
             report.directions(items.names, items.is_cost),
             *report.ranking_findings(assessed, items.ids, items.names),
-            *[f"First by TOPSIS: {listed(first_by_topsis)}."] * bool(sides),
+            *([f"First by TOPSIS: {first_by_topsis}."] if sides else []),
             f"Rank correlation with projection pursuit: {others}.",
         ],
         warnings=[
@@ -255,8 +248,21 @@ def _read(parameters: Parameters, context: Context) -> tuple[Items, list[str]]:
     if parameters.classes != "auto" and parameters.classes > count:
         raise context.fault("classes", f"there are only {count} items. Ask for fewer.")
     check_size(items.values)
-    removed = f", less the effects of {listed(blocks)}" * bool(blocks)
-    return items, [f"Each {parameters.group} is ranked on its means{removed}."] * bool(groups)
+    removed = f", less the effects of {listed(blocks)}" if blocks else ""
+    return items, [f"Each {parameters.group} is ranked on its means{removed}."] if groups else []
+
+
+def _opposed(parameters: Parameters, items: Items) -> list[list[str]]:
+    """The two sides of indicators that oppose each other. With no direction given, it asks."""
+    columns = evaluation.opposed(items.values, cost=items.is_cost)
+    sides = [[items.names[j] for j in side] for side in columns]
+    if sides and "cost" not in parameters.model_fields_set:
+        raise InputError(
+            f"{parameters.data}: which indicators are costs? {report.opposition(sides)} Taking "
+            "more as better for all could put the worst item first. Name each indicator where "
+            "less is better with --cost NAME, or give --cost none if there is none."
+        )
+    return sides
 
 
 def _methods(parameters: Parameters, items: Items, assessed: Assessment) -> str:

@@ -117,7 +117,7 @@ class Stage:
             pool = self._pool()
             if state.code and not state.dry:
                 check_cache(scheduler, pool, state, self.name)
-            with state.session.progress.bar(f"{state.name}, {self.name}") as show:
+            with state.session.progress.watch(f"{state.name}, {self.name}") as show:
                 scheduler.run(pool, show)
             if not state.dry:
                 self._record(scheduler, time.perf_counter() - started)
