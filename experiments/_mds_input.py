@@ -149,7 +149,7 @@ def _uneven_totals(values: Floats) -> Iterator[str]:
 
 
 def _from_proximities(found: proximities.Proximities, parameters: Parameters) -> Data:
-    subjects = f" and {len(found.values)} subjects" * (len(found.values) > 1)
+    subjects = f" and {len(found.values)} subjects" if len(found.values) > 1 else ""
     layout = f"Read as {found.layout}, with {len(found.labels)} objects{subjects}."
     with about(parameters.data, layout):
         inputs.check_capacity(len(found.labels), len(found.values))

@@ -190,7 +190,8 @@ def figures(result: Result) -> Iterator[Plot]:
     coordinates, collapsed = tables["coordinates"], bool(summary["collapsed"])
     dims = coordinates.columns.str.fullmatch(r"dim\d+").sum()
     caption = f"The map (Kruskal's stress-1 = {summary['stress1']:.3f})."
-    caption += " It has collapsed, and must not be interpreted." * collapsed
+    if collapsed:
+        caption += " It has collapsed, and must not be interpreted."
     shares = []
     if summary.get("explained") is not None:
         eigenvalues = tables["eigenvalues"]["eigenvalue"]
@@ -204,7 +205,8 @@ def figures(result: Result) -> Iterator[Plot]:
         plot = Plot("variables", caption, f"{module}:variables", coordinates, tables["variables"])
         yield plot if "dim1" in tables["variables"] else plot.on_request()
     caption = "Shepard diagram: distances in the map, and disparities, against dissimilarities."
-    caption += " The pairs are a random sample." * (len(tables["pairs"]) == report.MOST_PAIRS)
+    if len(tables["pairs"]) == report.MOST_PAIRS:
+        caption += " The pairs are a random sample."
     yield Plot("shepard", caption, f"{module}:shepard", tables["pairs"])
     caption = "The objects that fit worst, by their share of the squared stress."
     yield Plot("point_stress", caption, f"{module}:point_stress", tables["points"])

@@ -69,7 +69,7 @@ def findings(fit: Embedding, classical: Classical | None = None) -> Iterator[str
 def cautions(fit: Embedding) -> Iterator[str]:
     """Whether the one matrix of `fit` is drawn too roughly to read in detail."""
     if fit.model == "stress" and fit.stress1 > POOR_STRESS:
-        remedy = "more dimensions" + " or the ordinal level" * (fit.level != "ordinal")
+        remedy = "more dimensions" + ("" if fit.level == "ordinal" else " or the ordinal level")
         yield (
             f"Stress-1 above {POOR_STRESS} is a poor fit: read the map's broad pattern, but not "
             f"who is next to whom. Try {remedy}."
@@ -150,7 +150,7 @@ def methods(fit: Embedding, classical: Classical | None = None) -> str:
 def _title(fit: Embedding, classical: Classical | None) -> str:
     name = METHODS["classical" if classical else fit.model][0]
     level = "" if classical else f" at {fit.level} level"
-    ties = f" with {fit.ties} ties" * (fit.level == "ordinal")
+    ties = f" with {fit.ties} ties" if fit.level == "ordinal" else ""
     dims = fit.coordinates.shape[1]
     return f"{name}{level}{ties} in {dims} dimension{'s' * (dims > 1)}"
 

@@ -67,7 +67,7 @@ def _leaders(items: pd.DataFrame) -> pd.DataFrame:
 
 
 def _shown(leaders: pd.DataFrame, items: pd.DataFrame) -> str:
-    return f", first {len(leaders)} of {len(items):,}" * (len(leaders) < len(items))
+    return f", first {len(leaders)} of {len(items):,}" if len(leaders) < len(items) else ""
 
 
 def indicator_weights(weights: pd.DataFrame) -> Figure:
