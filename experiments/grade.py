@@ -59,14 +59,12 @@ def run(parameters: Parameters, context: Context) -> Output:
     except InputError as error:
         raise InputError(f"{parameters.standard}: {error}") from None
     cases = read_rows(table, standard.indicators, parameters.missing)
-    rises = BAD.match(standard.grades[0]) or GOOD.match(standard.grades[-1])
+    worst, advice = _worst_end(parameters, standard)
     with context.progress("grading"):
         graded = evaluation.grade(
             cases.values,
             standard,
-            worst=("first" if rises else "last")
-            if parameters.worst == "auto"
-            else parameters.worst,
+            worst=worst,
             measured=cases.measured,
             samples=parameters.samples,
             draws=parameters.draws,
@@ -78,6 +76,11 @@ def run(parameters: Parameters, context: Context) -> Output:
     columns = report.grading_tables(graded, ids)
     tables = {stem: pd.DataFrame(own) for stem, own in columns.items()}
     names, grades = standard.indicators, tables["grades"]
+    if not table.id_column() or len(set(ids)) < len(ids):
+        # Visits to a site are told apart by several columns, such as the site and the date.
+        labels = [name for name in table.labels() if name not in (*grades, table.id_column())]
+        for place, name in enumerate(labels, start=1):
+            grades.insert(place, name, np.array(table.text(name, used=True))[cases.kept])
     model, top = graded.model, len(standard.grades)
     per_draw = top * parameters.samples + top - 1
     return Output(
@@ -92,6 +95,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         },
         findings=[
             *report.grading_findings(graded),
+            *advice,
             f"grade = {top} / (1 + exp({model.c1:.4f} {'-' if model.c2 < 0 else '+'} "
             f"{abs(model.c2):.4f} z)), where z weighs the z-scores by "
             + listed([f"{name} {a:.4f}" for name, a in zip(names, model.direction, strict=True)])
@@ -112,18 +116,35 @@ def run(parameters: Parameters, context: Context) -> Output:
 
 
 def figures(result: Result) -> Iterator[Plot]:
-    yield Plot(
-        "grade_curve",
+    caption = (
         "Grade against projection: the fitted logistic, its range over regenerated samples, the "
         "standard's own steps, and the cases. Cases off the scale are drawn at its ends."
-        + " Below, each case is drawn at the class of its worst indicator."
-        * ("worst_class" in result.tables["grades"]),
+    )
+    if "worst_class" in result.tables["grades"]:
+        caption += " Below, each case is drawn at the class of its worst indicator."
+    yield Plot(
+        "grade_curve",
+        caption,
         "simlab.figures.plots.evaluation:grade_curve",
         result.tables["curve"],
         result.tables["classes"],
         result.tables["grades"],
         result.config["level"],
     )
+
+
+def _worst_end(
+    parameters: Parameters, standard: Standard
+) -> tuple[Literal["first", "last"], list[str]]:
+    """Which end of the standard is the bad one, and a sentence if that is only assumed."""
+    first, *_, last = standard.grades
+    if parameters.worst != "auto":
+        return parameters.worst, []
+    if BAD.match(first) or GOOD.match(last):
+        return "first", []
+    if GOOD.match(first) or BAD.match(last):
+        return "last", []
+    return "last", [f"If {first} is the worst class, and not {last}, give --worst first."]
 
 
 def _methods(parameters: Parameters, per_draw: int) -> str:

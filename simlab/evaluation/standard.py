@@ -148,6 +148,11 @@ def _edges(low: Floats, high: Floats, grades: Sequence[str], name: str) -> Float
             )
         if np.isnan(start) and np.isnan(end):
             raise InputError(f"'{name}', grade {grade} has no interval. Give at least one end.")
+    if np.ptp(low) == 0 and np.ptp(high) == 0 and low[0] < high[0]:
+        raise InputError(
+            f"'{name}' is {low[0]:g} to {high[0]:g} in every grade, so it cannot tell the grades "
+            "apart. Remove it from the standard, and check that range by itself."
+        )
     # Work from the lowest values up, whichever grade holds them.
     first, last = (np.nanmean([low[row], high[row]]) for row in (0, -1))
     falls = first > last or (first == last and np.isnan(high[0]))

@@ -174,3 +174,28 @@ def test_detection_limits_are_read_on_their_own_side(grade):
 def test_a_negated_word_does_not_turn_a_standard_round(grade, names):
     rows = "grade,Cd,Pb\n{},<1,<10\n{},>=1,>=10\n".format(*names)
     assert grade(rows, cases="site,Cd,Pb\na,0.5,30\nb,0.2,3\n")["worst_class"][0] == names[1]
+
+
+AMMONIA = "grade,ammonia\nI,<=0.15\nII,<=0.5\nIII,<=1\n"
+VISITS = "site,month,ammonia\nford,May,0.1\nford,June,-999\nweir,May,0.9\nweir,June,0.3\n"
+
+
+def test_a_code_for_a_missing_value_is_not_graded_as_clean_water(grade):
+    assert "--missing-marks -999" in grade(AMMONIA, cases=VISITS, status=2)
+    beside_true_negatives = grade(AMMONIA, cases=VISITS.replace("0.1", "-700"))
+    assert beside_true_negatives["worst_class"].tolist() == ["I", "I", "III", "II"]
+
+
+def test_visits_keep_their_site_and_month_past_a_dropped_row(grade):
+    grades = grade(AMMONIA, "--missing-marks", "-999", "--missing", "drop", cases=VISITS)
+    assert grades[["site", "month", "worst_class"]].to_numpy().tolist() == [
+        ["ford", "May", "I"],
+        ["weir", "May", "III"],
+        ["weir", "June", "II"],
+    ]
+
+
+def test_one_range_for_every_class_is_named_as_such(grade):
+    standard = "grade,pH,ammonia\nI,6-9,<=0.15\nII,6-9,<=0.5\n"
+    message = grade(standard, cases="site,pH,ammonia\nford,7,0.1\nweir,8,0.3\n", status=2)
+    assert "'pH' is 6 to 9 in every grade" in message

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from simlab.arrays import Booleans, Floats
+from simlab.arrays import Booleans, Floats, Integers
 from simlab.errors import InputError, listed
 from simlab.tables.table import Table
 
@@ -16,6 +16,7 @@ __all__ = ["Items", "Missing", "Rows", "read_items", "read_rows"]
 Missing: TypeAlias = Literal["stop", "drop", "median"]
 # From the rows' values and the columns' names, to the groups' names and their means.
 Average: TypeAlias = Callable[[Floats, Sequence[str]], tuple[Sequence[str], Floats]]
+MISSING_CODES = (-99, -999, -9999, -99999, -99.9, -999.9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,8 @@ class Rows:
     """(ids, columns), with no value missing."""
     measured: Booleans
     """The same shape: False where a median stands in."""
+    kept: Integers
+    """Which of the table's rows, or of their groups, these are."""
     warnings: list[str]
 
 
@@ -126,6 +129,7 @@ def read_rows(
     Rows
     """
     ids, values = np.array(table.ids()), table.matrix(names, allow_missing=True, limits=True)
+    _refuse_missing_codes(table, names, values)
     if average:
         labels, values = average(values, names)
         ids = np.array(labels)
@@ -153,4 +157,18 @@ def read_rows(
         values = np.where(empty, np.nanmedian(values, axis=0), values)
         filled = listed(ids[empty.any(axis=1)])
         warnings.append(f"Column medians stand in for the missing values of {filled}.")
-    return Rows(ids.tolist(), values, ~empty, warnings)
+    return Rows(ids.tolist(), values, ~empty, np.flatnonzero(~dropped), warnings)
+
+
+def _refuse_missing_codes(table: Table, names: Sequence[str], values: Floats) -> None:
+    """Taken for a value, -999 would be the cleanest water or the lowest cost."""
+    coded = np.isin(values, MISSING_CODES)
+    coded &= ~((values < 0) & ~coded).any(axis=0)
+    if coded.any():
+        row, column = np.argwhere(coded)[0]
+        code = f"{values[row, column]:g}"
+        raise InputError(
+            f"{table.place(row, names[column])}: {code} looks like a code for a missing value, "
+            f"since the column has no other negative one. Give --missing-marks {code}, or "
+            "correct it."
+        )
