@@ -281,7 +281,7 @@ def _methods(parameters: Parameters, surface: Surface, seed: int) -> str:
 def figures(result: Result) -> Iterator[Plot]:
     tables, config = result.tables, result.config
     validation, calibration = tables["validation"], tables["calibration"]
-    law = "Exact law" + " for normal traits" * (config["distribution"] != "normal")
+    law = "Exact law" if config["distribution"] == "normal" else "Exact law for normal traits"
     p, shown_p = validation["p"].iloc[0], tables["single_draws"]["p"].iloc[0]
     yield Plot(
         "surface",

@@ -68,9 +68,14 @@ class Design(Settings):
 
     @property
     def name(self) -> str:
-        parts = [f"p = {self.p}", f"n = {self.n}" + f" × {self.replicates}" * (self.replicates > 1)]
-        parts += [f"{self.missing:.0%} missing"] * (self.missing > 0)
-        return ", ".join(parts + [self.distribution] * (self.distribution != "normal"))
+        name = f"p = {self.p}, n = {self.n}"
+        if self.replicates > 1:
+            name += f" × {self.replicates}"
+        if self.missing:
+            name += f", {self.missing:.0%} missing"
+        if self.distribution != "normal":
+            name += f", {self.distribution}"
+        return name
 
 
 class Point(Settings):

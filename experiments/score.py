@@ -134,10 +134,10 @@ def run(parameters: Parameters, context: Context) -> Output:
             data.table.leave_out(uses[name].split()[0], columns=[name])
     findings = [f"Traits used ({summary['traits']}): {listed(main.prepared.names, 60)}."]
     if data.blocks:
-        findings.append(
-            f"Removed the effects of {listed(data.blocks)}; means.csv has the adjusted means."
-            + " To choose others, use --block COLUMN or --block none." * (not parameters.block)
-        )
+        removed = f"Removed the effects of {listed(data.blocks)}; means.csv has the adjusted means."
+        if not parameters.block:
+            removed += " To choose others, use --block COLUMN or --block none."
+        findings.append(removed)
     frames = {stem: pd.DataFrame(columns, copy=False) for stem, columns in tables.items()}
     printed = [s for s in frames if "matrix" not in s or len(data.ids) <= MAX_PRINTED_MATRIX]
     return Output(
@@ -228,7 +228,7 @@ def figures(result: Result) -> Iterator[Plot]:
     if len(nearest):
         bars = f", with {100 * result.config['level']:g}% intervals"
         if withheld or not nearest["high"].any():
-            bars = ", by distance" + ": every conformity is 0" * (not withheld)
+            bars = ", by distance" if withheld else ", by distance: every conformity is 0"
             nearest = nearest.drop(columns="conformity", errors="ignore")
         caption, ranks = f"The {len(nearest)} {what}{bars}.", None
         if "id" in nearest and "plain_rank" in nearest and len(surprising):
@@ -256,8 +256,9 @@ def figures(result: Result) -> Iterator[Plot]:
             nearest,
             tables["drivers"],
         )
-    unnamed = " Where names are too many to show, clusters.csv has them in order."
-    unnamed *= len(tables.get("clusters", ())) > MOST_NAMED
+    unnamed = ""
+    if len(tables.get("clusters", ())) > MOST_NAMED:
+        unnamed = " Where names are too many to show, clusters.csv has them in order."
     if "distance_matrix" in tables:
         # A map of conformities that all clip to 0 would show nothing.
         measure = "conformity" if tables["pairs"]["conformity"].any() else "distance"
@@ -271,12 +272,12 @@ def figures(result: Result) -> Iterator[Plot]:
             distances=measure == "distance",
         )
     if "tree" in tables:
+        caption = f"Clusters by {report.LINKAGES[result.config['linkage']]}, numbered at the right."
+        if not by_distance:
+            caption += " Conformities are not clipped at 0 here, so heights can exceed 1."
         yield Plot(
             "dendrogram",
-            f"Clusters by {report.LINKAGES[result.config['linkage']]}, numbered at the right."
-            + " Conformities are not clipped at 0 here, so heights can exceed 1."
-            * (not by_distance)
-            + unnamed,
+            caption + unnamed,
             DRAW + "dendrogram",
             tables["tree"],
             tables["clusters"],

@@ -13,7 +13,9 @@ from simlab.tables.table import Table
 
 __all__ = ["read_blocks"]
 
-_A_SITE = re.compile("site|loc|location|env|environment|trial|block|блок|地点|试点|环境|区组")
+_A_SITE = re.compile("site|loc|location|station|env|environment|trial|地点|试点|环境")
+# How often sites without any effect are taken to have one.
+_CHANCE = 0.001
 
 
 def read_blocks(
@@ -22,6 +24,7 @@ def read_blocks(
     *,
     named: Sequence[str],
     taken: Collection[str],
+    traits: Sequence[str] = (),
     codes: Sequence[str] = (),
 ) -> tuple[dict[str, list[str]], list[str]]:
     """Take the columns whose effects are to be removed from the groups' means.
@@ -35,6 +38,8 @@ def read_blocks(
         The columns, or "none". If empty, they are the columns of labels that cross the groups.
     taken : collection of str
         Columns that have another use.
+    traits : sequence of str
+        The columns that are measured. By default, all numbers that are not `taken`.
     codes : sequence of str
         Columns of numbers that count as labels, besides those that the reader found.
 
@@ -59,15 +64,6 @@ def read_blocks(
 
     membership = _numbered(groups)
     labels = {name: table.text(name) for name in [*table.labels(), *codes] if name not in taken}
-    for name in filter(lambda name: _A_SITE.fullmatch(folded(name)), labels):
-        levels = _numbered(labels[name])
-        is_nested = len(_cells(levels, membership)) == membership.max() + 1
-        if is_nested and levels.max() and _are_shared(levels, membership):
-            raise InputError(
-                f"{table.path}: the design is not connected. Each group lies in one '{name}', so "
-                f"its effects cannot be told from the groups'. Score each '{name}' alone or, if it "
-                "has no effect, add --block none."
-            )
     crossing = {
         name: levels
         for name, cells in labels.items()
@@ -89,7 +85,46 @@ def read_blocks(
                 f"'{name}' would cut the blocks into single plots, so its effects were left in. "
                 "To remove them too, name each column with --block."
             )
+    sites = [name for name in labels if _A_SITE.fullmatch(folded(name))]
+    # Where other sites link the groups, a site that each lies in only says where it came from.
+    if not blocks.keys() & sites:
+        for name in sites:
+            if _holds_whole_groups(levels := _numbered(labels[name]), membership):
+                measured = traits or table.variables([*taken, *labels])
+                if trait := _differing_trait(table, measured, levels, membership):
+                    raise InputError(
+                        f"{table.path}: the design is not connected. Each group lies in one "
+                        f"'{name}', and '{trait}' differs between those, so their effects cannot "
+                        f"be told from the groups'. Score each '{name}' alone or, if the "
+                        "differences are the groups' own, add --block none."
+                    )
+                warnings.append(
+                    f"Each group lies in one '{name}', so its effects could not be removed. No "
+                    "trait clearly shows one."
+                )
     return {name: blocks[name] for name in labels if name in blocks}, warnings
+
+
+def _holds_whole_groups(levels: Integers, membership: Integers) -> bool:
+    """Whether several levels divide the groups among them, as families do."""
+    nested = len(_cells(levels, membership)) == membership.max() + 1
+    return bool(nested and levels.max() > 0 and _are_shared(levels, membership))
+
+
+def _differing_trait(
+    table: Table, traits: Sequence[str], levels: Integers, membership: Integers
+) -> str | None:
+    """A trait whose group means differ between the levels beyond chance, by a one-way ANOVA."""
+    from scipy.stats import f_oneway
+
+    for trait in traits:
+        values = pd.Series(table.numbers(trait, allow_missing=True))
+        means = values.groupby([levels, membership]).mean().dropna()
+        samples = [sample for _, sample in means.groupby(level=0)]
+        testable = 1 < len(samples) < means.nunique()
+        if testable and f_oneway(*samples).pvalue < _CHANCE / len(traits):
+            return trait
+    return None
 
 
 def _numbered(labels: Sequence[str] | Integers) -> Integers:

@@ -60,8 +60,8 @@ class TraitTable:
         return alike[0] if len(alike) == 1 else None
 
     def place(self, row: int) -> str:
-        label = self.labels[row]
-        return f"data row {row + 1}" + f" ({label})" * (label != str(row + 1))
+        number, label = str(row + 1), self.labels[row]
+        return f"data row {number}" if label == number else f"data row {number} ({label})"
 
 
 def read_traits(
@@ -108,7 +108,9 @@ def read_traits(
             )
         else:
             names.append(name)
-    blocks, doubts = read_blocks(table, groups, named=block, taken=[*taken, *names], codes=codes)
+    blocks, doubts = read_blocks(
+        table, groups, named=block, taken=[*taken, *names], traits=names, codes=codes
+    )
     warnings += doubts
     if codes := [name for name in codes if name not in blocks]:
         table.leave_out("codes", columns=codes)
@@ -157,7 +159,7 @@ def read_reference(
     if folded(group) in (present := {"none", *map(folded, table.columns)}):
         groups, taken = table.groups(group), list(map(table.find, [group, *names]))
         named = [name for name in block if folded(name) in present]
-        found = read_blocks(table, groups, named=named, taken=taken)
+        found = read_blocks(table, groups, named=named, taken=taken, traits=names)
         return TraitTable(table, names, values, groups, *found)
     warning = (
         f"The reference has no column '{group}', so each of its rows was taken to be like one "

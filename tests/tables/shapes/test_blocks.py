@@ -47,7 +47,17 @@ def test_a_blank_site_is_an_error_and_names_override(blocks):
     assert blocks(["None"], site=PLACES)[0] == []
 
 
-def test_sites_that_share_no_variety_are_refused_but_a_year_of_release_is_no_block(blocks):
-    with pytest.raises(InputError, match="Each group lies in one 'Site'"):
-        blocks(Site=np.where(VARIETY < 6, "Ayr", "Ely"))
+HOME = np.where(VARIETY < 6, "Ayr", "Ely")
+FAT = np.random.default_rng(0).normal(size=12)[VARIETY] + 0.1 * REP
+
+
+def test_sites_that_share_no_variety_are_refused_if_they_differ(blocks):
+    with pytest.raises(InputError, match="Each group lies in one 'Site', and 'fat' differs"):
+        blocks(Site=HOME, rep=REP + 1, fat=FAT + 9 * (HOME == "Ely"))
+    found, said = blocks(Site=HOME, rep=REP + 1, fat=FAT)
+    assert found == ["rep"] and "Each group lies in one 'Site'" in said
+
+
+def test_a_site_of_origin_and_a_year_of_release_are_no_blocks(blocks):
+    assert blocks(site=HOME, env=PLACES, fat=FAT + 9 * (HOME == "Ely")) == (["env"], "")
     assert blocks(year=1990 + VARIETY // 4, site="Ayr") == ([], "")
