@@ -221,8 +221,7 @@ def figures(result: Result) -> Iterator[Plot]:
         yield Plot("subject_weights", caption, f"{module}:subject_weights", tables["subjects"])
     if "jackknife" in tables:
         caption = "Jackknife: lines join each object to its places when others are left out."
-        plot = Plot("jackknife", caption, f"{module}:jackknife", coordinates, tables["jackknife"])
-        yield plot if result.config["jackknife"] else plot.on_request()
+        yield Plot("jackknife", caption, f"{module}:jackknife", coordinates, tables["jackknife"])
 
 
 def _method(parameters: Parameters, data: Data) -> str:
