@@ -37,6 +37,7 @@ def measure() -> Iterator[Row]:
     yield refit()
     yield from designs()
     yield from shapes()
+    yield from independent_error()
 
 
 def refit() -> Row:
@@ -92,3 +93,22 @@ def shapes() -> Iterator[Row]:
         sizes = (5, 33), (20, 40), (10, 100)
         outcomes = [np.array([trial(shape, *size) for _ in range(2000)]) for size in sizes]
         yield judged(f"Pairs, {name}: (p, n) = (5, 33) / (20, 40) / (10, 100)", outcomes, 0.06)
+
+
+def independent_error() -> Iterator[Row]:
+    """Error that does not share the traits' correlation swamps their contrasts."""
+    rng, groups = np.random.default_rng(0), np.arange(30).repeat(3)
+
+    def trial(correlation, lam):
+        means = rng.multivariate_normal(
+            np.zeros(5), correlation + (1 - correlation) * np.eye(5), 30
+        )
+        means[0] = (1 - lam) * means[0] + lam * means[1]
+        rows = means[groups] + 0.5 * rng.normal(size=(90, 5))
+        pairs = conformity.score_pairs(rows, groups=groups)
+        return pairs.conformity[0] - lam, pairs.low[0] <= lam <= pairs.high[0]
+
+    for r in (0.5, 0.8):
+        outcomes = [np.array([trial(r, lam) for _ in range(1500)]) for lam in (0.5, 0.9)]
+        job = f"Pairs of 30 groups of 3, correlation {r}, independent error 0.5: λ = 0.5 / 0.9"
+        yield judged(job, outcomes, 0.06)

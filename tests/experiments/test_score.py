@@ -291,3 +291,17 @@ def test_the_heat_map_of_58_items_names_every_row_and_column(tmp_path):
     config = {"experiment": "score", "data": str(tmp_path / "trial.csv")}
     axes = simlab.run(config, quiet=True).figure("heat_map").axes[0]
     assert len(axes.get_xticks()) == len(axes.get_yticks()) == 58
+
+
+@pytest.mark.parametrize(("error", "warned"), [(0.1, False), (1.0, True)])
+def test_twins_are_named_and_a_noisy_trial_says_to_go_by_the_intervals(
+    scored, tmp_path, error, warned
+):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(40, 3)).repeat(3, axis=0) + error * rng.normal(size=(120, 3))
+    values[3:6] = values[:3] + 0.01 * error
+    rows = pd.DataFrame(values, columns=TRAITS).assign(variety=[f"V{k // 3}" for k in range(120)])
+    rows.to_csv(tmp_path / "trial.csv", index=False)
+    result = scored("--group", "variety", "--target", "V0")
+    assert "may be identical" in result.findings[-1] and "(V1" in result.findings[-1]
+    assert any("go by the intervals" in line for line in result.warnings) == warned

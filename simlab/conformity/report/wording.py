@@ -12,6 +12,8 @@ from simlab.conformity.scoring.traits import Derived, Traits
 from simlab.errors import listed
 
 LINKAGES = {"ward": "Ward's method", "average": "average linkage", "complete": "complete linkage"}
+# From this share of error in the groups' means, a true 0.9 reads 0.06 too low, by simulation.
+_BIASING_ERROR = 0.13
 
 
 def trait_uses(traits: Traits, names: Sequence[str]) -> dict[str, str]:
@@ -49,10 +51,12 @@ def findings(
         weak = ", which shows little structure" if summary["silhouette"] < 0.25 else ""
         yield f"Clusters: {summary['clusters']} (silhouette {summary['silhouette']:.2f}{weak})."
     if "may_be_identical" in summary:
-        what = "Groups that may be identical to the standard"
-        if "id" not in ranking:
-            what = "Pairs that may be identical"
-        yield f"{what}, given the error of their replicates: {summary['may_be_identical']:,}."
+        what, which = "Pairs that may be identical", f"{summary['may_be_identical']:,}"
+        if "id" in ranking:
+            what = "Groups that may be identical to the standard"
+            if len(alike := ranking["id"][ranking["high"] == 1]):
+                which += f" ({listed(alike, 10)})"
+        yield f"{what}, given the error of their replicates: {which}."
 
 
 def cautions(
@@ -87,10 +91,17 @@ def cautions(
         yield f"The standard has no value for {listed(lacking)}, which the scores therefore ignore."
     if empty := [ids[row] for row in np.flatnonzero(np.isnan(items).all(axis=1)).tolist()]:
         yield f"Not scored, for want of any value: {listed(empty)}."
-    if (error := scored.prepared.error) and np.median(error.pooled) > MOSTLY_ERROR:
+    share = np.median(error.pooled) if (error := scored.prepared.error) else 0
+    if share > MOSTLY_ERROR:
         yield (
             "The groups' means differ little more than the error of their replicates would make "
             "them, so the ranks and clusters are mostly chance."
+        )
+    elif share > _BIASING_ERROR and np.any((scored.high == 1) & (scored.distance > 1e-20)):
+        yield (
+            f"Replicate error is {share:.0%} of the variance of the groups' means, which is too "
+            "much to tell near-identical groups apart. They read too low on average, so go by the "
+            "intervals, which allow for it."
         )
 
 
