@@ -16,6 +16,8 @@ __all__ = ["read_blocks"]
 _A_SITE = re.compile("site|loc|location|station|env|environment|trial|地点|试点|环境")
 # How often sites without any effect are taken to have one.
 _CHANCE = 0.001
+# The kappa between a group's rows from which a column of labels is the group's own property.
+_AGREEMENT = 0.05
 
 
 def read_blocks(
@@ -85,24 +87,40 @@ def read_blocks(
                 f"'{name}' would cut the blocks into single plots, so its effects were left in. "
                 "To remove them too, name each column with --block."
             )
-    sites = [name for name in labels if _A_SITE.fullmatch(folded(name))]
+    for name in [name for name in blocks if not names_the_design(name)]:
+        others = [crossing[other] for other in blocks if other != name]
+        if others and _is_a_trait(crossing[name], membership, others):
+            del blocks[name]
+            warnings.append(
+                f"'{name}' follows the groups as a trait would, so it was not taken for blocks. If "
+                "it is one, name each column with --block."
+            )
+    sites = {name: cells for name, cells in labels.items() if _A_SITE.fullmatch(folded(name))}
     # Where other sites link the groups, a site that each lies in only says where it came from.
-    if not blocks.keys() & sites:
-        for name in sites:
-            if _holds_whole_groups(levels := _numbered(labels[name]), membership):
+    if not sites.keys() & blocks.keys():
+        for name, cells in sites.items():
+            if _holds_whole_groups(levels := _numbered(cells), membership):
                 measured = traits or table.variables([*taken, *labels])
-                if trait := _differing_trait(table, measured, levels, membership):
-                    raise InputError(
-                        f"{table.path}: the design is not connected. Each group lies in one "
-                        f"'{name}', and '{trait}' differs between those, so their effects cannot "
-                        f"be told from the groups'. Score each '{name}' alone or, if the "
-                        "differences are the groups' own, add --block none."
-                    )
-                warnings.append(
-                    f"Each group lies in one '{name}', so its effects could not be removed. No "
-                    "trait clearly shows one."
-                )
+                warnings.append(_refuse_if_sites_differ(table, name, measured, levels, membership))
     return {name: blocks[name] for name in labels if name in blocks}, warnings
+
+
+def _is_a_trait(levels: Integers, membership: Integers, others: list[Integers]) -> bool:
+    """Whether a column varies within the `others`' blocks, and groups tend to keep their level.
+
+    A factor of the design would tell some of a group's rows in one such block apart.
+    """
+
+    def pairs(*columns: Integers) -> int:
+        """How many pairs of rows agree in all the columns."""
+        counts = np.unique(np.column_stack(columns), axis=0, return_counts=True)[1]
+        return int(counts @ (counts - 1))
+
+    varies = pairs(*others, levels) < pairs(*others)
+    tells_apart = pairs(*others, membership, levels) < pairs(*others, membership)
+    kept = pairs(membership, levels) / pairs(membership)
+    by_chance = pairs(levels) / (len(levels) * (len(levels) - 1))
+    return varies and not tells_apart and kept - by_chance > _AGREEMENT * (1 - by_chance)
 
 
 def _holds_whole_groups(levels: Integers, membership: Integers) -> bool:
@@ -111,10 +129,10 @@ def _holds_whole_groups(levels: Integers, membership: Integers) -> bool:
     return bool(nested and levels.max() > 0 and _are_shared(levels, membership))
 
 
-def _differing_trait(
-    table: Table, traits: Sequence[str], levels: Integers, membership: Integers
-) -> str | None:
-    """A trait whose group means differ between the levels beyond chance, by a one-way ANOVA."""
+def _refuse_if_sites_differ(
+    table: Table, site: str, traits: Sequence[str], levels: Integers, membership: Integers
+) -> str:
+    """Test each trait's group means between unlinked sites. Gives a warning if none differs."""
     from scipy.stats import f_oneway
 
     for trait in traits:
@@ -123,8 +141,16 @@ def _differing_trait(
         samples = [sample for _, sample in means.groupby(level=0)]
         testable = 1 < len(samples) < means.nunique()
         if testable and f_oneway(*samples).pvalue < _CHANCE / len(traits):
-            return trait
-    return None
+            raise InputError(
+                f"{table.path}: the design is not connected. Each group lies in one '{site}', and "
+                f"'{trait}' differs between those, so their effects cannot be told from the "
+                f"groups'. Score each '{site}' alone or, if the differences are the groups' own, "
+                "add --block none."
+            )
+    return (
+        f"Each group lies in one '{site}', so its effects could not be removed. No trait clearly "
+        "shows one."
+    )
 
 
 def _numbered(labels: Sequence[str] | Integers) -> Integers:

@@ -35,6 +35,14 @@ def test_families_with_a_slip_plot_names_and_notes_are_not(blocks):
     assert blocks(family=family, stake=plots, notes=notes) == ([], "")
 
 
+def test_a_trait_in_words_is_no_block_but_sites_that_varieties_keep_to_are(blocks):
+    stand = np.where(np.random.default_rng(0).random(72) < VARIETY / 11, "lodged", "upright")
+    found, said = blocks(Ort=PLACES, rep=REP + 1, stand=stand)
+    assert found == ["Ort", "rep"] and "'stand' follows the groups" in said
+    regional = np.array(list("ABCDEF"))[VARIETY // 3 + SITE]
+    assert blocks(Ort=regional, rep=REP + 1) == (["Ort", "rep"], "")
+
+
 def test_a_plots_place_in_its_block_is_mentioned_and_left(blocks):
     found, said = blocks(Ort=PLACES, rep=REP + 1, plot=(VARIETY + SITE + 3 * REP) % 12 + 1)
     assert found == ["Ort", "rep"] and "'plot' would cut the blocks" in said
