@@ -66,6 +66,7 @@ def read_blocks(
 
     membership = _numbered(groups)
     labels = {name: table.text(name) for name in [*table.labels(), *codes] if name not in taken}
+    sites = {name: cells for name, cells in labels.items() if _A_SITE.fullmatch(folded(name))}
     crossing = {
         name: levels
         for name, cells in labels.items()
@@ -73,7 +74,8 @@ def read_blocks(
         and _crosses(levels := _numbered(cells), membership, by_design=names_the_design(name))
     }
     blocks, warnings, combined = {}, [], np.zeros_like(membership)
-    for name, levels in sorted(crossing.items(), key=lambda item: item[1].max()):
+    for name in sorted(crossing, key=lambda name: (name not in sites, crossing[name].max())):
+        levels = crossing[name]
         finer = _numbered(combined * len(levels) + levels)
         if "" in labels[name] and not names_the_design(name):
             warnings.append(f"'{name}' has blank cells, so it was not taken for blocks.")
@@ -95,7 +97,6 @@ def read_blocks(
                 f"'{name}' follows the groups as a trait would, so it was not taken for blocks. If "
                 "it is one, name each column with --block."
             )
-    sites = {name: cells for name, cells in labels.items() if _A_SITE.fullmatch(folded(name))}
     # Where other sites link the groups, a site that each lies in only says where it came from.
     if not sites.keys() & blocks.keys():
         for name, cells in sites.items():
