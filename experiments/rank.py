@@ -221,8 +221,10 @@ def _read(parameters: Parameters, context: Context) -> tuple[Items, list[str]]:
     table = context.read(parameters)
     groups = table.groups(parameters.group) if parameters.group else None
     others = [table.find(name) for name in (parameters.group, *parameters.exclude) if name]
-    taken = [*others, *map(table.find, parameters.indicators)]
-    blocks, doubts = read_blocks(table, groups, named=parameters.block, taken=taken)
+    chosen = list(map(table.find, parameters.indicators))
+    blocks, doubts = read_blocks(
+        table, groups, named=parameters.block, taken=[*others, *chosen], traits=chosen
+    )
 
     def average(values: Floats, names: Sequence[str]) -> tuple[list[str], Floats]:
         fitted = fit_groups(values, groups or [], blocks, names)
