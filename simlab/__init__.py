@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 __all__ = ["InputError", "RunError", "SimlabError", "load", "run"]
 
 _PACKAGES = ("conformity", "datasets", "evaluation", "fitting", "mds", "performance", "spectra")

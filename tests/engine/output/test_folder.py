@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -182,6 +183,32 @@ def test_a_study_with_a_skipped_run_can_be_verified(project, cli):
     config = project.config(runs=runs, claims=[claim], **KEYS)
     cli("run", config, "--data", project.folder, "--out", "out", "--no-figures")
     assert "claims.csv: identical" in cli("verify", "out").stdout
+
+
+def test_what_a_later_release_adds_is_no_difference(cli, monkeypatch):
+    from simlab.experiments import conformity
+
+    config = ("run", "conformity", "--set", "validation.replicates=100", "--no-figures")
+    cli(*config, "--out", "out")
+    real = conformity.run
+
+    def later(shift):
+        def run(*given):
+            output = real(*given)
+            tables = {stem: table.assign(more=1) for stem, table in output.tables.items()}
+            surface = {"more": 1, **json.loads(output.files["surface.json"])}
+            summary = {"more": 1, **output.summary, "rss": output.summary["rss"] + shift}
+            tables["more"], files = tables["validation"], {"surface.json": json.dumps(surface)}
+            return replace(output, tables=tables, summary=summary, files=files)
+
+        monkeypatch.setattr(conformity, "run", run)
+
+    later(shift=0)
+    cli("verify", "out", status=1)
+    monkeypatch.setattr(simlab, "__version__", "99")
+    cli("verify", "out")
+    later(shift=1)
+    assert "column 'rss'" in cli("verify", "out", status=1).stdout
 
 
 def test_a_folder_in_format_1_still_opens():
