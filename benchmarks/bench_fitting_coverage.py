@@ -16,6 +16,7 @@ DESIGNS = {
     "Power, 24 rows": ("a*x^b", {"a": 0.5, "b": 1.8}, np.linspace(2, 20, 24)),
     "Log-logistic, 32 rows": LOG_LOGISTIC,
 }
+DECAY = ("a*exp(-k*x)", {"a": 100, "k": 0.8}, np.repeat(np.linspace(0, 10, 10), 3))
 # The scatter, the errors, and the range that each parameter's coverage should lie in.
 CASES = [
     ("growing", "ordinary", None),
@@ -26,12 +27,16 @@ CASES = [
 
 
 def draw(mean, scatter, rng):
-    sd = 0.12 * mean if scatter == "growing" else 0.03 * mean.max()
+    sd = {
+        "growing": 0.12 * mean,
+        "constant": 0.03 * mean.max(),
+        "floored": np.hypot(0.1 * mean, 0.005 * mean.max()),
+    }[scatter]
     return mean + sd * rng.standard_normal(len(mean))
 
 
-def coverage(design, scatter, errors, limits):
-    expression, truth, x = DESIGNS[design]
+def coverage(label, design, scatter, errors, limits):
+    expression, truth, x = design
     mean, rng = Formula(expression).evaluate(truth | {"x": x}), np.random.default_rng(0)
     hits, new_rows = [], []
     for _ in range(REPLICATES):
@@ -46,7 +51,7 @@ def coverage(design, scatter, errors, limits):
             ].mean()
         )
     rates = np.mean(hits, axis=0)
-    job = f"{design}, {scatter} scatter, `{errors}`"
+    job = f"{label}, {scatter} scatter, `{errors}`"
     measured = ", ".join(f"{name} {rate:.1%}" for name, rate in zip(truth, rates, strict=True))
     measured += f"; a new row at the largest mean {np.mean(new_rows):.1%}"
     if not limits:
@@ -83,7 +88,9 @@ def equal_groups():
 
 
 def measure() -> Iterator[Row]:
-    for design in DESIGNS:
+    for label, design in DESIGNS.items():
         for case in CASES:
-            yield coverage(design, *case)
+            yield coverage(label, design, *case)
+    for errors in ("auto", "reweighted"):
+        yield coverage("Decay, 30 rows", DECAY, "floored", errors, None)
     yield from equal_groups()

@@ -41,7 +41,7 @@ class Uncertainty:
     root: Floats
     """Directions times this have the standard error as their length."""
     tilt: Floats
-    """A quadratic form in the same terms: the leverage of the rows that an error comes from."""
+    """Two quadratic forms in the same terms: the leverages of the rows an error comes from."""
     dof: int
 
     def of(self, directions: Floats, scatter: Any = 0.0, leverage: Any = 0.0) -> Spread:
@@ -54,31 +54,31 @@ class Uncertainty:
         shares = parts / unit[..., None]
         # Satterthwaite: an error that rests on the largest or smallest rows is itself less sure.
         leverage = np.vecdot(shares @ self.tilt, shares) + leverage * (scatter / unit) ** 2
-        dof = self.dof / (1 + self.dof * leverage**2)
+        dof = self.dof / (1 + self.dof * np.sum(leverage**2, axis=0))
         return Spread(error, np.fmax(dof, min(self.dof, FEWEST_DOF)))
 
 
 def uncertainty(solution: Solution, variance: Variance, errors: Errors) -> Uncertainty:
     rows, rank = solution.basis.shape
-    flat = np.zeros((rank, rank))
+    flat = np.zeros((2, rank, rank))
     if errors == "sandwich" and solution.dof:
         # White's estimator with the n / (n - K) correction, known as HC1.
         scores = solution.basis * solution.residuals[:, None] * np.sqrt(rows / solution.dof)
         return Uncertainty(np.transpose(np.linalg.qr(scores, mode="r")), flat, solution.dof)
-    if np.isinf(variance.information):
+    if variance.root_inverse is None:
         return Uncertainty(np.sqrt(variance.scale) * np.eye(rank), flat, solution.dof)
     basis, leverage = solution.basis, variance.leverage(solution.predicted)
     if errors == "reweighted":
         # Estimated weights add an error of their own: Kenward & Roger's leading correction.
-        tilted = basis * leverage[:, None]
+        tilted = basis * leverage[..., None]
         tilt = basis.T @ tilted
-        inflated = np.eye(rank) + 4 * (tilted.T @ tilted - tilt @ tilt)
+        inflated = np.eye(rank) + 4 * np.sum(tilted.mT @ tilted - tilt @ tilt, axis=0)
         return Uncertainty(
             np.sqrt(variance.scale) * np.linalg.cholesky(inflated), tilt, solution.dof
         )
     deviations = np.sqrt(variance.scale * variance.relative(solution.predicted))
     sources, root = np.linalg.qr(basis * deviations[:, None])
-    return Uncertainty(root.T, sources.T * leverage @ sources, solution.dof)
+    return Uncertainty(root.T, sources.T * leverage[:, None] @ sources, solution.dof)
 
 
 def f_test(gain: float, gained_dof: int, rss: float, dof: int) -> tuple[float, float]:

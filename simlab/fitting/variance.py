@@ -5,7 +5,7 @@ Transformation and Weighting in Regression, chapter 3).
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,11 +18,11 @@ FLOORS = np.array([0, *np.logspace(-4, -0.5, 8)])
 """As shares of the largest mean."""
 BINS = 60
 FEWEST_DOF = 4
-CLEAR_FLOOR = 5.41
-"""Twice the gain in log likelihood that a floor must bring: p = 0.01, one-sided."""
+FLOOR_PENALTY = 2
+"""AIC's. A missed floor flattens the power, which does more harm than a needless one."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Variance:
     """A row of weight 1 has the variance  scale · (size / e^centre)^power.
 
@@ -34,8 +34,10 @@ class Variance:
     floor: float = 0.0
     least: float = 1.0
     centre: float = 0.0
-    information: float = math.inf
-    """The sum of squares of log size about `centre`, which says how well the power is known."""
+    floor_centre: float = 0.0
+    """The mean of (floor / size)², as `centre` is that of log size."""
+    root_inverse: Floats | None = field(default=None, repr=False)
+    """Of the information about the power and the floor. None if neither was estimated."""
 
     @property
     def law(self) -> str:
@@ -50,8 +52,12 @@ class Variance:
         return np.exp(self.power * self._log_size(means))
 
     def leverage(self, means: Floats) -> Floats:
-        """How far the power's own error carries into the variance at these means."""
-        return self._log_size(means) / math.sqrt(self.information)
+        """(2, means): how far two independent errors in the law carry into each variance."""
+        if self.root_inverse is None:
+            return np.zeros((2, len(means)))
+        logs = self._log_size(means)
+        shares = (self.floor / np.exp(logs + self.centre)) ** 2 - self.floor_centre
+        return self.root_inverse @ np.array([logs, shares])
 
 
 def constant_variance(solution: Solution) -> Variance:
@@ -79,10 +85,10 @@ def power_variance(
     if len(bins.dof) < 2:
         return constant_variance(solution)
     floors = FLOORS * sizes.max()
-    deviances = bins.deviance(POWERS[:, None], floors) + CLEAR_FLOOR * (floors > 0)
+    deviances = bins.deviance(POWERS[:, None], floors) + FLOOR_PENALTY * (floors > 0)
     row, column = np.unravel_index(deviances.argmin(), deviances.shape)
     nearby, floor = POWERS[row] + np.linspace(-0.2, 0.2, 41), floors[column]
-    deviances = bins.deviance(nearby, floor) + CLEAR_FLOOR * (floor > 0)
+    deviances = bins.deviance(nearby, floor) + FLOOR_PENALTY * (floor > 0)
     power = round(float(nearby[deviances.argmin()]), 2)
     evidence = bins.deviance(0.0, 0.0) - deviances.min()
     # A little stricter than BIC. Scatter that falls as the mean rises is rare, and needs more.
@@ -92,23 +98,20 @@ def power_variance(
     logs = np.log(np.hypot(bins.sizes, floor))
     relative = np.exp(power * (logs - logs.max()))
     expected = relative @ bins.mixing
-    felt = (relative * logs) @ bins.mixing / expected
-    centre = np.average(felt, weights=bins.dof)
     scale = np.average(bins.squares / expected, weights=bins.dof)
-    information = bins.dof @ (felt - centre) ** 2
-    if floor:
-        # A higher floor with a higher power fits nearly as well, so the power is less well known.
-        rival = (relative * (floor / np.exp(logs)) ** 2) @ bins.mixing / expected
-        rival -= np.average(rival, weights=bins.dof)
-        overlap = (bins.dof @ (rival * felt)) ** 2 / (bins.dof @ rival**2)
-        information = np.fmax(information - overlap, information / 50)
+    # How each bin's log variance moves with the power, and with the floor.
+    slopes = (relative * np.array([logs, (floor / np.exp(logs)) ** 2])) @ bins.mixing / expected
+    centre, floor_centre = centres = np.average(slopes, axis=1, weights=bins.dof)
+    spread = (slopes - centres[:, None]) * np.sqrt(bins.dof)
+    root_inverse = np.linalg.pinv(np.linalg.qr(spread.T, mode="r"), rtol=1e-8).T
     return Variance(
         scale=float(scale * np.exp(power * (centre - logs.max()))),
         power=power,
         floor=float(floor),
         least=float(np.hypot(least, floor)),
         centre=float(centre),
-        information=float(information),
+        floor_centre=float(floor_centre),
+        root_inverse=root_inverse,
     )
 
 

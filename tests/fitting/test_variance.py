@@ -32,6 +32,17 @@ def test_a_floor_of_noise_is_recovered():
     assert variance.power == pytest.approx(2, abs=0.3)
 
 
+def test_degrees_of_freedom_allow_for_the_power_and_the_floor_together():
+    result = fit(GROWTH, growth(400, 2, floor=8), rng=0)
+    law, means = result.variance, result.fitted
+    sizes = np.hypot(means, law.floor)
+    # The textbook form: each row's leverage in the regression of log variance on the law's slopes.
+    slopes = np.column_stack([np.ones(400), np.log(sizes), (law.floor / sizes) ** 2])
+    expected = np.sum(np.linalg.qr(slopes)[0][:, 1:] ** 2, axis=1)
+    assert law.floor
+    assert np.sum(law.leverage(means) ** 2, axis=0) == pytest.approx(expected, rel=0.2)
+
+
 def test_auto_keeps_the_estimates_and_uses_the_textbook_covariance():
     data = growth(40, 2)
     auto, ordinary = (fit(GROWTH, data, errors=kind, rng=0) for kind in ("auto", "ordinary"))
