@@ -53,7 +53,11 @@ class Tabular(ABC):
         return type(self).__name__
 
     def __repr__(self) -> str:
-        return f"{self._heading()}\n{self.to_frame()!r}"
+        import pandas as pd
+
+        # Left to itself, pandas hides the middle columns, such as an interval, to fit 80 places.
+        with pd.option_context("display.max_columns", 10, "display.width", 120):
+            return f"{self._heading()}\n{self.to_frame()!r}"
 
     def _repr_html_(self) -> str:
         return f"<p>{escape(self._heading())}</p>{self.to_frame()._repr_html_()}"
