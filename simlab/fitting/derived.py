@@ -44,6 +44,10 @@ class Derived(Tabular):
         return "\n".join(["Derived quantities", *(f"Warning: {text}" for text in self.warnings)])
 
 
+def of_group(label: str, group: str) -> str:
+    return f"{label} of {group}" if group else label
+
+
 def derive(texts: Sequence[str], curves: Curves, errors: Uncertainty, level: float) -> Derived:
     calculator, rows = _Calculator(curves), []
     for text in texts:
@@ -60,7 +64,7 @@ def derive(texts: Sequence[str], curves: Curves, errors: Uncertainty, level: flo
                 p_value = float(spread.p_value(value * np.log(value)))
             elif below_zero:
                 calculator.warnings.append(
-                    f"{label}{f' of {group}' * bool(group)} is poorly determined. Its interval is "
+                    f"{of_group(label, group)} is poorly determined. Its interval is "
                     "on the log scale, since a symmetric one would reach below zero."
                 )
             keys = ("estimate", "std_error", "low", "high", "p_value")
@@ -116,9 +120,7 @@ class _Calculator:
     def define(self, text: str) -> tuple[str, Linear]:
         """Work out "NAME=expression", or an expression that is its own name."""
         named = re.fullmatch(r"([^=<>!(\[]+)=(?!=)(.*)", text, re.DOTALL)
-        self.label, expression = (
-            part.strip() for part in (named.groups() if named else [text] * 2)
-        )
+        self.label, expression = map(str.strip, named.groups() if named else (text, text))
         # The parser takes e[Bentazone] for one name when it stands in backticks.
         quoted = re.sub(r"""(\w+)\[\s*["']?(.*?)["']?\s*\]""", r"`\1[\2]`", expression)
         left, tree, _ = Parser(quoted, [], set(self.known), _FUNCTIONS).formula()
@@ -166,7 +168,7 @@ class _Calculator:
     def _warn(self, where: Any, text: str) -> None:
         if np.any(where):
             groups = listed(np.array(self.curves.labels)[where])
-            self.warnings.append(f"{self.label}{f' of {groups}' * bool(groups)} {text}")
+            self.warnings.append(f"{of_group(self.label, groups)} {text}")
 
     def _y_at(self, x: Linear) -> Linear:
         y = self.curves.linearise(x.value)

@@ -209,7 +209,9 @@ def _describe(
     reach, root = spread.reach(level), directions @ errors_of.root
     weights = solved.sample.weigh(solved.sample.weigh(np.ones(len(y))))
     total = weights @ (y - np.average(y, weights=weights)) ** 2
-    count = len(y) - solution.dof + (errors == "reweighted") * (1 + (variance.floor > 0))
+    count = len(y) - solution.dof
+    if errors == "reweighted":
+        count += 2 if variance.floor else 1
 
     def by_name(array: Floats) -> dict[str, float]:
         return dict(zip(names, array.tolist(), strict=True))

@@ -48,7 +48,10 @@ def group_tests(problem: Problem, sample: Sample, solution: Solution) -> GroupTe
 
     rows = [row(ALL, pooled, fitted, False)]
     shared = [label for label in problem.model.parameters if label in problem.shared]
-    for labels in [*([label] for label in problem.model.parameters), *[shared] * (len(shared) > 1)]:
+    tested = [[label] for label in problem.model.parameters]
+    if len(shared) > 1:
+        tested.append(shared)
+    for labels in tested:
         other = replace(problem, shared=problem.shared.symmetric_difference(labels))
         if len(other.shared) == len(problem.model.parameters):
             rows.append(row(labels[0], pooled, fitted, False))

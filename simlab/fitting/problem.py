@@ -43,7 +43,10 @@ class Problem:
     @cached_property
     def _names(self) -> list[list[str]]:
         return [
-            [in_group(label, group * (label not in self.shared)) for label in self.model.parameters]
+            [
+                label if label in self.shared else in_group(label, group)
+                for label in self.model.parameters
+            ]
             for group in self.groups
         ]
 
@@ -172,5 +175,13 @@ class Problem:
                 raise UnfittableError(
                     f"{self.column} '{group}' has too few usable rows, {len(part.y)}, for its "
                     f"{own} parameters. Share or fix some parameters, or leave the group out."
+                )
+            # Controls under a label of their own would get a curve, and no say in the others'.
+            if own > 1 and part.columns and not any(map(np.ptp, part.columns.values())):
+                where = ", ".join(part.columns)
+                raise UnfittableError(
+                    f"All the rows of {self.column} '{group}' have the same {where}, so they make "
+                    "no curve. If they are untreated controls, give them any treatment's label "
+                    "and share the parameter for the untreated level. Otherwise leave them out."
                 )
         return parts

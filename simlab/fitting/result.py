@@ -247,7 +247,8 @@ class Fit(Tabular):
 
     def to_frame(self) -> Frame:
         """A row for each parameter, and group: estimate, std_error, t, p_value, low and high."""
-        return frame(self.estimates()).set_index(["parameter", "group"][: 1 + bool(self.group)])
+        labels = ["parameter", "group"] if self.group else ["parameter"]
+        return frame(self.estimates()).set_index(labels)
 
     def estimates(self) -> dict[str, Any]:
         """The columns of `to_frame`."""

@@ -31,6 +31,25 @@ def test_groups_that_share_nothing_are_separate_fits(weeds):
     assert pickle.loads(pickle.dumps(result)).predict(weeds) == pytest.approx(result.fitted)
 
 
+def test_printed_tables_hide_no_column(weeds):
+    result = fit(CURVE, weeds, group="biotype", rng=0)
+    for table in (result, result.derive("ED50")):
+        assert set(table.to_frame()) <= set(str(table).split())
+
+
+def test_controls_under_their_own_label_are_refused_with_advice_that_works(weeds):
+    options = {"group": "biotype", "shared": ["d"], "rng": 0}
+    treated = weeds["dose"] > 0
+    apart, joined = (
+        weeds.assign(biotype=weeds["biotype"].where(treated, label))
+        for label in ("control", "resistant")
+    )
+    with pytest.raises(InputError, match=r"'control' have the same dose.*untreated controls"):
+        fit(CURVE, apart, **options)
+    expected = fit(CURVE, weeds, **options).parameters
+    assert fit(CURVE, joined, **options).parameters == pytest.approx(expected)
+
+
 def opaque(dose, c, d, e, b):
     return np.array([c + (d - c) / (1 + (x / e) ** b) for x in dose.tolist()])
 

@@ -72,7 +72,9 @@ def named_formula(
         template = "a + b*x" + "".join(powers)
         template = template.replace("x", _centred(values, degree))
     columns = (response, predictor)
-    renamed = {label: label + "_" * (label in columns) for label in Formula(template).names}
+    renamed = {
+        label: f"{label}_" if label in columns else label for label in Formula(template).names
+    }
     parameters = [new for label, new in renamed.items() if label != "x"]
     renamed["x"] = quote(predictor)
     right = re.sub(r"[A-Za-z]\w*", lambda word: renamed.get(word[0], word[0]), template)

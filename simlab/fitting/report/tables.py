@@ -147,7 +147,7 @@ def _gains(models: Sequence[Columns]) -> Columns:
 def _beside(predictors: Mapping[str, Any], own: Columns) -> Columns:
     """The predictors, first and under their own names unless ours have taken those."""
     taken = {*own, "id", "model", "method", "curve"}
-    return {name + "_" * (name in taken): x for name, x in predictors.items()} | own
+    return {f"{name}_" if name in taken else name: x for name, x in predictors.items()} | own
 
 
 def _residuals(fit: Fit) -> Columns:

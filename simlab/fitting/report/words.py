@@ -7,6 +7,7 @@ import numpy as np
 
 from simlab.errors import listed
 from simlab.fitting.comparison import Comparison
+from simlab.fitting.derived import of_group
 from simlab.fitting.optimize.search import Method
 from simlab.fitting.report.tables import LEAST_SQUARES, Columns
 from simlab.fitting.result import Fit
@@ -87,13 +88,13 @@ def _group_findings(group: str, tests: Columns) -> Iterator[str]:
 def _derived_findings(derived: Columns, level: float) -> Iterator[str]:
     groups = derived.get("group", [""] * len(derived["name"]))
     ends = (derived[key] for key in ("name", "estimate", "low", "high"))
-    lines = [
-        f"{name}{f' of {group}' * bool(group)} = {value:.4g}"
-        + f" ({100 * level:g}% interval {low:.4g} to {high:.4g})" * math.isfinite(low)
-        + "."
-        for group, name, value, low, high in zip(groups, *ends, strict=True)
-        if math.isfinite(value)
-    ]
+    lines = []
+    for group, name, value, low, high in zip(groups, *ends, strict=True):
+        estimate = f"{of_group(name, group)} = {value:.4g}"
+        if math.isfinite(low):
+            lines.append(f"{estimate} ({100 * level:g}% interval {low:.4g} to {high:.4g}).")
+        elif math.isfinite(value):
+            lines.append(f"{estimate}, with no interval.")
     yield from lines[:MOST_LINES]
     if len(lines) > MOST_LINES:
         yield f"The table of derived quantities has {len(lines) - MOST_LINES} more."
@@ -102,7 +103,7 @@ def _derived_findings(derived: Columns, level: float) -> Iterator[str]:
 def fit_warnings(ranking: Comparison, ids: Sequence[str]) -> Iterator[str]:
     several = len(ranking.fits) + len(ranking.unfitted) > 1
     (name, best), *rivals = ranking.fits.items()
-    yield from (f"{name}: " * several + warning for warning in best.warnings)
+    yield from (f"{name}: {warning}" if several else warning for warning in best.warnings)
     for name, fit in rivals:
         if headlines := [warning.split(". ")[0].rstrip(".") for warning in fit.warnings]:
             yield f"{name} is not a clean fit. {'. '.join(headlines)}."
@@ -110,17 +111,18 @@ def fit_warnings(ranking: Comparison, ids: Sequence[str]) -> Iterator[str]:
     if several and (unranked := [name for name, aicc in ranking.aicc.items() if math.isnan(aicc)]):
         yield f"Too few rows for an AICc, and so ranked last by RSS: {listed(unranked)}."
     if lost := [label for label, used in zip(ids, best.used, strict=True) if not used]:
-        cause = "a missing value" + " or a weight of zero" * (len(lost) > best.dropped)
+        cause = "a missing value"
+        if len(lost) > best.dropped:
+            cause += " or a weight of zero"
         yield f"Dropped {len(lost):,} of {len(ids):,} rows for {cause}: {listed(lost)}."
 
 
 def fit_captions(best: Fit, tables: Mapping[str, Columns]) -> dict[str, str]:
     level, several = f"{100 * best.level:g}%", "all_parameters" in tables
+    estimates = "Estimates of the best model" if several else "Estimates"
     captions = {
-        "parameters": f"Estimates{' of the best model' * several}, with {level} intervals.",
-        "derived": f"Derived quantities, with {level} intervals by the delta method."
-        + " A row for A / B is a ratio, and its p_value tests a ratio of 1."
-        * bool(best.layout.factors),
+        "parameters": f"{estimates}, with {level} intervals.",
+        "derived": f"Derived quantities, with {level} intervals by the delta method.",
         "group_tests": "F tests of whether the groups differ: in all, and in each parameter with "
         "the others as fitted. For a shared parameter, a small p_value speaks against sharing it.",
         "models": "The models, lowest AICc first. k counts the parameters; m is the error of the "
@@ -130,13 +132,15 @@ def fit_captions(best: Fit, tables: Mapping[str, Columns]) -> dict[str, str]:
         "gains": "How much closer each curve is than another: the other's RSS and m over its own, "
         "and the share by which m falls.",
         "all_parameters": "Estimates of every model.",
-        "predictions": f"Predictions with {level} intervals for the mean and for a new row."
-        + " An untransformed prediction is the response's median, not its mean."
-        * ("untransformed_prediction" in tables.get("predictions", ()))
-        + " A row that gives no weight takes that of the fitted rows near it."
-        * bool(best.errors != "reweighted" and np.ptp(best.weights)),
+        "predictions": f"Predictions with {level} intervals for the mean and for a new row.",
     }
-    order = ["models"] * several + list(captions)
+    if best.layout.factors:
+        captions["derived"] += " A row for A / B is a ratio, and its p_value tests a ratio of 1."
+    if "untransformed_prediction" in tables.get("predictions", ()):
+        captions["predictions"] += " An untransformed prediction is a median, not a mean."
+    if best.errors != "reweighted" and np.ptp(best.weights):
+        captions["predictions"] += " A row without a weight takes that of the fitted rows near it."
+    order = ["models", *captions] if several else list(captions)
     return {stem: captions[stem] for stem in order if stem in tables}
 
 
@@ -147,18 +151,17 @@ def fit_methods(best: Fit, *, method: Method, weights: str | None) -> str:
         "contraction-expansion": "contraction-expansion with Marquardt steps between its rounds",
         "plain": "plain contraction-expansion",
     }[method]
-    sentences = [
-        f"Parameters were estimated by {'weighted ' * bool(weights)}least squares"
-        + f" (weights {weights})" * bool(weights)
-        + f", using {search} (Gu, Hui & Mo 1998; Gu et al. 2007)" * bool(best.restarts)
-        + ".",
-        _errors_method(best),
-        *[f"Groups by {best.group} were compared by extra-sum-of-squares F tests."]
-        * bool(best.group),
+    criterion = f"weighted least squares (weights {weights})" if weights else "least squares"
+    if best.restarts:
+        criterion += f", using {search} (Gu, Hui & Mo 1998; Gu et al. 2007)"
+    sentences = [f"Parameters were estimated by {criterion}.", _errors_method(best)]
+    if best.group:
+        sentences.append(f"Groups by {best.group} were compared by extra-sum-of-squares F tests.")
+    sentences.append(
         "After Smolyanov's forest biometry lecture, m = √(RSS/(n − k)) and r₁ = √(1 − RSS/SST); "
         "both formulas are inferred from its figures, and the regression F stands in for its "
-        "efficiency index, which it does not define.",
-    ]
+        "efficiency index, which it does not define."
+    )
     return " ".join(sentences)
 
 
