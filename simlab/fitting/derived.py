@@ -217,8 +217,14 @@ class _Calculator:
             "does not exist: the curve does not level off. x_at(y) gives the x at a response y.",
         )
         # The levels are extrapolated, so they are unknown wherever any parameter is.
-        unknown = 0 * sum(each.directions for each in self.curves.parameters.values())
-        x = self._x_at(Linear(target.value, target.directions + unknown))
+        directions = [each.directions for each in self.curves.parameters.values()]
+        unknown = np.isnan(directions).any(axis=(0, 2))
+        self._warn(
+            unknown & np.isfinite(target.value),
+            "is unknown: these data do not determine the curve's parameters. x_at(y) gives the x "
+            "at a response y.",
+        )
+        x = self._x_at(Linear(np.where(unknown, np.nan, target.value), target.directions))
         self._dose = x if from_zero else None
         return x
 

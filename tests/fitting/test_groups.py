@@ -50,6 +50,18 @@ def test_controls_under_their_own_label_are_refused_with_advice_that_works(weeds
     assert fit(CURVE, joined, **options).parameters == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_group_that_does_not_respond_leaves_the_others_at_their_best(weeds, seed):
+    flat = weeds["biotype"] == "resistant"
+    weeds.loc[flat, "dry_matter"] = np.random.default_rng(seed).normal(3.8, 0.3, flat.sum())
+    result = fit(CURVE, weeds, group="biotype", shared=["d"], errors="ordinary", rng=1)
+    alone = fit(CURVE, weeds[~flat], fixed={"d": result.parameters["d"]}, rng=1)
+    assert result.parameters["e[susceptible]"] == pytest.approx(alone.parameters["e"], rel=1e-3)
+    doses = result.derive("ED50").to_frame().loc["ED50"]
+    assert np.isfinite(doses.loc["susceptible", "low"])
+    assert doses["estimate"].isna().equals(doses["low"].isna())
+
+
 def opaque(dose, c, d, e, b):
     return np.array([c + (d - c) / (1 + (x / e) ** b) for x in dose.tolist()])
 

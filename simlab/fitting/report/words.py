@@ -36,7 +36,7 @@ def fit_findings(ranking: Comparison, tables: Mapping[str, Columns]) -> Iterator
     )
     yield from best.notes
     if best.group:
-        yield from _group_findings(best.group, tables["group_tests"])
+        yield from _group_findings(best.group, tables["group_tests"], best.ok)
     if "derived" in tables:
         yield from _derived_findings(tables["derived"], best.level)
     for model, method, m in zip(models["model"], models["method"], models["m"], strict=True):
@@ -62,7 +62,7 @@ def _p(value: float) -> str:
     return "p < 0.0001" if value < 1e-4 else f"p = {value:.2g}"
 
 
-def _group_findings(group: str, tests: Columns) -> Iterator[str]:
+def _group_findings(group: str, tests: Columns, clean: bool) -> Iterator[str]:
     whole, *rows = (dict(zip(tests, row, strict=True)) for row in zip(*tests.values(), strict=True))
     if math.isnan(whole["p_value"]):
         return
@@ -76,6 +76,9 @@ def _group_findings(group: str, tests: Columns) -> Iterator[str]:
         (False, False): "No clear difference in {}.",
         (True, True): "The data speak against sharing {}.",
     }
+    if not clean:
+        # A parameter that one group leaves undetermined seems not to differ, whatever the truth.
+        del kinds[False, False]
     for kind, sentence in kinds.items():
         if names := [
             f"{row['parameter']} ({_p(row['p_value'])})"

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from simlab.arrays import Booleans, Floats
+from simlab.arrays import Booleans, Floats, Integers
 from simlab.fitting.formula.black_box import BlackBoxModel
 from simlab.fitting.formula.model import Model, ModelCurve
 from simlab.fitting.optimize.marquardt import marquardt
@@ -52,14 +52,31 @@ def refine(model: Model, sample: Sample, starts: Floats, bounds: Bounds) -> Solu
     points = np.unique(starts[:, np.isin(model.parameters, problem.searched)], axis=0)
     if len(points) > (most := max(2, REFINED_CELLS // (len(sample.y) * len(model.parameters)))):
         points = points[problem.evaluate(points).argsort()[:most]]
-    ends, values = marquardt(
-        lambda points, _: problem.linearise(points, None),
-        points,
-        margin=lambda value: AGREEMENT * value,
-        best=np.inf,
-        limits=(problem.lower, problem.upper),
-    )
-    return polish(model, sample, problem.complete(ends[values.argmin()]), bounds)
+
+    def descend(points: Floats, least_effect: float) -> tuple[Floats, Solution]:
+        """A parameter is held if doubling it would move the fitted values by less than this."""
+
+        def linearise(points: Floats, _: Integers) -> Floats:
+            gram = problem.linearise(points, None)
+            effects = np.abs(points) * np.sqrt(gram.diagonal(0, 1, 2)[:, :-1])
+            start, idle = np.nonzero(effects < least_effect)
+            gram[start, idle, :] = gram[start, :, idle] = 0
+            return gram
+
+        ends, values = marquardt(
+            linearise,
+            points,
+            margin=lambda value: AGREEMENT * value,
+            best=np.inf,
+            limits=(problem.lower, problem.upper),
+        )
+        return ends, polish(model, sample, problem.complete(ends[values.argmin()]), bounds)
+
+    ends, solution = descend(points, 0)
+    if solution.gain > AGREEMENT * solution.rss:
+        # One group's parameter on a plateau takes wild steps, which stall those of all the others.
+        solution = descend(ends, 0.01 * np.sqrt(solution.rss))[1]
+    return solution
 
 
 def _solve_linear(problem: Projection, bounds: Bounds) -> Solution:
