@@ -290,7 +290,7 @@ class Table:
         """
         self._named_by = self.id_column(given)
         if self._named_by is None:
-            return list(map(str, range(1, len(self) + 1)))
+            return list(map(repr, range(1, len(self) + 1)))
         ids = self.text(self._named_by)
         return ids if all(ids) else [cell or f"row {row}" for row, cell in enumerate(ids, start=1)]
 
@@ -385,6 +385,8 @@ class Table:
 
     def _refuse_words(self, name: str, *remedies: str, values: Floats | None = None) -> None:
         column = self._columns[name]
+        if not column.words:
+            return
         if not (words := (column.values if values is None else values) == WORD).any():
             return
         body, row = column.body, int(words.argmax())

@@ -58,18 +58,19 @@ class Column:
         codes, texts = self.coded
         return texts[codes]
 
-    @cached_property
+    @property
     def words(self) -> int:
-        return int(np.count_nonzero(self.values == WORD))
+        return self.body.counts[0][self.position]
 
     @cached_property
     def numbers(self) -> Floats:
-        finite = np.isfinite(self.values)
-        return self.values if finite.all() else self.values[finite]
+        values, count = self.values, self.body.counts[1][self.position]
+        return values if count == len(values) else values[np.isfinite(values)]
 
     @cached_property
     def is_whole(self) -> bool:
-        return all((part == np.rint(part)).all() for part in (self.numbers[:20], self.numbers))
+        numbers = self.numbers
+        return not (len(numbers) and numbers[0] % 1) and bool((numbers == np.rint(numbers)).all())
 
     @cached_property
     def is_unique(self) -> bool:
@@ -143,7 +144,7 @@ def _names_to_the_right(column: Column, columns: Sequence[Column]) -> Column | N
 
 def _is_code(column: Column, is_first: bool) -> bool:
     name, numbers = column.header, column.numbers
-    if CODE_NAME.fullmatch(name) and (column.is_whole or is_first):
+    if is_first and CODE_NAME.fullmatch(name):
         return True
     if not column.is_whole or not len(numbers):
         return False
@@ -151,20 +152,23 @@ def _is_code(column: Column, is_first: bool) -> bool:
         return True
     if NO_HEADER.fullmatch(name):
         return column.is_unique
-    if names_an_id(name) and (column.words or (is_first and column.is_unique)):
+    if not (an_id := names_an_id(name)) and not names_the_design(name):
+        return False
+    if an_id and (column.words or ((is_first or CODE_NAME.fullmatch(name)) and column.is_unique)):
         return True
-    if CALENDAR_NAME.fullmatch(folded(name)) and np.median(numbers) >= 1500:
-        return True
-    return (names_an_id(name) or names_the_design(name)) and _repeats_or_counts(numbers)
+    is_a_year = CALENDAR_NAME.fullmatch(folded(name)) and np.median(numbers) >= 1500
+    return bool(is_a_year) or _repeats_or_counts(numbers)
 
 
 def _is_a_counter(numbers: Floats) -> bool:
-    """Whether they count from 1 without a slip: 1 2 3 4, 1 2 3 1 2 3 or 1 1 2 2 3 3."""
-    if len(numbers) < 6 or numbers[0] != 1:
+    """Whether they count without a slip, from 1 or as plots and years do: 1 2 3 1 2 3, 101 102."""
+    if len(numbers) < 6 or not (numbers[0] == 1 or numbers[0] > 100) or numbers[1] > numbers[0] + 1:
         return False
-    run, top = max(int((numbers != 1).argmax()), 1), numbers.max()
-    whole_rounds = top > 1 and len(numbers) % (run * top) == 0
-    return bool(whole_rounds and (numbers == np.arange(len(numbers)) // run % top + 1).all())
+    steps = numbers - numbers[0]
+    run, top = max(int((steps != 0).argmax()), 1), int(steps.max()) + 1
+    if top == 1 or len(steps) % (run * top):
+        return False
+    return bool((steps.reshape(-1, top, run) == np.arange(top)[:, None]).all())
 
 
 def _repeats_or_counts(numbers: Floats) -> bool:
@@ -182,11 +186,15 @@ def _repeats_or_counts(numbers: Floats) -> bool:
 def _is_unsure(column: Column, is_first: bool, leads: bool) -> bool:
     """Whether a column that is named like a code has values that say neither yes nor no."""
     name = column.header
+    if not (is_first or column.is_whole):
+        return False
     an_id = names_an_id(name) and not SERIAL_NAME.fullmatch(folded(name))
     if not column.is_whole:
-        return an_id and is_first and column.is_unique
+        return an_id and column.is_unique
+    if (an_id and leads) or CODE_NAME.fullmatch(name):
+        return True
     levels = len(np.unique(column.numbers)) if an_id or names_the_design(name) else np.inf
-    return bool(an_id and leads) or (3 * levels <= len(column.numbers) and (leads or levels <= 12))
+    return 3 * levels <= len(column.numbers) and (leads or levels <= 12)
 
 
 def default_id(

@@ -18,7 +18,7 @@ from simlab.tables.read.parsed import parse_sheet
 from simlab.tables.read.sheet import Rows, Sheet
 
 # Left to choose among all that it knows, chardet misreads many tables: they have few letters.
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030", "cp1251", "cp1252"]
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1251", "cp1252"]
 EXCEL_HINT = re.compile(rb'"?sep=(.)"?[ ,;\t]*(?=[\r\n])', re.IGNORECASE)
 ONE_COLUMN = "\x1f"
 
@@ -36,8 +36,7 @@ def read_delimited(path: Path, options: ReadOptions) -> Sheet:
     reading = {"format": "text", "encoding": encoding, "delimiter": names.get(delimiter, delimiter)}
     if not (sheet := parse_sheet(path, data, delimiter, reading, options)):
         rows = _rows(data.decode(), delimiter, path)
-        sample = [row[:200] for row in rows.rows[:: len(rows.rows) // 200 + 1]]
-        sheet = rows.sheet(path, reading, find_notation(sample, delimiter, options))
+        sheet = rows.sheet(path, reading, find_notation(rows.rows, delimiter, options))
     if options.encoding or encoding.startswith("utf"):
         return sheet
     note = f"{path} was read as {encoding}. If names look wrong, give --encoding."
@@ -49,13 +48,16 @@ def _as_utf8(path: Path, given: str | None) -> tuple[bytes, str]:
     from chardet import detect
 
     data = path.read_bytes()
+    # A table's numbers would drown its few words, so chardet sees each line without them, once.
+    lines = data[: 2**22].rstrip(b"\0\x1a").translate(None, b"0123456789.-").split(b"\n")
+    words = b"\n".join(dict.fromkeys(lines))
     encoding = given or detect(
-        data, max_bytes=2**22, include_encodings=ENCODINGS, compat_names=False
+        words, max_bytes=2**22, include_encodings=ENCODINGS, compat_names=False
     ).get("encoding")
     if not isinstance(encoding, str):
         raise InputError(
             f"{path} is not a workbook, nor text. Save it as CSV UTF-8 or xlsx, or name its "
-            "encoding with --encoding."
+            "encoding with --encoding (utf-16-le for UTF-16 without a byte-order mark)."
         )
     encoding = encoding.replace("ascii", "utf-8")
     try:
@@ -73,15 +75,16 @@ def _as_utf8(path: Path, given: str | None) -> tuple[bytes, str]:
 def _rows(text: str, delimiter: str, path: Path) -> Rows:
     source = io.StringIO(text + "\n\n", newline=None)
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
-    rows, lines, width = [], [1], 0
+    last: list[str] = []
+    rows, lines = [], [1]
     try:
         for cells in reader:
-            several = reader.line_num > lines[-1]
-            if several and any(_swallows_rows(cell, delimiter, width) for cell in cells):
+            line = reader.line_num
+            if line > lines[-1] and any(_swallows_rows(c, delimiter, len(last)) for c in cells):
                 raise csv.Error
             rows.append(cells)
-            lines.append(reader.line_num + 1)
-            width = len(cells) or width
+            lines.append(line + 1)
+            last = cells or last
     except csv.Error:
         raise InputError(
             f'{path}, line {lines[-1]}: a quotation mark (") opens a cell and is not closed on '

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -65,13 +66,14 @@ def _find_header(sheet: Sheet) -> tuple[int, bool]:
     sample = sample[(len(sample) + 1) // 3 :]
     numeric = np.isfinite(sample).sum(axis=0) > (sample == WORD).sum(axis=0)
     width = np.median((~np.isnan(sample)).sum(axis=1))
-    used = np.flatnonzero(~np.isnan(sample).all(axis=0)).tolist() or [0]
+    used = ~np.isnan(sample).all(axis=0)
+    used[0] |= not used.any()
     wide: list[int] = []
     ranks: dict[int, tuple[int, bool, bool, int]] = {}
     for row in range(min(len(sheet), HEADER_WITHIN)):
         cells, values = sheet.row(row), sheet.values[row, numeric]
-        filled = [cells[column] for column in used if column < len(cells) and cells[column]]
-        corner = not cells[0] and len(filled) == len(used) - 1
+        filled = list(filter(None, compress(cells, used)))
+        corner = not cells[0] and len(filled) == int(used.sum()) - 1
         if not filled or len(filled) + corner <= width / 2 or filled[0].endswith((":", "：")):
             continue
         wide.append(row)

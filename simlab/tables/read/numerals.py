@@ -10,8 +10,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import zip_longest
-from typing import TypeAlias
+from itertools import repeat, zip_longest
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -76,22 +76,36 @@ class Notation:
             number = float(cell)
         else:
             number = math.nan if (text := tidy(cell)) in self._missing else self._number(text)
-        return math.nan if number in self.missing_numbers else number
+        return math.nan if number in self._missing_numbers else number
 
     def values(self, cells: Texts) -> tuple[Floats, Booleans]:
         """What each cell holds, and which are typed as per cent. Few are looked at one by one."""
         values, percent = np.full(len(cells), WORD), np.zeros(len(cells), dtype=bool)
-        initials = cells.astype("U1")
-        rest = np.flatnonzero(
-            ~np.strings.isalpha(initials) | np.isin(initials, self._missing_initials)
-        )
-        if (self.mark == "." or self.stored_numbers) and not self.missing_numbers:
-            plain = np.fromiter(map(bool, map(PLAIN.fullmatch, cells[rest].tolist())), bool)
-            values[rest[plain]], rest = cells[rest[plain]].astype(float), rest[~plain]
+        rest = np.arange(len(cells))
+        if self.stored_numbers:
+            stored = np.fromiter(map(isinstance, cells, repeat(float)), bool)
+            values[stored], rest = cells[stored], rest[~stored]
+        initials = cells[rest].astype("U1")
+        numeric = (self.mark == ".") & (np.strings.isdigit(initials) | (initials == "-"))
+        words = np.strings.isalpha(initials) & ~np.isin(initials, self._missing_initials)
+        others = [rest[~numeric & ~words]]
+        for block in np.array_split(rest[numeric], len(rest) // 500 + 1):
+            try:
+                values[block] = _plain_numbers(cells[block])
+            except ValueError:
+                others.append(block)
+        rest = np.concatenate(others)
         codes, distinct = pd.factorize(cells[rest])
         values[rest] = np.fromiter(map(self.value, distinct), float)[codes]
         percent[rest] = np.fromiter(("%" in cell for cell in distinct), bool)[codes]
+        self.settle(values)
         return values, percent
+
+    def settle(self, values: Floats) -> None:
+        """After a conversion in bulk, make -inf a word and a mark such as -999 a gap."""
+        values[values == -WORD] = WORD
+        for mark in self._missing_numbers:
+            values[values == mark] = np.nan
 
     def _number(self, text: str) -> float:
         mark = self.mark
@@ -111,7 +125,7 @@ class Notation:
         return MISSING_MARKS | set(map(tidy, self.missing_marks))
 
     @cached_property
-    def missing_numbers(self) -> list[float]:
+    def _missing_numbers(self) -> list[float]:
         numbers = (self._number(tidy(mark)) for mark in self.missing_marks)
         return [number for number in numbers if number != WORD]
 
@@ -120,10 +134,16 @@ class Notation:
         return [letter for mark in self._missing for letter in (mark[:1], mark[:1].upper())]
 
 
-def find_notation(rows: list[list[str]], delimiter: str | None, options: ReadOptions) -> Notation:
-    """The notation of a sample of a file's rows. A workbook has no delimiter."""
-    stored = delimiter is None
-    # The numbers that a workbook stores say nothing of those that were typed into it as text.
+def _plain_numbers(cells: Texts) -> Floats:
+    if "".join(cells.tolist()).encode().translate(None, b"0123456789.+-eE"):
+        raise ValueError("Python would also take 1_0, -inf and other scripts' digits")
+    return cells.astype(float)
+
+
+def find_notation(rows: list[list[Any]], delimiter: str | None, options: ReadOptions) -> Notation:
+    """The notation that a sample of these rows shows. A workbook has no delimiter."""
+    stored, rows = delimiter is None, [row[:50] for row in rows[:: len(rows) // 200 + 1]]
+    rows = [[cell if isinstance(cell, str) else "" for cell in row] for row in rows]
     cells = {cell for row in rows for cell in row if "," in cell or ("." in cell and not stored)}
     if options.decimal != "auto":
         mark, settled = "." if options.decimal == "point" else ",", True

@@ -113,17 +113,18 @@ def on_one_axis(scans: Sequence[Scan], path: Path, reading: dict[str, str]) -> S
                 f"{path}: '{name}' spans {own[0]:g} to {own[-1]:g}, and so shares too little of "
                 f"the range of '{scans[0].name}'. Keep the spectra of one instrument together."
             )
-    rows = [["sample", *map(repr, axis.tolist())]]
+    rows = [["sample", *axis.tolist()]]
     for name, own, values in scans:
         if not np.array_equal(own, axis):
             from scipy.interpolate import CubicSpline
 
             values = CubicSpline(own, values, bc_type="natural")(axis)
-        rows.append([name, *map(repr, values.tolist())])
+        rows.append([name, *values.tolist()])
     if moved:
         notes.append(
             f"{path}: {len(moved)} of {len(scans)} spectra have wavelengths of their own, and were "
             f"interpolated to those of '{scans[0].name}', from {axis[0]:g} to {axis[-1]:g}."
         )
-    sheet = Rows(rows, np.arange(len(rows))).sheet(path, reading | {"format": "scans"}, Notation())
+    cells = Rows(rows, np.arange(len(rows)))
+    sheet = cells.sheet(path, reading | {"format": "scans"}, Notation(stored_numbers=True))
     return replace(sheet, notes=tuple(notes))

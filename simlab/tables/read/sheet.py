@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from simlab.arrays import Booleans, Floats, Integers
 from simlab.errors import InputError
 from simlab.tables.formula_escape import unescape
 from simlab.tables.read.names import quoted
-from simlab.tables.read.numerals import INVISIBLE, Notation, Texts
+from simlab.tables.read.numerals import INVISIBLE, WORD, Notation, Texts
 
 MAX_CELLS = 100_000_000
 MAX_COLUMNS = 200_000
@@ -41,28 +41,28 @@ class Cells(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Cells that are all in memory."""
+    """Cells that are all in memory: text, or the numbers that a workbook stores."""
 
-    rows: list[list[str]]
+    rows: list[list[Any]]
     lines: Integers
 
-    @property
+    @cached_property
     def widths(self) -> Integers:
-        return np.array([len(row) for row in self.rows], dtype=np.intp)
+        return np.fromiter(map(len, self.rows), np.intp)
 
     def row(self, row: int) -> list[str]:
-        return self.rows[row]
+        return _as_text(self.rows[row])
 
     def column(self, column: int) -> tuple[Integers, Texts]:
         texts = [row[column] if column < len(row) else "" for row in self.rows]
-        return np.arange(len(texts)), as_texts(texts)
+        return np.arange(len(texts)), as_texts(_as_text(texts))
 
     def sheet(self, path: Path, reading: Mapping[str, str], notation: Notation) -> Sheet:
         widths = self.widths
         check_size(path, len(widths), width := int(widths.max(initial=1)))
         present = np.arange(width) < widths[:, None]
         values, percent = np.full(present.shape, np.nan), np.zeros_like(present)
-        cells = np.array([cell for row in self.rows for cell in row], dtype=object)
+        cells = np.fromiter(chain.from_iterable(self.rows), object, widths.sum())
         values[present], percent[present] = notation.values(cells)
         return Sheet(path, reading, notation, self, np.arange(len(widths)), values, percent)
 
@@ -158,6 +158,11 @@ class Sheet:
     def sample(self) -> list[list[str]]:
         return list(map(self.row, self.spread(min(max(2000 // self.values.shape[1], 8), 100))))
 
+    @cached_property
+    def counts(self) -> list[list[int]]:
+        """How many words, and how many numbers, each column has."""
+        return [(self.values == WORD).sum(0).tolist(), np.isfinite(self.values).sum(0).tolist()]
+
     def take(self, rows: Integers | slice) -> Sheet:
         values, percent = self.values[rows], self.percent[rows]
         return replace(self, rows=self.rows[rows], values=values, percent=percent)
@@ -179,6 +184,10 @@ class Sheet:
         return replace(
             self, rows=np.array(columns), values=values, percent=percent, turned=self.rows
         )
+
+
+def _as_text(cells: list[Any]) -> list[str]:
+    return [cell if type(cell) is str else repr(cell).removesuffix(".0") for cell in cells]
 
 
 def as_typed(cells: list[str]) -> list[str]:

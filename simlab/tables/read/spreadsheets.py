@@ -124,11 +124,8 @@ def read_spss(path: Path, options: ReadOptions) -> Sheet:
 def _sheet(
     path: Path, stored: list[list[Any]], first: int, reading: dict[str, str], options: ReadOptions
 ) -> Sheet:
-    rows = [
-        [repr(cell).removesuffix(".0") if type(cell) is float else _text(cell) for cell in row]
-        for row in stored
-    ]
-    notation = find_notation(rows[:: len(rows) // 200 + 1], None, options)
+    rows = [[cell if type(cell) is float else _text(cell) for cell in row] for row in stored]
+    notation = find_notation(rows, None, options)
     return Rows(rows, np.arange(len(rows)) + first).sheet(path, reading, notation)
 
 

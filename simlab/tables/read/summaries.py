@@ -32,7 +32,7 @@ STATISTIC = "|".join(COMPUTED) + (
     r"(?![^\W\d])|^[nfp](?:\W?value)?$|标准误|变异系数|极差"
 )
 LSD = r"\b(?:lsd|нср)(?![^\W\d])"
-BETWEEN_GROUPS = ("mean", "aver", "total", "lsd", "средн", "итого", "нср", "均", "计")
+CLOSES_A_GROUP = f"{TOTAL}|{MEAN}|{LSD}"
 # What marks a statistic in any language: DMS 0,05, GD 5%, НІР05, SEm±, P<0.01.
 LEVEL = rf"[%±]|(?<![\d.,])0?[.,]0[15](?!\d)|[^\W\d]05$|\bp ?[<=≤]|{LSD}"
 PROSE = re.compile(r"^[`*#]|[:：。]|(?: .*){3}")
@@ -119,8 +119,8 @@ def _between_groups(body: Sheet) -> list[int]:
     named = np.zeros(len(body), dtype=bool)
     for column in np.flatnonzero((body.values[:, :3] == WORD).any(axis=0)).tolist():
         codes, texts = body.coded(column)
-        if any(map("".join(texts[:5000].tolist()).casefold().__contains__, BETWEEN_GROUPS)):
-            named |= np.array([_has(f"{TOTAL}|{MEAN}|{LSD}", text) for text in texts])[codes]
+        if _has(CLOSES_A_GROUP, " ".join(texts[:1000].tolist())):
+            named |= np.array([_has(CLOSES_A_GROUP, text) for text in texts])[codes]
     rows = np.flatnonzero(named).tolist()
     if not 0 < len(rows) <= min(len(body) / 2.5, 2000):  # Else the word names a kind of sample.
         return []
@@ -136,7 +136,9 @@ def _between_groups(body: Sheet) -> list[int]:
 
 def _judge_closing_rows(body: Sheet, found: Summaries, as_data: Collection[str]) -> None:
     """Leave out the last rows whose values show them to be statistics, and ask about the rest."""
-    if not (names := _unusual_names(body, as_data)):
+    names = _unusual_names(body, as_data)
+    # Nobody leaves a total without a name or a gap under many thousands of rows.
+    if not any(name or len(body) < 10_000 or _is_set_apart(body, r) for r, name in names.items()):
         return
     signs = {row: [sign for sign in (STATISTIC, LEVEL) if _has(sign, names[row])] for row in names}
     samples = _numbers(body.values[:, :60])
@@ -214,7 +216,7 @@ def _exact_rows(body: Sheet, samples: Floats, rows: Collection[int]) -> list[int
             spread = np.nanstd(samples[:row][-500:], axis=0)
             # How likely a sample is to come as close by luck.
             luck = np.fmin(2 * error / (spread + np.abs(statistic - total / count)), 1)[columns]
-            if luck.prod() < (0.05 if _is_set_apart(body, row) or exact else 1e-5):
+            if luck.prod() < (0.05 if _is_set_apart(body, row) or exact else 1e-3):
                 exact.append(row)
         if not exact:
             total, count = total + np.nan_to_num(values), count + known[row]

@@ -41,7 +41,8 @@ def test_the_encoding_can_be_overruled(read):
         read("id,x\na,1\nРепа,2\n", saved_as="cp1251", encoding="utf-8")
     with pytest.raises(InputError, match="look wrong as cp1251, give --encoding"):
         read("id,水分\na,1\n", saved_as="gbk", encoding="cp1251").find("水分")
-    assert len(read("id,x\n" + "a,1\n" * 20, saved_as="utf-16-le")) == 20
+    with pytest.raises(InputError, match="utf-16-le for UTF-16 without"):
+        read("id,x\na,1\n", saved_as="utf-16-le")
     with pytest.raises(ValueError, match="no encoding"):
         ReadOptions(encoding="base64")
 
@@ -145,8 +146,16 @@ def test_input_past_the_limits_is_refused(read, tmp_path, monkeypatch):
         read("x,y\n1,2\n3,4\n")
 
 
-@pytest.mark.parametrize("name", ["Temp (°C)", "Cd µg/kg", "°Brix", "mean ± sd"])
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        *(("cp1252", name) for name in ["Temp (°C)", "Cd µg/kg", "mean ± sd", "Höhe", "densité"]),
+        *(("cp1251", name) for name in ["Сорт", "Влага", "t °C воды"]),
+        *(("gbk", name) for name in ["水分", "温度℃", "產量"]),
+    ],
+)
 @pytest.mark.parametrize("rows", [4, 400])
-def test_a_western_file_with_one_odd_sign(read, name, rows):
-    text = f"id,{name}\r\n" + "".join(f"S{row},{row}.5\r\n" for row in range(rows))
-    assert read(text, saved_as="cp1252").columns == ["id", name]
+def test_one_word_among_many_numbers_shows_the_encoding(read, encoding, name, rows):
+    numbers = np.random.default_rng(0).normal(size=(rows, 2)).round(3)
+    lines = [f"sample,{name},yield", *(f"S{i},{a},{b}" for i, (a, b) in enumerate(numbers))]
+    assert read("\r\n".join(lines), saved_as=encoding).columns == ["sample", name, "yield"]

@@ -24,7 +24,7 @@ def long_file(rng):
         lambda: rng.choice(["north", "NA", "south, low"], rows).tolist(),
         lambda: rng.choice(["TRUE", "FALSE"], rows).tolist(),
     ]
-    columns = [kinds[kind]() for kind in (0, *rng.integers(len(kinds), size=3))]
+    columns = [kinds[kind]() for kind in rng.permutation([0, *rng.integers(6, size=3)])]
     table = [list(row) for row in zip(*columns, strict=True)]
     for _ in range(rng.integers(3)):
         table[rng.integers(rows)][rng.integers(4)] = rng.choice(ODD)

@@ -69,6 +69,9 @@ def test_a_trait_named_like_a_code_is_kept(read, name, rows):
         ("Wiederholung", [1, 2, 3] * 4),
         ("Bloque", [1] * 6 + [2] * 6),
         ("Lfd. Nr", range(1, 13)),
+        ("Parzelle", range(101, 113)),
+        ("Jahr", [2019] * 6 + [2020] * 6),
+        ("Année", [2019, 2020, 2021] * 4),
         ("rep", [1, 2, 3, 1, 2, 1, 2, 3, 4, 1, 2, 3]),
         ("plot", [203, 101, 104, 202, 301, 102, 303, 201, 304, 103, 204, 302]),
         ("site", [7, 31, 31, 7, 12, 12, 7, 31, 12, 7, 12, 31]),
@@ -98,6 +101,16 @@ def test_a_statistic_far_from_the_rows_above_is_no_sample(read, name, mean):
 def test_an_exact_sum_or_mean_needs_no_known_name(read, name, statistic):
     closing = [(name, statistic(YIELDS, axis=0).round(2)), ("Écart-type", [5.1, 4.2, 6.3])]
     assert read(trial(*closing)).ids() == NAMES
+
+
+def test_a_mean_to_the_table_s_own_decimals_needs_no_known_name(read):
+    assert read(trial(("Ortalama", YIELDS.mean(axis=0).round(1)))).ids() == NAMES
+
+
+def test_a_name_like_a_code_does_not_settle_it(read):
+    text = columns(name=NAMES, x=YIELDS[:, 0], colour_code=[41, 7, 41, 41, 18, 41, 9, 41, 3, 41])
+    with pytest.raises(InputError, match="'colour_code' may be codes or measurements"):
+        read(text).variables()
 
 
 @pytest.mark.parametrize("name", ["Total", "Mean", "Max", "SD", "CD 104", "Fertiliser 50%"])
