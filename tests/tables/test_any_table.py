@@ -23,7 +23,9 @@ COMMANDS = {
     "mds": ("--method classical", "coordinates"),
     "rank": ("--cost z --starts 2 --effort 0.1 --shuffles 19 --refits 0", "ranking"),
     "grade": ("--standard standard.csv --draws 100 --single-draw", "grades"),
-    "performance": ("--estimate y --se z --truth 0", None),
+    "performance": ("--estimate y --se z --truth 0", "performance"),
+    "transfer": ("--model model.json --response y", None),
+    "estimates": ("--truth x=0 --truth y=0 --truth z=1.5", None),
 }
 
 
@@ -69,6 +71,8 @@ FAULTS = {
     "an empty column": one_column(lambda column: np.nan),
     "all zero": lambda values, rng: values * 0,
     "rows all alike": lambda values, rng: values[[0] * len(values)],
+    "one row varies": lambda values, rng: values[[0] * (len(values) - 1) + [-1]],
+    "one far row": lambda values, rng: np.vstack([values[[0] * 15], values[-1] * 1e6]),
     "columns all alike": lambda values, rng: values[:, [0] * values.shape[1]],
     "few rows": lambda values, rng: values[: rng.integers(1, 5)],
     "coarse": lambda values, rng: np.sign(values),
@@ -86,7 +90,7 @@ def model(tmp_path_factory):
 def problem(command, faults, rng):
     """What is wrong with how a command meets a spoilt table, if anything is."""
     options, stem = COMMANDS[command]
-    table = clean(rng, spectra=command in ("screen", "pls", "predict"))
+    table = clean(rng, spectra=command in ("screen", "pls", "predict", "transfer"))
     values = table.to_numpy(copy=True)
     with np.errstate(all="ignore"):
         for fault in faults:
@@ -98,10 +102,11 @@ def problem(command, faults, rng):
     if done.exit_code != 0:
         refused = done.exit_code == 2 and "Traceback" not in done.output
         return None if refused else f"{done.exception!r} {done.output[-300:]}"
-    # An estimate that diverged may be of any size.
-    if faults[-1].endswith("300") and len(faults) == 1 and command != "performance":
+    if faults[-1].endswith("e300") and len(faults) == 1:
         return "it was accepted"
-    if found := re.search(r".{0,60}\bnan\b.{0,60}", done.output, re.IGNORECASE):
+    if found := re.search(
+        r".{0,60}\b(?:nan|inf|RuntimeWarning)\b.{0,60}", done.output, re.IGNORECASE
+    ):
         return found[0]
     if stem and simlab.load("out").tables[stem].select_dtypes("float").iloc[:, 0].isna().all():
         return f"{stem} is all NaN"
