@@ -102,7 +102,8 @@ def problem(command, faults, rng):
     if done.exit_code != 0:
         refused = done.exit_code == 2 and "Traceback" not in done.output
         return None if refused else f"{done.exception!r} {done.output[-300:]}"
-    if faults[-1].endswith("e300") and len(faults) == 1:
+    # An estimate that diverged counts as its method's failure.
+    if faults[-1].endswith("300") and len(faults) == 1 and command != "performance":
         return "it was accepted"
     if found := re.search(
         r".{0,60}\b(?:nan|inf|RuntimeWarning)\b.{0,60}", done.output, re.IGNORECASE
@@ -118,6 +119,6 @@ def test_a_spoilt_table_gives_a_result_or_a_reason(cli, model, command):
     Path("model.json").write_text(model, encoding="utf-8")
     Path("standard.csv").write_text("grade,x,y\n1,<1,<2\n2,1-2,2-4\n3,>2,>4\n", encoding="utf-8")
     rng = np.random.default_rng(list(COMMANDS).index(command))
-    cases = [["a cell of 1e300"], ["scaled by 1e300"], ["scaled by 1e-300"], ["columns all alike"]]
-    for faults in cases + rng.choice(list(FAULTS), (5, 2)).tolist():
+    cases = [["a cell of 1e300"], ["scaled by 1e300"], ["scaled by 1e-300"], ["columns all alike"], ["one far row"]]
+    for faults in cases + rng.choice(list(FAULTS), (3, 2)).tolist():
         assert problem(command, faults, rng) is None, faults

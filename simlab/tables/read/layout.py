@@ -66,14 +66,14 @@ def _find_header(sheet: Sheet) -> tuple[int, bool]:
     sample = sample[(len(sample) + 1) // 3 :]
     numeric = np.isfinite(sample).sum(axis=0) > (sample == WORD).sum(axis=0)
     width = np.median((~np.isnan(sample)).sum(axis=1))
-    used = ~np.isnan(sample).all(axis=0)
-    used[0] |= not used.any()
+    used = np.atleast_1d(~np.isnan(sample).all(axis=0)).tolist()
+    count = sum(used)
     wide: list[int] = []
     ranks: dict[int, tuple[int, bool, bool, int]] = {}
     for row in range(min(len(sheet), HEADER_WITHIN)):
         cells, values = sheet.row(row), sheet.values[row, numeric]
         filled = list(filter(None, compress(cells, used)))
-        corner = not cells[0] and len(filled) == int(used.sum()) - 1
+        corner = not cells[0] and len(filled) == count - 1
         if not filled or len(filled) + corner <= width / 2 or filled[0].endswith((":", "：")):
             continue
         wide.append(row)
