@@ -229,7 +229,7 @@ def _describe(
         predictors=tuple(rows.sample.columns),
         fixed=tuple(request.fixed),
         group=request.group,
-        t=by_name(values / spread.std_error),
+        t=by_name(values / np.where(spread.std_error > 0, spread.std_error, np.nan)),
         p_values=by_name(spread.p_value(values)),
         low=by_name(values - reach),
         high=by_name(values + reach),

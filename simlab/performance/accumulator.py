@@ -8,6 +8,7 @@ import numpy as np
 from simlab.arrays import Booleans, Floats, Seed
 from simlab.errors import InputError
 from simlab.performance.measures import (
+    LARGEST,
     MEASURES,
     OUTPUTS,
     REFERENCE,
@@ -241,7 +242,7 @@ class Accumulator:
         for name in sides[""]:
             if name not in OUTPUTS and all(name in outputs for outputs in sides.values()):
                 own = sides[""][name] - (sides[REFERENCE][name] if REFERENCE in sides else 0.0)
-                if len(own := own[np.isfinite(own)]):
+                if len(own := own[np.abs(own) <= LARGEST]):
                     fresh[name] = Sums.of({"mean": own})
         for name, each in fresh.items():
             sums[name] = sums[name].merged(each) if name in sums else each

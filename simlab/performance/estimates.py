@@ -12,6 +12,7 @@ from simlab.frames import Frame, frame
 from simlab.performance.accumulator import Accumulator
 from simlab.performance.columns import find_columns, stacked
 from simlab.performance.groups import Groups
+from simlab.performance.measures import LARGEST
 from simlab.performance.resampling import OwnMeasure
 from simlab.performance.results import (
     MOST_ESTIMATES,
@@ -130,8 +131,10 @@ def performance(
     }
     if not len(table):
         raise InputError("There are no estimates: the table has no rows.")
-    if not (truth is None or isinstance(truth, str) or np.isfinite(truth)):
-        raise InputError(f"truth is {truth}. Give a finite number, or the name of a column.")
+    if not (truth is None or isinstance(truth, str) or abs(truth) <= LARGEST):
+        raise InputError(
+            f"truth is {truth}. Give a finite number under {LARGEST:g}, or the name of a column."
+        )
     levels: dict[str, Any] = {"level": level, "alpha": alpha}
     for role, value in levels.items():
         if isinstance(value, str) and not (value in by and table[value].dtype.kind == "f"):
@@ -189,6 +192,11 @@ def _numbers(table: Frame, name: str, role: str) -> Floats:
         raise InputError(
             f"Row {wrong.argmax() + 1} of the data has {name} = {values[wrong][0]:g}. "
             "It must lie between 0 and 1."
+        )
+    if role == "truth" and (wrong := np.abs(values) > LARGEST).any():
+        raise InputError(
+            f"Row {wrong.argmax() + 1} of the data has {name} = {values[wrong][0]:g}, which is "
+            "too large to compute with."
         )
     return values
 

@@ -40,7 +40,7 @@ MEASURES = {
 """Each measure's name in the tables, and in words."""
 
 SHARES = ("coverage", "bias_eliminated_coverage", "rejection")
-_LARGEST = 1e70  # Beyond it an estimate has diverged, and its fourth power would overflow.
+LARGEST = 1e70  # Beyond it an estimate has diverged, and its fourth power would overflow.
 _ROUNDED_ONE = 1 + 1e-9  # Twice a tail, or a sum of probabilities, can round to just over 1.
 REFERENCE = "\0"
 """Starts the names of the reference's quantities, where they are summed beside a method's."""
@@ -73,7 +73,7 @@ def usable(outputs: Outputs, size: int) -> Booleans:
     for name in given:
         values = outputs[name]
         # An interval may be one-sided, and a t distribution normal.
-        worked &= np.abs(values) <= (np.inf if name in ("df", "low", "high") else _LARGEST)
+        worked &= np.abs(values) <= (np.inf if name in ("df", "low", "high") else LARGEST)
     if "se" in outputs:
         worked &= outputs["se"] >= 0
     if "df" in outputs:
@@ -133,7 +133,8 @@ class Criteria(NamedTuple):
         if "se" in outputs:
             found["variance"] = outputs["se"] ** 2
         if ends:
-            found["width"] = ends[1] - ends[0]
+            width = ends[1] - ends[0]
+            found["width"] = np.where(width > LARGEST, np.inf, width)
             found["rejection"] = (ends[0] > self.null) | (ends[1] < self.null)
             if truth is not None:
                 found["coverage"] = (ends[0] <= truth) & (truth <= ends[1])

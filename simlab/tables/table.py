@@ -16,7 +16,7 @@ from simlab.errors import InputError, listed
 from simlab.tables.read.block import Block
 from simlab.tables.read.columns import Column, default_id, find_codes
 from simlab.tables.read.messages import no_column, not_a_number, refuse_extremes
-from simlab.tables.read.names import folded, quoted
+from simlab.tables.read.names import folded, plural, quoted
 from simlab.tables.read.numerals import WORD
 from simlab.tables.read.sheet import Sheet
 from simlab.tables.read.wavelengths import find_spectrum
@@ -100,21 +100,20 @@ class Table:
             rows_out[why].append(main.body.line(row))
         for name in self._columns:
             if name != self._named_by and (name in self._columns_out or name not in self._used):
-                columns_out[
-                    self._columns_out.get(name) or self._kinds.get(name, "not needed")
-                ].append(name)
+                why = self._columns_out.get(name) or self._kinds.get(name, "not needed")
+                columns_out[why].append(name)
         unit = main.sheet.where(0).split()[0]
         left = [listed(main.left_out, 4)] if main.left_out else []
-        left += [f"{unit}{'s' * (len(r) > 1)} {listed(r, 5)} ({w})" for w, r in rows_out.items()]
+        left += [f"{plural(unit, len(r))} {listed(r, 5)} ({w})" for w, r in rows_out.items()]
         left += [f"{listed(names, 5)} ({why})" for why, names in columns_out.items()]
         count = len(self) - len(self._rows_out)
-        rows_used = f"{count:,} {'row' if main.sheet.turned is None else 'sample'}"
+        upright = main.sheet.turned is None
+        sample, variable = ("row", "column") if upright else ("sample", "variable")
         named = f", named by {self._named_by}," if self._named_by else ""
         shown = ", ".join(used if len(used) <= 12 else [*used[:4], "…", used[-1]])
         return (
-            f"{title}: used {rows_used}{'s' * (count != 1)}{named} and {len(used):,} "
-            f"{'column' if main.sheet.turned is None else 'variable'}{'s' * (len(used) > 1)}: "
-            f"{shown}. Left out: {'; '.join(left) or 'nothing'}."
+            f"{title}: used {count:,} {plural(sample, count)}{named} and {len(used):,} "
+            f"{plural(variable, len(used))}: {shown}. Left out: {'; '.join(left) or 'nothing'}."
         )
 
     def leave_out(self, why: str, *, rows: Iterable[int] = (), columns: Iterable[str] = ()) -> None:
@@ -177,7 +176,8 @@ class Table:
         """
         self._check()
         name = name if name in self._columns else self.find(name)
-        self._used.update([name] * used)
+        if used:
+            self._used.add(name)
         return list(self._columns[name].text.tolist())
 
     def categories(self, name: str) -> pd.Categorical:
@@ -251,7 +251,7 @@ class Table:
         refuse_extremes(matrix, lambda row, index: self.place(row, found[index]))
         if not allow_missing and (gaps := np.isnan(matrix)).any():
             row, index = np.argwhere(gaps)[0]
-            more = f" (as are {gaps.sum() - 1} more)" * bool(gaps.sum() > 1)
+            more = f" (as are {gaps.sum() - 1} more)" if gaps.sum() > 1 else ""
             raise InputError(
                 f"{self.place(row, found[index])}: the value is missing{more}. Fill it in, or "
                 f"leave the sample out with {self._block.body.option_to_skip(row)}."

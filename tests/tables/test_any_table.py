@@ -119,6 +119,16 @@ def test_a_spoilt_table_gives_a_result_or_a_reason(cli, model, command):
     Path("model.json").write_text(model, encoding="utf-8")
     Path("standard.csv").write_text("grade,x,y\n1,<1,<2\n2,1-2,2-4\n3,>2,>4\n", encoding="utf-8")
     rng = np.random.default_rng(list(COMMANDS).index(command))
-    cases = [["a cell of 1e300"], ["scaled by 1e300"], ["scaled by 1e-300"], ["columns all alike"], ["one far row"]]
+    always = ["a cell of 1e300", "scaled by 1e300", "scaled by 1e-300", "columns all alike"]
+    cases = [[fault] for fault in (*always, "one far row")]
     for faults in cases + rng.choice(list(FAULTS), (3, 2)).tolist():
         assert problem(command, faults, rng) is None, faults
+
+
+def test_a_huge_end_or_further_column_gives_no_infinite_error():
+    rows = {"estimate": [1.0, 2, 3], "low": [-1e300, 0, 0], "high": [5.0] * 3, "m": [1, 3, 1e300]}
+    table = simlab.performance(rows, truth=2, means="m").to_frame().set_index("measure")
+    assert np.isfinite(table[["value", "mcse"]].to_numpy()).all()
+    assert table.loc[["coverage", "mean_m"], "value"].tolist() == [1, 2]
+    with pytest.raises(simlab.InputError, match=r"Row 3 .* too large"):
+        simlab.performance(rows, truth="m")

@@ -10,7 +10,7 @@ from simlab.errors import listed
 from simlab.tables.options import ReadOptions
 from simlab.tables.read.columns import Column
 from simlab.tables.read.layout import Layout, find_layout
-from simlab.tables.read.names import folded
+from simlab.tables.read.names import folded, plural
 from simlab.tables.read.numerals import WORD
 from simlab.tables.read.sheet import Sheet
 from simlab.tables.read.summaries import find_summaries, label
@@ -49,7 +49,7 @@ def make_block(sheet: Sheet, options: ReadOptions) -> Block:
     left_out = [f"{body.where(row)} ({label(body, row)[:30]})" for row in sorted(found.dropped)]
     for reason in dict.fromkeys(found.dropped.values()):
         rows = sorted(row for row in found.dropped if found.dropped[row] == reason)
-        more = f", with {len(rows) - 1} more like it" * (len(rows) > 1)
+        more = f", with {len(rows) - 1} more like it" if len(rows) > 1 else ""
         notes.append(f"{body.place(rows[0])} {reason}, and was left out{more}.")
     body = _on_one_scale(body.without(found.dropped), notes)
     used = np.flatnonzero(~np.isnan(np.fmax.reduce(body.values, initial=np.nan))).tolist()
@@ -85,7 +85,7 @@ def turned(block: Block, options: ReadOptions) -> Block:
     rows[block.layout.top if block.layout.header is None else block.layout.header] = True
     sheet = replace(sheet.take(np.flatnonzero(rows)), notes=tuple(block.notes))
     new = make_block(sheet.transposed([first.position, *samples]), options)
-    columns = [f"column{'s' * (len(others) > 1)} {listed(others)}"] if others else []
+    columns = [f"{plural('column', len(others))} {listed(others)}"] if others else []
     doubt = block.doubt if block.doubt != block.layout.doubt else ""
     return replace(
         new, left_out=[*block.left_out, *columns, *new.left_out], doubt=doubt or new.doubt

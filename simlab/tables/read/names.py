@@ -54,6 +54,10 @@ def quoted(text: str) -> str:
     return f'"{text}"' if "'" in text else f"'{text}'"
 
 
+def plural(noun: str, count: int) -> str:
+    return noun if count == 1 else f"{noun}s"
+
+
 def names_an_id(name: str) -> bool:
     return bool(ID_NAME.fullmatch(folded(name)) or CODE_NAME.fullmatch(name))
 

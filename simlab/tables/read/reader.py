@@ -198,7 +198,7 @@ def _folder(path: Path, options: ReadOptions) -> Block:
             continue
         own = scans.scans_of(block, options)
         files.append(file)
-        found += [s._replace(name=file.stem + f" {s.name}" * (len(own) > 1)) for s in own]
+        found += [s._replace(name=f"{file.stem} {s.name}" if own[1:] else file.stem) for s in own]
     if not found:
         raise InputError(f"{path} has no file with a column of wavelengths and one of values.")
     block = make_block(replace(scans.on_one_axis(found, path, {}), files=tuple(files)), options)
@@ -221,6 +221,7 @@ def _with_responses(
         rest = _blocks(main.sheet.path, ReadOptions(missing_marks=options.missing_marks), False)
     fitting = []
     for other in filterfalse(scans.has_spectrum, rest):
-        with suppress(InputError):
-            fitting += [joined(main, other, id)] * (other.sheet.title != main.sheet.title)
+        if other.sheet.title != main.sheet.title:
+            with suppress(InputError):
+                fitting.append(joined(main, other, id))
     return fitting[0] if len(fitting) == 1 else None

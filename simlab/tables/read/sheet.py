@@ -120,7 +120,7 @@ class Sheet:
     def cell_place(self, row: int, column: int) -> str:
         """`place`, where the columns have no names to go by."""
         plain = self.reading["format"] == "text" and self.turned is None
-        return self.place(row, column) + f", cell {column + 1}" * plain
+        return self.place(row, column) + (f", cell {column + 1}" if plain else "")
 
     def option_to_skip(self, row: int) -> str:
         if self.turned is None:
