@@ -130,7 +130,7 @@ def measure() -> Iterator[Row]:
                 yield from part(problems)
         else:
             yield Row("NIST problems", "not run: SIMLAB_DATA does not point to the reference data")
-        job = f"{len(HELD_OUT)} simulated problems held out from tuning: solved"
+        job = f"{len(HELD_OUT)} simulated problems kept out of the main tuning: solved"
         yield share(job, list(simulated(HELD_OUT, range(SEEDS))), 0.98)
         job = f"{len(SECOND_SET)} more, from five applied fields: solved"
         yield share(job, list(simulated(SECOND_SET, range(2))), 0.98)

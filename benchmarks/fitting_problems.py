@@ -1,8 +1,8 @@
 """Simulated fitting problems, modelled on what users bring.
 
-DEVELOPMENT guided the optimiser's design. HELD_OUT and SECOND_SET were first run after that tuning;
-docs/methods/optimiser.md has those runs' results. A fit succeeds if it does as well as
-MINPACK started at the true parameters.
+DEVELOPMENT guided the optimiser's design. HELD_OUT and SECOND_SET were first run after that tuning,
+and their few misses led to further changes. A fit succeeds if it does as well as MINPACK started at
+the true parameters.
 """
 
 # ruff: noqa: E501  (one problem a line)
