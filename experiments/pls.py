@@ -22,6 +22,7 @@ from simlab.tables.shapes.spectra import Samples, read_samples
 
 from ._spectra_input import repeats
 
+MOST_VALUES_IN_PARALLEL = 5_000_000
 TEST_LABELS = {"test", "testing", "val", "valid", "validation", "pred", "prediction"}
 CALIBRATION_LABELS = {"cal", "calib", "calibration", "train", "training"}
 
@@ -105,6 +106,8 @@ class Parameters(TableInput):
 def run(parameters: Parameters, context: Context) -> Output:
     data, test = _read(parameters, context)
     groups, notes = repeats(data)
+    # Every worker would hold several copies of the spectra.
+    side_by_side = data.spectra.size <= MOST_VALUES_IN_PARALLEL
     with context.progress("calibrating"):
         calibration = spectra.calibrate(
             data.spectra,
@@ -132,7 +135,7 @@ def run(parameters: Parameters, context: Context) -> Output:
             seeds=parameters.seeds,
             response=str(data.response),
             rng=context.rng("mccv"),  # The stream of `screen`, so that both flag the same samples.
-            mapper=context.map,
+            mapper=context.map if side_by_side else None,
         )
     tables = report.calibration_tables(calibration, data.ids)
     summary = report.calibration_summary(calibration)

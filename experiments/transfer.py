@@ -99,7 +99,8 @@ def _pair(
     master = pd.DataFrame(X).groupby(np.array(theirs)).mean().loc[names].to_numpy()
     known = pd.Series(first.reference).groupby(np.array(theirs)).mean().loc[names].to_numpy()
     data = data.take(matched)
-    if (differ := np.abs(known - data.reference) > 0.05 * np.ptp(known)).any():
+    span = pd.Series(known).max() - pd.Series(known).min()  # These pass over missing values.
+    if (differ := np.abs(known - data.reference) > 0.05 * span).any():
         notes.append(
             "The two files give different reference values, so check that these are the same "
             f"samples: {listed(np.array(data.ids)[differ])}."

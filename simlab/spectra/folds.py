@@ -10,6 +10,7 @@ from simlab.errors import InputError
 from simlab.spectra.checks import check_count
 
 Folds: TypeAlias = int | Literal["loo"]
+_BLOCK_VALUES, _BLOCK_ROWS = 5_000_000, 10_000
 
 
 def number_groups(groups: ArrayLike | None, rows: int) -> Integers:
@@ -67,6 +68,12 @@ def interleave(y: Floats, folds: Folds, groups: Integers) -> Integers:
     fold = np.empty(count, dtype=np.intp)
     fold[order] = np.arange(count) % folds
     return fold[groups]
+
+
+def row_blocks(X: Floats) -> list[slice]:
+    """Runs of rows, for work that takes many times the memory of its spectra."""
+    size = min(max(_BLOCK_VALUES // X.shape[1], 1), _BLOCK_ROWS)
+    return [slice(start, start + size) for start in range(0, len(X), size)]
 
 
 def held_out_count(groups: int, train_fraction: float) -> int:

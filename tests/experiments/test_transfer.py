@@ -71,3 +71,11 @@ def test_predict_reads_a_folder_of_scans_and_draws_against_references(run, calib
     columns = ["prediction", "low", "high"]
     assert_allclose(found.loc[first.index, columns], expected[columns])
     assert (result.folder / "figures" / "predicted.pdf").exists()
+
+
+def test_differing_references_are_named_though_one_is_missing(run, calibrated):
+    _, first, y = calibrated
+    first.assign(hardness=np.append(np.nan, y[1:])).to_csv("first.csv")
+    first.assign(hardness=np.append(y[:-1], y[-1] + 3)).to_csv("second.csv")
+    warnings = run("transfer", "second.csv", "--master", "first.csv", "--no-figures").warnings
+    assert any(warning.endswith("the same samples: W69.") for warning in warnings)

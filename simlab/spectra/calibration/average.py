@@ -37,38 +37,52 @@ class Candidate:
     weight: float = 0.0
 
 
-def preprocessed_trainings(
+def fit_average(
     X: Floats, y: Floats, axis: Floats, groups: Integers, recipe: Recipe
-) -> list[Training]:
-    """A training for each preprocessing that the recipe leaves open, the best for PLS first."""
-    trainings = [Training(X, y, axis, groups, recipe)]
-    if recipe.select == "auto" and all(
-        isinstance(parse_step(s), Ranges) for s in recipe.preprocess
-    ):
+) -> tuple[Training, list[Candidate]]:
+    """The training that suits PLS best, and every candidate with its weight, the heaviest first.
+
+    Each training is a copy of the spectra, so only the best for PLS and for a kernel are kept.
+    """
+    found: list[Candidate] = []
+    straight = curved = None
+    least = np.inf
+    for training in _trainings(X, y, axis, groups, recipe):
+        full = training.full
+        found.append(
+            Candidate("PLS", training.equation(full), training.recipe.preprocess, full.error)
+        )
+        if straight is None or full.error < straight.full.error:
+            straight = training
+        if recipe.components is None:  # Whoever fixes the components wants PLS.
+            kernel = _kernel(training, _DECAY)
+            found += [_ridge(training), kernel]
+            if kernel.rmsecv < least:
+                curved, least = training, kernel.rmsecv
+    assert straight is not None
+    found.append(_cars(straight))
+    if curved is not None:
+        found += [_kernel(curved, decay) for decay in _OTHER_DECAYS]
+    return straight, _weighted(found, y, int(straight.groups.max()) + 1)
+
+
+def _trainings(
+    X: Floats, y: Floats, axis: Floats, groups: Integers, recipe: Recipe
+) -> Iterator[Training]:
+    """One for each preprocessing that the recipe leaves open."""
+    yield Training(X, y, axis, groups, recipe)
+    if all(isinstance(parse_step(step), Ranges) for step in recipe.preprocess):
         for steps in USUAL_STEPS[1:]:
             with suppress(InputError):  # Too few wavelengths for the step.
                 longer = replace(recipe, preprocess=(*recipe.preprocess, *steps))
-                trainings.append(Training(X, y, axis, groups, longer))
-    return sorted(trainings, key=lambda training: training.full.error)
+                yield Training(X, y, axis, groups, longer)
 
 
-def weigh_candidates(trainings: Sequence[Training], recipe: Recipe) -> list[Candidate]:
-    """Every candidate with its weight, the heaviest first.
-
-    The logarithm of a mean squared error has a standard error of about √(2/n). A weight falls by
-    a factor of e for each two of those by which its candidate trails the best.
-    """
-    found = [
-        Candidate("PLS", one.equation(one.full), one.recipe.preprocess, one.full.error)
-        for one in trainings
-    ]
-    found.append(_cars(trainings[0]))
-    if recipe.components is None:  # Whoever fixes the components wants PLS.
-        found += [*map(_ridge, trainings), *_kernels(trainings)]
-    errors = np.array([one.rmsecv for one in found]) + 1e-12 * trainings[0].y.std()
-    weights = (errors.min() / errors) ** min(
-        np.sqrt((trainings[0].groups.max() + 1) / 2), _STEEPEST
-    )
+def _weighted(found: Sequence[Candidate], y: Floats, samples: int) -> list[Candidate]:
+    """The logarithm of a mean squared error has a standard error of about √(2/n). A weight falls
+    by a factor of e for each two of those by which its candidate trails the best."""
+    errors = np.array([one.rmsecv for one in found]) + 1e-12 * y.std()
+    weights = (errors.min() / errors) ** min(np.sqrt(samples / 2), _STEEPEST)
     weights[weights < _LEAST_WEIGHT] = 0
     shares = weights / weights.sum()
     return [replace(found[i], weight=float(shares[i])) for i in np.argsort(errors, kind="stable")]
@@ -89,14 +103,6 @@ def _ridge(training: Training) -> Candidate:
     intercept = float(training.y.mean() - training.X.mean(axis=0) @ slopes)
     equation = Equation(training.preprocessing, intercept, slopes, training.axis)
     return Candidate("Ridge", equation, training.recipe.preprocess, rms(ridge.residuals))
-
-
-def _kernels(trainings: Sequence[Training]) -> Iterator[Candidate]:
-    """One width on every preprocessing, then a wider and a narrower on the best of them."""
-    first = [_kernel(training, _DECAY) for training in trainings]
-    yield from first
-    best = trainings[int(np.argmin([one.rmsecv for one in first]))]
-    yield from (_kernel(best, decay) for decay in _OTHER_DECAYS)
 
 
 def _kernel(training: Training, decay: float) -> Candidate:

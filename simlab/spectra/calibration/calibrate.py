@@ -198,8 +198,9 @@ def calibrate(
 
     if recipe.components:
         check_components(recipe.components, int(0.9 * trained.sum()), preprocessed.shape[1])
+    del preprocessed  # As large as the spectra.
     wanted: list[Selector] = [recipe.selector, "none"]
-    if not averaged if compare is None else compare:
+    if compare or (compare is None and not averaged):
         wanted += ["cars", "vip", "uve"]
     wanted = list(dict.fromkeys(wanted))
     saved: Selector = "none" if save == "pls" else recipe.selector
@@ -224,9 +225,8 @@ def calibrate(
             stage = "nested, other samples" if drop != drop_flagged else "nested, plain PLS"
             barred = screening.flagged if drop else None
             treatments[drop] = nest(judge, stage, [judge.selector], barred=barred)[judge.selector]
-    repeats = (
-        seeds if recipe.resample and ("cars" in wanted if averaged else saved == "cars") else 0
-    )
+    shows_cars = "cars" in wanted if averaged else saved == "cars"
+    repeats = seeds if recipe.resample and shows_cars else 0
     return Calibration(
         model=fitted.model(saved, response, interval, nested_rmse=rms(errors)),
         nested_rmse=rms(errors),

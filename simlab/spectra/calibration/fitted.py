@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from simlab.arrays import Floats, Integers
-from simlab.spectra.calibration.average import preprocessed_trainings, weigh_candidates
-from simlab.spectra.calibration.recipe import Fit, Recipe, Selector
+from simlab.spectra.calibration.average import Candidate, fit_average
+from simlab.spectra.calibration.recipe import Fit, Recipe, Selector, Training
 from simlab.spectra.prediction.interval import Interval
 from simlab.spectra.prediction.limits import fit_limits, pls_plane
 from simlab.spectra.prediction.members import Member, weighted_prediction
@@ -27,12 +27,15 @@ class Fitted:
         selectors: Sequence[Selector],
         rng: np.random.Generator,
     ) -> None:
-        trainings = preprocessed_trainings(X, y, axis, groups, recipe)
-        self.training, self._selectors = trainings[0], selectors
+        self._selectors = selectors
+        self.candidates: list[Candidate] = []
+        if "auto" in selectors:
+            self.training, self.candidates = fit_average(X, y, axis, groups, recipe)
+        else:
+            self.training = Training(X, y, axis, groups, recipe)
         self.fits: dict[Selector, Fit] = {
             name: self.training.fit(name, rng) for name in selectors if name != "auto"
         }
-        self.candidates = weigh_candidates(trainings, recipe) if "auto" in selectors else []
 
     def members(self, selector: Selector) -> tuple[tuple[float, Member], ...]:
         if selector == "auto":

@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from simlab.arrays import Floats, Integers, Readable
+from simlab.spectra.folds import row_blocks
 from simlab.spectra.preprocessing import Preprocessing
 from simlab.spectra.ridge import gaussian, squared_distances
 
@@ -57,10 +58,11 @@ def weighted_prediction(
     """The weighted mean and SD of the members' predictions from raw spectra."""
     each = np.empty((len(X), len(members)))
     for preprocessing in dict.fromkeys(member.preprocessing for _, member in members):
-        spectra, axis = preprocessing.apply(X)
-        for column, (_, member) in enumerate(members):
-            if member.preprocessing is preprocessing:
-                each[:, column] = member.predict(spectra, axis)
+        for rows in row_blocks(X):
+            spectra, axis = preprocessing.apply(X[rows])
+            for column, (_, member) in enumerate(members):
+                if member.preprocessing is preprocessing:
+                    each[rows, column] = member.predict(spectra, axis)
     weights = np.array([weight for weight, _ in members])
     mean = np.vecdot(each, weights)
     return mean, np.sqrt(np.vecdot((each - mean[:, None]) ** 2, np.abs(weights)))

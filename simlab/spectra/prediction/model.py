@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from simlab.arrays import Booleans, Floats, Readable, as_floats
 from simlab.errors import InputError
 from simlab.frames import Frame, Labels, Tabular, frame, row_labels
+from simlab.spectra.folds import row_blocks
 from simlab.spectra.prediction.interval import Interval
 from simlab.spectra.prediction.limits import Limits
 from simlab.spectra.prediction.members import Equation, Kernel, Member, weighted_prediction
@@ -99,7 +100,9 @@ class Model(Readable):
         """
         spectra, note = self.regrid(X, axis=axis)
         spectra = self.standardise(spectra)
-        t2, q = self.limits.distances(self.preprocessing.apply(spectra)[0])
+        t2, q = np.empty((2, len(spectra)))
+        for rows in row_blocks(spectra):
+            t2[rows], q[rows] = self.limits.distances(self.preprocessing.apply(spectra[rows])[0])
         values, spread = weighted_prediction(self.members, spectra)
         low, high = self.interval.around(values, t2) if self.interval else (values * np.nan,) * 2
         # A fault that one preprocessing removes can escape T² and Q, yet spoil other members.

@@ -21,6 +21,7 @@ from simlab.spectra.prediction.standardisation import fit_standardisation
 _FEWEST_STANDARDS, _FEWEST_FOR_A_SLOPE = 3, 8
 _NARROWEST_FOR_A_SLOPE = 1 / 3  # Of the calibration's range of reference values.
 _MOST_FOLDS = 40
+_MOST_VALUES = 10_000_000  # Each penalty keeps a copy of the standards.
 _PENALTIES = np.array([np.inf, *np.logspace(0, -8, 9)])
 
 
@@ -110,6 +111,11 @@ def transfer(
     True
     """
     index, (X, note) = row_labels(X), model.regrid(X, axis=axis)
+    if X.size > _MOST_VALUES:
+        raise InputError(
+            f"There are {len(X):,} standards of {X.shape[1]:,} points, and the limit is "
+            f"{_MOST_VALUES:,} values. Use fewer standards: 30 are usually enough."
+        )
     numbers = link_repeats(X, groups)
     check_independent(numbers, _FEWEST_STANDARDS, "among the standards")
     y = np.full(len(X), np.nan) if reference is None else np.asarray(reference, dtype=np.float64)

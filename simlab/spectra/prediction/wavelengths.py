@@ -6,6 +6,7 @@ import numpy as np
 
 from simlab.arrays import Booleans, Floats, Integers
 from simlab.errors import InputError
+from simlab.spectra.folds import row_blocks
 
 _SAME = 0.01  # Of the smallest step: headers may be rounded, but not shifted.
 _WIDEST_GAP = 3  # In the model's steps. A wider gap could hide a band.
@@ -42,7 +43,9 @@ def regrid(
     if between.any():
         from scipy.interpolate import CubicSpline
 
-        spectra[:, between] = CubicSpline(theirs, X.take(order, axis=1), axis=1)(ours[between])
+        for rows in row_blocks(X):
+            spline = CubicSpline(theirs, X[rows].take(order, axis=1), axis=1)
+            spectra[rows, between] = spline(ours[between])
         note = (
             f"The spectra have {_describe(theirs)}, and were interpolated by cubic spline to the "
             f"model's {_describe(ours)}."
@@ -85,5 +88,5 @@ def _describe(axis: Floats) -> str:
 
 def _spans(axis: Floats, chosen: Booleans) -> str:
     edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
-    spans = [f"{axis[a]:g}" + f" to {axis[b - 1]:g}" * int(b - a > 1) for a, b in edges]
+    spans = [f"{axis[a]:g} to {axis[b - 1]:g}" if b - a > 1 else f"{axis[a]:g}" for a, b in edges]
     return " and ".join(spans) if len(spans) <= 3 else f"{chosen.sum()} of them"

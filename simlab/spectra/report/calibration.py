@@ -177,9 +177,9 @@ def calibration_methods(run: Calibration) -> str:
         f"{'leave-one-out' if recipe.leave_one_out else folds} RMSECV was within 1% of the least"
     )
     folds_outside = outer_folds(run.groups[run.pool], recipe)
-    repeated = "screening, " * run.drop_flagged + "the split, " * (
-        run.split not in ("given", "none")
-    )
+    repeated = "screening, " if run.drop_flagged else ""
+    if run.split not in ("given", "none"):
+        repeated += "the split, "
     parts.append(
         f"PLS (Dayal and MacGregor 1997) was fitted to centred data with {choice}. The prediction "
         f"error was estimated by {folds_outside}-fold nested cross-validation "

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from functools import partial
+from statistics import fmean
 
 import numpy as np
 
 from simlab.arrays import Booleans, Floats, Integers
+from simlab.spectra.folds import number_groups
 from simlab.spectra.metrics import scatter_by_level
 from simlab.spectra.preprocessing import usual_preprocessings
 from simlab.spectra.ridge import choose_landmarks, held_out_errors, kernel_scores, principal_scores
@@ -21,6 +23,7 @@ _BEND = 0.3  # A model that departs from the linear prediction may be out by thi
 _WIDEST = 1.5  # In cut-offs: beyond this, a value is accused even if MCCV passed it.
 _MANY = 0.12  # Of the samples.
 _MOST_ROUNDS = 3
+_MOST_ROWS = 5000  # Of a part.
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,14 +54,43 @@ def confirm(
 ) -> Confirmation:
     """Judge MCCV's `candidates` by Gaussian processes that were fitted without them.
 
-    Cleared samples rejoin the training set, since they are often each other's only neighbours.
+    A large set is judged in like parts. Each is ample for these models, whose features for the
+    whole would take many times the spectra's memory.
     """
+    count = -(-len(y) // _MOST_ROWS)
+    part = np.argsort(np.argsort(y, kind="stable")) % count
+    found = [
+        _confirm_part(X[rows], y[rows], groups[rows], candidates[rows], cutoff, scale)
+        for rows in part == np.arange(count)[:, None]
+    ]
+    back = np.argsort(np.argsort(part, kind="stable"))
+    return Confirmation(
+        accused=np.concatenate([one.accused for one in found])[back],
+        deviations=np.concatenate([one.deviations for one in found])[back],
+        errors=np.concatenate([one.errors for one in found])[back],
+        linear_sd=fmean(one.linear_sd for one in found),
+        best_sd=fmean(one.best_sd for one in found),
+        scatter_ratio=fmean(one.scatter_ratio for one in found),
+    )
+
+
+def _confirm_part(
+    X: Floats,
+    y: Floats,
+    groups: Integers,
+    candidates: Booleans,
+    cutoff: float,
+    scale: ResidualScale,
+) -> Confirmation:
+    """Cleared samples rejoin the training set, as they are often each other's only neighbours."""
+    groups = number_groups(groups, len(y))
     # Candidates are landmarks too, or a low-rank kernel would not see how unusual they are.
     landmarks = np.union1d(choose_landmarks(y), np.flatnonzero(candidates)[:100])
-    views = list(usual_preprocessings(X))
-    features = [principal_scores(view)[0] for view in views]
-    features += [kernel_scores(view, landmarks, decay)[0] for view in views for decay in _DECAYS]
-    judge = partial(_judge, features, len(views), y, groups, candidates, cutoff, scale)
+    linear, kernels = [], []
+    for view in usual_preprocessings(X):
+        linear.append(principal_scores(view)[0])
+        kernels += [kernel_scores(view, landmarks, decay)[0] for decay in _DECAYS]
+    judge = partial(_judge, linear + kernels, len(linear), y, groups, candidates, cutoff, scale)
     barred = candidates
     # Without both its ends a curve looks straight, so many candidates are first left in.
     if candidates.mean() > _MANY and (whole := judge(np.ones_like(candidates))).curved:

@@ -43,11 +43,12 @@ def spectral_distances(X: Floats, cutoff: float) -> SpectralDistances:
 
 
 def _distances(X: Floats, trusted: Booleans, cutoff: float) -> SpectralDistances:
-    scores = _spherical_scores(X, trusted)
+    middle, axes = _spherical_axes(X, trusted)
+    scores = (X - middle) @ axes
     lengths = np.linalg.norm(scores, axis=1)
     negligible = _ROUNDING * np.median(lengths[lengths > 0])
-    deviations = scores - np.median(scores, axis=0)
-    spreads = MAD_TO_SD * np.median(np.abs(deviations), axis=0)
+    medians = np.median(scores, axis=0)
+    spreads = MAD_TO_SD * np.median(np.abs(scores - medians), axis=0, overwrite_input=True)
     # By robust spread, so that a direction which only outliers use stays out of the plane.
     order = np.argsort(-spreads, kind="stable")
     variance = np.cumsum(spreads[order] ** 2)
@@ -55,7 +56,7 @@ def _distances(X: Floats, trusted: Booleans, cutoff: float) -> SpectralDistances
     inside, outside = np.split(order, [min(wanted, _MOST_COMPONENTS, max(len(X) // 6, 1))])
     inside = inside[spreads[inside] > negligible]
 
-    score = np.linalg.norm(deviations[:, inside] / spreads[inside], axis=1)
+    score = np.linalg.norm((scores[:, inside] - medians[inside]) / spreads[inside], axis=1)
     orthogonal = np.linalg.norm(scores[:, outside], axis=1)
     score /= np.median(score) or 1
     orthogonal /= max(np.median(orthogonal), negligible)
@@ -64,17 +65,17 @@ def _distances(X: Floats, trusted: Booleans, cutoff: float) -> SpectralDistances
     )
 
 
-def _spherical_scores(X: Floats, trusted: Booleans) -> Floats:
-    """Scores on the principal axes of the trusted rows' directions from their spatial median."""
+def _spherical_axes(X: Floats, trusted: Booleans) -> tuple[Floats, Floats]:
+    """The trusted rows' spatial median, and the principal axes of their directions from it."""
+    shortest = _ROUNDING * np.median(np.linalg.norm(X, axis=1))
     rows = X[trusted]
     middle = rows.mean(axis=0)
-    shortest = _ROUNDING * np.median(np.linalg.norm(X, axis=1))
     for _ in range(20):  # Weiszfeld's iteration.
         offsets = rows - middle
         weights = 1 / np.maximum(np.sqrt(np.vecdot(offsets, offsets)), shortest)
         middle = weights @ rows / weights.sum()
-    directions = offsets * weights[:, None]
-    return np.asarray((X - middle) @ np.linalg.eigh(directions.T @ directions)[1])
+    offsets *= weights[:, None]
+    return middle, np.linalg.eigh(offsets.T @ offsets)[1]
 
 
 def _limit(distances: Floats, cutoff: float) -> float:

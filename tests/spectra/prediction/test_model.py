@@ -120,3 +120,11 @@ def test_a_damaged_file_is_refused(damage, message):
     damage(document)
     with pytest.raises(InputError, match=message):
         model_from_json(json.dumps(document))
+
+
+def test_blocks_of_rows_give_the_same_predictions(wheat, monkeypatch):
+    model, X, axis = wheat
+    whole = model.predict(X[:50], axis=axis + 1).to_frame()
+    monkeypatch.setattr("simlab.spectra.folds._BLOCK_ROWS", 7)
+    parts = model.predict(X[:50], axis=axis + 1).to_frame()
+    assert_allclose(parts.astype(float), whole.astype(float), rtol=1e-9)

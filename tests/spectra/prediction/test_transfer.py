@@ -63,3 +63,10 @@ def test_bad_standards_are_refused(pair):
         transfer(model, second[:30], master=first[:20])
     with pytest.raises(InputError, match="at least 3"):
         transfer(model, second[:2], reference=y[:2])
+
+
+def test_too_many_standards_are_refused(pair):
+    model, first, *_ = pair
+    many = np.broadcast_to(first[0], (150_000, 71))
+    with pytest.raises(InputError, match="limit is 10,000,000 values"):
+        transfer(model, many, master=many)

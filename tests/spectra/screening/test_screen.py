@@ -172,3 +172,13 @@ def test_an_error_that_hides_in_the_linear_misfit_is_found(tecator):
     found = screen(X, y, models=100, rng=0)
     assert found.mean[59] < found.mean_limit[59]
     assert np.flatnonzero(found.reference_outliers).tolist() == [59]
+
+
+def test_a_set_that_is_judged_in_parts_has_its_errors_found(monkeypatch):
+    monkeypatch.setattr("simlab.spectra.screening.confirmation._MOST_ROWS", 110)
+    made = simulate_wheat(samples=300, points=36, errors=0, rng=0)
+    y, rows = made.hardness.copy(), [5, 120, 121, 299]
+    y[rows] += [6, -6, 6, -6]
+    found = screen(made.spectra, y, models=100, rng=0)
+    assert found.reference_outliers.nonzero()[0].tolist() == rows
+    assert_allclose(found.confirmation.errors[rows], [-6, 6, -6, 6], atol=1.5)
