@@ -1,5 +1,6 @@
 """Reading and writing tables, beside pandas."""
 
+import csv
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -33,13 +34,20 @@ def read(path: Path) -> object:
 
 
 def reading(folder: Path) -> Iterator[Row]:
-    for rows, columns in [(100_000, 10), (1_000_000, 10), (5000, 2000)]:
+    for rows, columns in [(100_000, 10), (1_000_000, 10), (5000, 2000), (300, 10_000)]:
         path = folder / f"{rows}.csv"
         write_csv(samples(rows, columns), path)
         ours = seconds(lambda path=path: read(path), repeats=3)
         theirs = seconds(lambda path=path: pd.read_csv(path), repeats=3)
         job = f"Read a CSV file of {rows:,} × {columns}"
         yield no_slower(job, ours, "pandas' C parser", theirs, limit=2)
+    path = folder / "from_r.csv"
+    frame = samples(300_000, 5).drop(columns="id").rename(index=lambda row: str(row + 1))
+    frame.to_csv(path, quoting=csv.QUOTE_NONNUMERIC)
+    ours, theirs = seconds(lambda: read(path)), seconds(lambda: pd.read_csv(path))
+    yield no_slower(
+        "Read 300,000 × 5 with R's row names", ours, "pandas' C parser", theirs, limit=2
+    )
     million = folder / "1000000.csv"
     yield peak_memory(
         f"Read a million rows ({million.stat().st_size / 2**20:.0f} MB), peak memory",

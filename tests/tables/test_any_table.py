@@ -1,4 +1,4 @@
-"""No table ends a command in a traceback, or in NaN presented as a result."""
+"""No table ends a command in a traceback, or in NaN or inf presented as a result."""
 
 import re
 from pathlib import Path
@@ -109,7 +109,10 @@ def problem(command, faults, rng):
         r".{0,60}\b(?:nan|inf|RuntimeWarning)\b.{0,60}", done.output, re.IGNORECASE
     ):
         return found[0]
-    if stem and simlab.load("out").tables[stem].select_dtypes("float").iloc[:, 0].isna().all():
+    tables = {name: t.select_dtypes("float") for name, t in simlab.load("out").tables.items()}
+    if infinite := [name for name, t in tables.items() if np.isinf(t.to_numpy()).any()]:
+        return f"{infinite} hold inf"
+    if stem and tables[stem].iloc[:, 0].isna().all():
         return f"{stem} is all NaN"
     return None
 

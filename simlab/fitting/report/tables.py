@@ -113,14 +113,15 @@ def _judge(curve: Curve, ranking: Comparison) -> Columns:
     """A row of the models table. A curve through chosen points is judged on all the rows."""
     fit, optimal = ranking.fits[curve.model], curve.method == LEAST_SQUARES
     check = adequacy(fit, curve.fit)
+    scatters = optimal and fit.rss > 0  # An exact fit has an infinite F and AICc.
     return _labels(curve) | {
         "k": fit.n - fit.dof,
         "rss": fit.rss if optimal else check.sse,
         "m": check.m,
         "r1": check.r1,
         "r_squared": fit.r_squared if optimal else math.nan,
-        "f": check.f if optimal else math.nan,
-        "aicc": ranking.aicc[curve.model] if optimal else math.nan,
+        "f": check.f if scatters else math.nan,
+        "aicc": ranking.aicc[curve.model] if scatters else math.nan,
         "akaike_weight": ranking.weights[curve.model] if optimal else math.nan,
         "sign_runs": check.runs,
         "runs_p": check.runs_p,

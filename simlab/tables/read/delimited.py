@@ -49,7 +49,7 @@ def _as_utf8(path: Path, given: str | None) -> tuple[bytes, str]:
 
     data = path.read_bytes()
     # A table's numbers would drown its few words, so chardet sees each line without them, once.
-    lines = data[: 2**22].rstrip(b"\0\x1a").translate(None, b"0123456789.-").split(b"\n")
+    lines = data[: 2**22].rstrip(b"\0").translate(None, b"0123456789.-\x1a\x1b").split(b"\n")
     words = b"\n".join(dict.fromkeys(lines))
     encoding = given or detect(
         words, max_bytes=2**22, include_encodings=ENCODINGS, compat_names=False

@@ -77,6 +77,7 @@ def test_any_dialect_gives_back_the_table_that_was_saved(read, seed):
         "x，y\n1.5，2\n3，4.5\n",
         "x, y\n1.5, 2\n3, 4.5\n",
         "x,y\r1.5,2\r3,4.5",
+        "id,x,y\n\x1b[1ma\x1b[0m,1.5,2\nb,3,4.5\n\0\0",
         "sep=;\nx;y\n1,5;2\n3;4,5\n",
         "# x y\n1.5e0 2.0e0\n3.0e0 4.5e0\n",
         '"x" "y"\n"1" 1.5 2\n"2" 3 4.5\n',
