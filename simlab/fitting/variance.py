@@ -57,7 +57,7 @@ class Variance:
             return np.zeros((2, len(means)))
         logs = self._log_size(means)
         shares = (self.floor / np.exp(logs + self.centre)) ** 2 - self.floor_centre
-        return self.root_inverse @ np.array([logs, shares])
+        return np.asarray(self.root_inverse @ np.array([logs, shares]))
 
 
 def constant_variance(solution: Solution) -> Variance:

@@ -177,3 +177,10 @@ def test_the_lecture_agrees_with_polyfit():
         "differs": 1,
         "not checkable": 1,
     }
+
+
+def test_dropped_rows_are_not_named_by_a_label_that_repeats(cli, trees, tmp_path):
+    rows = trees.reindex(range(30)).drop(columns="tree").assign(variety="oak")
+    rows.to_csv(tmp_path / "trees.csv", index=False)
+    _, printed = fitted(cli, "--formula", FORMULA, "--no-figures")
+    assert "Dropped 1 of 30 rows for a missing value." in printed

@@ -117,7 +117,8 @@ def fit_warnings(ranking: Comparison, ids: Sequence[str]) -> Iterator[str]:
         cause = "a missing value"
         if len(lost) > best.dropped:
             cause += " or a weight of zero"
-        yield f"Dropped {len(lost):,} of {len(ids):,} rows for {cause}: {listed(lost)}."
+        names = f": {listed(lost)}" if len(set(ids)) == len(ids) else ""
+        yield f"Dropped {len(lost):,} of {len(ids):,} rows for {cause}{names}."
 
 
 def fit_captions(best: Fit, tables: Mapping[str, Columns]) -> dict[str, str]:
