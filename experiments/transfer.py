@@ -82,7 +82,7 @@ def _pair(
     """The standards that both files hold, the mean master spectrum of each, and any notes."""
     first = read_scans(other, None, id=parameters.id, usual=data.response or model.response)
     X, note = _regrid(model, first, other)
-    ours, theirs, notes = data.ids, first.ids, [note]
+    ours, theirs, notes, in_order = data.ids, first.ids, [note], False
     if parameters.group and parameters.group in first.codes:
         ours, theirs = table.groups(parameters.group), other.groups(parameters.group)
     elif None in (table.id_column(), other.id_column(parameters.id)) or not {*ours} & {*theirs}:
@@ -92,6 +92,7 @@ def _pair(
                 "no id in common. Give each standard the same id in both."
             )
         ours = theirs = list(map(str, range(len(ours))))
+        in_order = True
         notes.append("The two files have no id in common, so their rows were paired in order.")
     matched = np.isin(ours, theirs)
     table.leave_out(f"not in {other.path.name}", rows=np.flatnonzero(~matched).tolist())
@@ -100,7 +101,13 @@ def _pair(
     known = pd.Series(first.reference).groupby(np.array(theirs)).mean().loc[names].to_numpy()
     data = data.take(matched)
     span = pd.Series(known).max() - pd.Series(known).min()  # These pass over missing values.
-    if (differ := np.abs(known - data.reference) > 0.05 * span).any():
+    differ = np.abs(known - data.reference) > 0.05 * span
+    if in_order and differ.mean() > 0.5:
+        raise InputError(
+            f"{table.path.name} and {other.path.name} have no id in common, and in row order most "
+            "of their reference values differ. Give each standard the same id in both."
+        )
+    if differ.any():
         notes.append(
             "The two files give different reference values, so check that these are the same "
             f"samples: {listed(np.array(data.ids)[differ])}."

@@ -79,3 +79,10 @@ def test_differing_references_are_named_though_one_is_missing(run, calibrated):
     first.assign(hardness=np.append(y[:-1], y[-1] + 3)).to_csv("second.csv")
     warnings = run("transfer", "second.csv", "--master", "first.csv", "--no-figures").warnings
     assert any(warning.endswith("the same samples: W69.") for warning in warnings)
+
+
+def test_row_order_is_refused_where_the_references_contradict_it(run, calibrated):
+    both = calibrated[1].assign(hardness=calibrated[2])
+    both.to_csv("first.csv", index=False)
+    both[::-1].to_csv("second.csv", index=False)
+    assert "same id in both" in run("transfer", "second.csv", "--master", "first.csv", status=2)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from simlab.arrays import Booleans, Floats, Readable, as_floats
 from simlab.errors import InputError
-from simlab.frames import Frame, Labels, Tabular, frame, row_labels
+from simlab.frames import Frame, Labels, Tabular, column_labels, frame, row_labels
 from simlab.spectra.folds import row_blocks
 from simlab.spectra.prediction.interval import Interval
 from simlab.spectra.prediction.limits import Limits
@@ -90,7 +90,8 @@ class Model(Readable):
         ----------
         X : array_like, shape (n, p) or (p,)
         axis : array_like, shape (p,), optional
-            The columns' wavelengths, as for `regrid`. By default, they are the model's.
+            The columns' wavelengths, as for `regrid`. By default, they are the model's, in
+            the order of a data frame's headers if those name them.
 
         Returns
         -------
@@ -127,6 +128,8 @@ class Model(Readable):
             What was interpolated or ignored, if anything.
         """
         spectra = np.atleast_2d(as_floats(X, "X", ndim=(1, 2)))
+        if axis is None:
+            axis = self._reordered_headers(X)
         if axis is not None:
             return regrid(spectra, as_axis(axis, spectra.shape[1]), self.axis, self._needs)
         if spectra.shape[1] != len(self.axis):
@@ -151,6 +154,16 @@ class Model(Readable):
         for standardisation in self.standardisations:
             spectra = standardisation.apply(spectra)
         return spectra
+
+    def _reordered_headers(self, X: ArrayLike) -> Floats | None:
+        """A data frame's headers, if they are the model's wavelengths in any order."""
+        if np.array_equal(self.axis, np.arange(len(self.axis))):
+            return None  # Calibrated without an axis, so columns go by position.
+        try:
+            headers = np.asarray(column_labels(X), dtype=np.float64).ravel()
+        except (TypeError, ValueError):
+            return None
+        return headers if np.array_equal(np.sort(headers), np.sort(self.axis)) else None
 
     def _needs(self, gaps: Booleans) -> bool:
         if any(one.rotations[:, gaps].any() for one in self.standardisations):

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import savgol_filter
@@ -128,3 +129,16 @@ def test_blocks_of_rows_give_the_same_predictions(wheat, monkeypatch):
     monkeypatch.setattr("simlab.spectra.folds._BLOCK_ROWS", 7)
     parts = model.predict(X[:50], axis=axis + 1).to_frame()
     assert_allclose(parts.astype(float), whole.astype(float), rtol=1e-9)
+
+
+def test_a_data_frames_headers_give_the_order_of_its_wavelengths(wheat):
+    model, X, axis = wheat
+    table = pd.DataFrame(X[:5], columns=axis.astype(str))
+    assert_allclose(model.predict(table.iloc[:, ::-1]).values, model.predict(X[:5]).values)
+    assert_allclose(model.predict(pd.DataFrame(X[:5])).values, model.predict(X[:5]).values)
+
+
+def test_a_model_without_wavelengths_takes_columns_by_position(tecator):
+    X, y = tecator
+    model, fitted = build(X, y, np.arange(100.0))
+    assert_allclose(model.predict(pd.DataFrame(X, columns=range(99, -1, -1))).values, fitted)
