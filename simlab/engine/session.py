@@ -76,7 +76,8 @@ def work_done(stages: Sequence[Mapping[str, Any]]) -> str:
     computed, cached = (sum(stage[key] for stage in stages) for key in ("computed", "cached"))
     news = [each["why"] for each in stages if each["why"] not in ("", CACHE_IS_OFF, NOTHING_CACHED)]
     why = f" ({news[0]})" if news else ""
-    return f"{computed:,} replicates computed{why}" + f", {cached:,} from the cache" * bool(cached)
+    reused = f", {cached:,} from the cache" if cached else ""
+    return f"{computed:,} replicates computed{why}{reused}"
 
 
 @contextmanager

@@ -62,7 +62,7 @@ class Outbox:
 
     def _add_names(self, name: str, folder: Path, paths: Iterable[Path]) -> str:
         if name not in self.files:
-            names = [name_in_copy(path) + "/" * path.is_dir() for path in (folder, *paths)]
+            names = [name_in_copy(p) + ("/" if p.is_dir() else "") for p in (folder, *paths)]
             self.files[name] = json.dumps(names).encode()
         return name
 

@@ -59,7 +59,8 @@ def name_in_copy(path: Path) -> str:
 
 
 def original_path(name: str) -> Path:
-    return Path("/" * (os.name != "nt") + name.removeprefix(COPY).replace("%3A", ":"))
+    path = name.removeprefix(COPY).replace("%3A", ":")
+    return Path(path if os.name == "nt" else f"/{path}")
 
 
 def stamp(path: str) -> tuple[int, int] | None:

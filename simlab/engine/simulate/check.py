@@ -51,10 +51,8 @@ def check_cache(scheduler: Scheduler, pool: Pool, state: RunState, stage: str) -
     fresh: list[ChunkResult] = []
     unrepeatable: set[Outcome] = set()
     with state.session.progress.bar(f"{state.name}, checking the cache") as show:
-        done, total = (
-            0,
-            sum((chunk.stop - chunk.start) * len(entries) for chunk, entries, _ in sample),
-        )
+        total = sum((chunk.stop - chunk.start) * len(entries) for chunk, entries, _ in sample)
+        done = 0
         for result, stored in _against_cache(scheduler, pool, sample):
             fresh.append(result)
             show(done := done + result.size, total)
@@ -77,10 +75,8 @@ def check_cache(scheduler: Scheduler, pool: Pool, state: RunState, stage: str) -
 
 def _why_stale(scheduler: Scheduler, result: ChunkResult) -> str:
     cell = describe_cell(scheduler.cells[result.cell].cell.values)
-    return (
-        f"a cached result{f' of {result.method}' * bool(result.method)} in {cell} no longer "
-        "repeats: something that the code reads has changed"
-    )
+    place = f"of {result.method} in {cell}" if result.method else f"in {cell}"
+    return f"a cached result {place} no longer repeats: something that the code reads has changed"
 
 
 def _sample(scheduler: Scheduler, least_seconds: float) -> list[Stretch]:
@@ -111,7 +107,7 @@ def _cost(scheduler: Scheduler, index: int) -> float:
             used = min(1, scheduler.limit / held.replicates)
             own += used * held.method_seconds
             shared = max(shared, used * (held.seconds - held.method_seconds))
-    return own + shared and own + shared + _SECONDS_PER_CHUNK
+    return own + shared + _SECONDS_PER_CHUNK if own or shared else 0.0
 
 
 def _stretches(

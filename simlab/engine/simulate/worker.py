@@ -5,7 +5,7 @@ import pickle
 import random
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -19,6 +19,7 @@ from simlab.engine.backends.threads import one_thread
 from simlab.engine.simulate.moments import Truth, first_failure, summarise
 from simlab.engine.simulate.outcomes import IN_GENERATE, ChunkResult, Collector
 from simlab.engine.simulate.seeds import generator
+from simlab.engine.usercode.generators import kept_as_they_are
 from simlab.engine.usercode.loading import LoadedCode, UserCode, UserFunction
 
 # A task hands back what it has after this long, which bounds what a kill can lose.
@@ -108,8 +109,10 @@ def compute(task: Task) -> TaskResult:
     """Compute the task's chunks, or as much of them as `MAX_TASK_SECONDS` allows."""
     results: list[ChunkResult] = []
     unfinished = list(reversed(task.chunks))
-    with prepared(task.code) as loaded:
+    with prepared(task.code) as loaded, ExitStack() as stack:
         worker = _Worker(task, loaded)
+        for generators in worker.generators.values():
+            stack.enter_context(kept_as_they_are(generators))
         watched = random.getstate() if loaded and not loaded.uses_random else None
         started = perf_counter()
         while unfinished and (not results or perf_counter() < started + MAX_TASK_SECONDS):
@@ -152,11 +155,18 @@ class _Worker:
         if isinstance(function, Comparison):
             self.own = function.own
             self.functions, self.takes = {"": function.generate, **function.methods}, function.takes
+        self.generators = {method: self._generators(method) for method in self.functions}
 
     def _resolve(self, function: Any) -> Any:
         if self.loaded and isinstance(function, UserFunction):
             return self.loaded.function(function)
         return function
+
+    def _generators(self, method: str) -> list[Any]:
+        if self.loaded is None:
+            return []
+        key = hash(self.task.call), method
+        return self.loaded.inner_generators(key, self._resolve(self.functions[method]), self.fixed)
 
     def caller(self, chunk: Chunk, method: str) -> Callable[..., Any]:
         """`call(replicate)` for the stage's function, or `call(replicate, data)` for a method."""
@@ -175,7 +185,7 @@ class _Worker:
         def call(replicate: int, data: Any = None) -> Any:
             rng = generator(stream, replicate // per_stream)
             if loaded:
-                loaded.seed_globals(rng)
+                loaded.seed_globals(rng, self.generators[method])
             if pristine:
                 arguments.update(pickle.loads(pristine))
             if self.takes is None:

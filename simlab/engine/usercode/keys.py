@@ -5,7 +5,7 @@ import sys
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from simlab.engine.usercode.fingerprints import ABSENT, digest, library_version
+from simlab.engine.usercode.fingerprints import ABSENT, digest, environment, library_version
 from simlab.engine.usercode.loading import UserCode, UserFunction, loaded_again
 from simlab.engine.usercode.reach import Reach
 
@@ -30,12 +30,13 @@ class CodeKey:
         self._code, self._roots = code, roots
         reach, loaded = _reach(code, roots), code.load()
         self._digests = reach.parts
-        libraries = reach.libraries - {*sys.stdlib_module_names, "simlab"}
+        libraries = reach.libraries - {*sys.stdlib_module_names, "simlab", *environment()}
         versions = {name: library_version(name) for name in sorted(libraries)}
         loaded.libraries |= {k: v for k, v in versions.items() if v not in ("", ABSENT)}
         self.parts = {
             **{label: _BEFORE_RUNNING.get((label, now), now) for label, now in reach.parts.items()},
             **{f"the version of {name}": version for name, version in versions.items()},
+            "np.seterr": str(loaded.errors),
         }
         files = {k: v for k, v in loaded.recorder.states.items() if k.startswith("code:")}
         self.sources = digest(ascii(sorted(files.items())).encode())

@@ -11,7 +11,6 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, chdir, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -24,8 +23,9 @@ from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
 from simlab.engine.simulate.seeds import generator, stream
 from simlab.engine.usercode.fingerprints import code_digest
+from simlab.engine.usercode.generators import kept_as_they_are, reseed
 from simlab.engine.usercode.objects import Contents, Objects
-from simlab.engine.usercode.reach import GENERATORS
+from simlab.engine.usercode.reach import GENERATORS, Reach
 from simlab.engine.usercode.tracking import LOADED_FILE, Recorder, is_local, is_users
 from simlab.errors import InputError, RunError, suggest
 
@@ -135,11 +135,14 @@ class LoadedCode:
         """The version of each that a stage was found to reach."""
         self.keyed: dict[str, str] = {}
         """The source files that were loaded by the time a stage was keyed."""
+        self.errors: dict[str, Any] = {"all": "warn", "under": "ignore"}
+        """The code's `np.seterr`, which is the same in every process."""
         self._files: list[ModuleType] = []
         self._folders: list[str] = []
-        self._objects = Contents((), [], {})
+        self._objects = Contents((), [], {}, {})
         self._displaced: dict[str, ModuleType] = {}
         self._generators: list[Any] = []
+        self._without_generators: set[object] = set()
         self._directory = Path.cwd()
 
     @property
@@ -172,6 +175,7 @@ class LoadedCode:
             ]
         if code.objects and code.objects.count > len(self._objects.functions):
             self._objects = code.objects.contents()
+            self.errors = self._objects.errors
             sys.modules.update(self._objects.modules)
             self.modules.update(self._objects.modules)
 
@@ -193,7 +197,7 @@ class LoadedCode:
                 set_bit_generator(rng.bit_generator)
                 random.seed(rng.bytes(16))
                 spec.loader.exec_module(module)
-                self._directory = Path.cwd()
+                self._directory, self.errors = Path.cwd(), dict(np.geterr())
         except SyntaxError as error:
             raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}.") from None
         except (Exception, SystemExit) as error:
@@ -210,8 +214,8 @@ class LoadedCode:
         """Let the code import the modules beside it, and undo what it does to the process."""
         with ExitStack() as undo:
             undo.callback(set_bit_generator, get_bit_generator())
-            for own in (random, *self._objects.generators):
-                undo.callback(_state_restorer(own))
+            undo.enter_context(np.errstate(**self.errors))
+            undo.enter_context(kept_as_they_are([random, *self._named_generators]))
             for folder in self._folders:
                 sys.path.insert(0, folder)
                 undo.callback(sys.path.remove, folder)
@@ -221,16 +225,28 @@ class LoadedCode:
             with chdir(self._directory):
                 yield
 
-    def seed_globals(self, rng: np.random.Generator) -> None:
-        """Tie `np.random`, `random` and the code's top-level generators to the replicate."""
+    @property
+    def _named_generators(self) -> list[Any]:
+        return [*self._generators, *self._objects.generators]
+
+    def inner_generators(self, key: object, *roots: Any) -> list[Any]:
+        """Those inside other values, such as a model's `self.rng`. `key` stands for the roots."""
+        if key in self._without_generators:
+            return []
+        reach = Reach()
+        for root in roots:
+            reach.add("", root)
+        if not (found := [own for own in reach.generators if own not in self._named_generators]):
+            self._without_generators.add(key)
+        return found
+
+    def seed_globals(self, rng: np.random.Generator, inner: Sequence[Any]) -> None:
+        """Tie `np.random`, `random` and the code's own generators to the replicate."""
         set_bit_generator(rng.bit_generator)
-        others = [*self._generators, *self._objects.generators, *[random] * self.uses_random]
+        others = [*self._named_generators, random if self.uses_random else None, *inner]
         for number, other in enumerate(others, start=1):
-            words = rng.bit_generator.seed_seq.generate_state(8 * number + 8)[-8:]
-            if isinstance(other, np.random.Generator):
-                other.bit_generator.state = type(other.bit_generator)(words).state
-            else:
-                other.seed(words if isinstance(other, np.random.RandomState) else words.tobytes())
+            if other is not None:
+                reseed(other, rng, number)
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -268,14 +284,6 @@ class LoadedCode:
             for name in [name for name in sys.modules if name.partition(".")[0] == package]:
                 if name not in self.modules and _is_local_module(sys.modules[name]):
                     self._displaced[name] = sys.modules.pop(name)
-
-
-def _state_restorer(rng: Any) -> Callable[[], None]:
-    if isinstance(rng, np.random.Generator):
-        return partial(setattr, rng.bit_generator, "state", rng.bit_generator.state)
-    if isinstance(rng, np.random.RandomState):
-        return partial(rng.set_state, rng.get_state(legacy=False))
-    return partial(rng.setstate, rng.getstate())
 
 
 def _is_local_module(module: object) -> bool:

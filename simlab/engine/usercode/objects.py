@@ -21,7 +21,6 @@ import numpy as np
 from simlab.engine.usercode.reach import Namespace, Reach
 from simlab.engine.usercode.tracking import is_users
 
-_CACHED: Any = type(functools.cache(abs))
 _OF_A_MODULE = ("__file__", "__package__", "__path__")
 _OF_A_FUNCTION = ("__name__", "__qualname__", "__module__", "__doc__", "__defaults__")
 
@@ -31,6 +30,8 @@ class Contents(NamedTuple):
     generators: list[Any]
     modules: dict[str, ModuleType]
     """Copies of the modules that the functions import as they run."""
+    errors: dict[str, Any]
+    """The caller's `np.seterr`."""
 
 
 class Objects:
@@ -61,7 +62,10 @@ class Objects:
 
     def contents(self) -> Contents:
         if hasattr(self, "functions"):
-            return Contents(self.functions, self._reach.generators, {})
+            # As in a worker. What they remember may have come from values that have changed since.
+            for memo in self._reach.memos:
+                memo.cache_clear()
+            return Contents(self.functions, self._reach.generators, {}, dict(np.geterr()))
         assert isinstance(self._copy, bytes)
         contents, values, libraries = pickle.loads(self._copy)
         for module, own in values:
@@ -95,9 +99,7 @@ def _dumps(functions: Sequence[Callable[..., Any]], reach: Reach) -> bytes:
                 return _function, parts, state | vars(value), None, None, _set
             if isinstance(value, CellType) and value != CellType():
                 return _cell, (), {"cell_contents": value.cell_contents}, None, None, _set
-            if isinstance(value, _CACHED) and is_users(
-                getattr(value.__wrapped__, "__globals__", {})
-            ):
+            if any(value is memo for memo in reach.memos):
                 return _cached, (value.__wrapped__, value.cache_parameters())
             # Such as NumPy's global generator, a copy of which would repeat in each worker.
             if not isinstance(value, type) and (place := reach.place_in_library(value)):
@@ -117,13 +119,14 @@ def _dumps(functions: Sequence[Callable[..., Any]], reach: Reach) -> bytes:
         for package, *inner in [name.split(".")]
         if inner and package in reach.libraries and reach.attributes.issuperset(inner)
     ]
+    contents = Contents(functions, reach.generators, modules, dict(np.geterr()))
     file = io.BytesIO()
     with ExitStack() as stack:
         by_value = {*cloudpickle.list_registry_pickle_by_value(), "__main__"}
         for name in {module.__name__ for module, _ in values} & sys.modules.keys() - by_value:
             cloudpickle.register_pickle_by_value(sys.modules[name])  # For its classes.
             stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
-        Pickler(file).dump((Contents(functions, reach.generators, modules), values, libraries))
+        Pickler(file).dump((contents, values, libraries))
     return file.getvalue()
 
 

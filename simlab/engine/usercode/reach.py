@@ -14,7 +14,7 @@ import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, MappingProxyType, ModuleType
@@ -26,6 +26,7 @@ from simlab.engine.usercode.tracking import is_local, is_users
 
 Namespace = dict[str, Any]
 GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+MEMO: Any = type(cache(abs))
 _ATOMS = {type(None), type(...), bool, int, float, complex, str, bytes}
 _WRAPPERS = (staticmethod, classmethod, property, cached_property)
 _LOOK_UP_BY_TEXT = {"globals", "eval", "exec", "__import__"}
@@ -48,6 +49,8 @@ class Reach:
         Every name that the code holds.
     generators : list
         The random generators, but for the global ones of NumPy and `random`.
+    memos : list
+        The user's functions that are under `functools.cache`.
     dynamic : bool
         Whether the code looks names up by their text, so that it may reach more.
     complete : bool
@@ -61,6 +64,7 @@ class Reach:
         self.libraries: set[str] = set()
         self.attributes: set[str] = {"__getattr__"}
         self.generators: list[Any] = []
+        self.memos: list[Any] = []
         self.dynamic, self.complete = False, True
         self._modules: dict[int, Namespace] = {}
         self._in_formulas: set[str] = set()
@@ -73,10 +77,7 @@ class Reach:
         self._waiting.append((label, value))
         while self._waiting:
             label, value = self._waiting.popleft()
-            # A generator with a name of its own is reseeded for each replicate.
-            complete, digest = self.complete, self._digest(value).hex()
-            self.complete = complete if isinstance(value, GENERATORS) else self.complete
-            self.parts[label] = self.parts.get(label, "") + digest
+            self.parts[label] = self.parts.get(label, "") + self._digest(value).hex()
             if not self._waiting:
                 self._follow_attributes()
 
@@ -159,12 +160,13 @@ class Reach:
             return place
         if isinstance(value, GENERATORS):
             self.generators.append(value)
-            self.complete = False  # Its state changes as it draws, and its seed is not kept.
-            return []
+            return [type(getattr(value, "bit_generator", None))]  # Each replicate reseeds it.
         if isinstance(value, _WRAPPERS):
             return [getattr(value, name, None) for name in ("__func__", "fget", "fset", "func")]
         wrapped = callable(value) and getattr(value, "__dict__", {}).get("__wrapped__")
         if wrapped and not is_users(_home(kind)):  # By `functools.cache`, Numba or the like.
+            if isinstance(value, MEMO) and is_users(getattr(wrapped, "__globals__", {})):
+                self.memos.append(value)
             return kind, wrapped
         reducer = copyreg.dispatch_table.get(kind)
         reduced = reducer(value) if reducer else value.__reduce_ex__(4)
@@ -190,7 +192,8 @@ class Reach:
         members = {
             name: member
             for name, member in sorted(vars(kind).items())
-            if (isinstance(member, (FunctionType, *_WRAPPERS)) and "__annotate" not in name)
+            if name == "__pydantic_fields__"  # It alone holds a model's defaults.
+            or (isinstance(member, (FunctionType, *_WRAPPERS)) and "__annotate" not in name)
             or not (name.startswith(("__", "_abc_")) or hasattr(member, "__objclass__"))
         }
         return [kind.__qualname__, kind.__bases__, members]
@@ -221,7 +224,8 @@ class Reach:
         for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
             if step.opname == "IMPORT_NAME":
                 self._import("." * level.argval + step.argval, names.argval, namespace)
-        by_text = "import_module" in code.co_names or {"sys", "modules"} <= {*code.co_names}
+        used = set(code.co_names)
+        by_text = used & {"import_module", "__subclasses__"} or {"sys", "modules"} <= used
         if by_text or (loaded & _LOOK_UP_BY_TEXT) - namespace.keys():
             self.dynamic, self.complete = True, False
             for name, value in sorted(namespace.items()):

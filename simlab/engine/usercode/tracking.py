@@ -58,7 +58,8 @@ def describe(dependency: str) -> str:
     kind, _, subject = dependency.partition(":")
     if kind == "directory":
         return "the working directory"
-    return "the folder " * (kind == "listing") + Path(subject).name
+    name = Path(subject).name
+    return f"the folder {name}" if kind == "listing" else name
 
 
 @cache

@@ -173,7 +173,6 @@ def test_the_check_spends_its_share_across_the_cells(project, monkeypatch, pace,
         "time.perf_counter() - START",
         "np.random.default_rng().random() < 0.5",
         "np.random.default_rng().random() < 0.1",
-        "HIDDEN[0].random()",
         "DRAWN",
     ],
 )
@@ -183,7 +182,7 @@ def test_a_function_that_does_not_repeat_resumes_and_is_still_checked(project, m
         f"""
         import os, time
         import numpy as np
-        START, HIDDEN = time.perf_counter(), [np.random.default_rng()]
+        START = time.perf_counter()
         DRAWN = np.random.default_rng().random()
         def simulate(rng, n): return {{"own": {own}, "x": float(os.environ["X"])}}
         """,

@@ -186,3 +186,22 @@ def test_a_stored_config_says_that_its_function_was_an_object(project):
     folder = simlab.run(config, out=project.folder / "out", figures=False, cache=False).folder
     with pytest.raises(simlab.InputError, match="passed as a Python object"):
         simlab.run(folder / "config.yaml")
+
+
+def test_a_memo_does_not_outlive_the_values_that_it_came_from(cell):
+    cell("LEVEL = 1\n@functools.cache\ndef critical(): return LEVEL")
+    assert cell("run(lambda rng: critical())") == ([1], 20)
+    assert cell("LEVEL = 2\nrun(lambda rng: critical())") == ([2], 20)
+
+
+def test_numpys_error_settings_reach_the_workers_and_the_key(cell):
+    cell("def raises(rng): return np.geterr()['under'] == 'raise'")
+    assert cell("run(raises)") == ([0], 20)
+    cell("with np.errstate(under='raise'): found = run(raises, jobs=2)")
+    assert cell("found") == ([1], 20)
+
+
+def test_a_model_that_the_function_fits_is_no_reason_to_rerun(cell):
+    cell("model = {}\ndef fit(rng):\n    model['slope'] = rng.normal(size=2).sum()\n    return 1")
+    assert cell("run(fit)") == ([1], 20)
+    assert cell("run(fit)") == ([1], 0)

@@ -43,6 +43,9 @@ REACHED = [
     "class A:\n    def __call__(self): return #\nf = A()",
     "class A:\n    def g(self): return X\nX = #\nf = A().g",
     "import dataclasses\n@dataclasses.dataclass\nclass A:\n    x: int = #\ndef f(): return A()",
+    "import pydantic\nclass A(pydantic.BaseModel):\n    x: int = #\ndef f(): return A()",
+    "import numpy as np\nnp.seterr(over=['warn', 'raise'][# % 2])\ndef f(): return 0",
+    "import numpy as np\nX = [np.random.default_rng(), #]\ndef f(): return X",
     "import enum\nclass A(enum.Enum):\n    X = #\ndef f(): return A.X",
     "import typing\nclass A(typing.NamedTuple):\n    x: int = #\ndef f(): return A()",
     "import numpy as np\nX = np.zeros(5000)\nX[2500] = #\ndef f(): return X",
@@ -94,7 +97,7 @@ def test_a_local_module_counts_by_what_is_used_of_it(project, source):
         "import helper\nhelper.X = #\ndef f(name): return getattr(helper, name)",
         "import sys\nX = #\ndef f(name): return getattr(sys.modules[__name__], name)",
         "import sqlite3\nX = sqlite3.connect(':memory:', #)\ndef f(): return X",
-        "import numpy as np\nX = [np.random.default_rng(#)]\ndef f(): return X",
+        "class A: pass\nclass B(A):\n    x = #\ndef f(): return A.__subclasses__()",
     ],
 )
 def test_where_the_walk_is_blind_the_whole_file_counts(project, source):
@@ -132,7 +135,6 @@ def test_layout_and_docstrings_are_not_in_the_key(project):
 
 def test_the_key_is_the_same_in_every_process(project):
     sources = [each.replace("#", "1") for each in REACHED]
-    sources += ["import pydantic\nclass A(pydantic.BaseModel):\n    x: int = 1\ndef f(): return A"]
     sources += ["def f(x): return x in {'a', 'b', 'c', 'd'}"]
     program = """if True:
         import sys
