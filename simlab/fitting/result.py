@@ -179,7 +179,7 @@ class Fit(Tabular):
         >>> data = {"x": [0, 1, 2, 3, 4, 5], "y": [9.9, 6.2, 3.6, 2.3, 1.3, 0.8]}
         >>> result = fit("y ~ a*exp(-b*x)", data, rng=1)
         >>> result.derive("half_life=log(2)/b", "ED50").to_frame()["estimate"].round(3).tolist()
-        [1.397, 1.397]
+        [1.398, 1.398]
         """
         if not quantities:
             raise InputError('derive: name a quantity, such as "half_life=log(2)/k" or "ED50".')

@@ -84,7 +84,7 @@ def reference() -> str:
         fields = find_experiment(name).parameters.model_fields
         shared = TableInput.model_fields if listing.is_command else {}
         own = {key: field for key, field in fields.items() if key not in shared}
-        command = f" As a command: `simlab {name} FILE`." * listing.is_command
+        command = f" As a command: `simlab {name} FILE`." if listing.is_command else ""
         lines += _section(name, listing.summary + command, own)
     return "\n".join(lines)
 
@@ -111,7 +111,7 @@ def _rows(fields: Mapping[str, FieldInfo], prefix: str, seen: set[type]) -> Iter
         models = [model for model in models_in(field.annotation) if model not in seen]
         seen.update(models)
         inner = {name: each for model in models for name, each in model.model_fields.items()}
-        named = ".NAME" * (get_origin(field.annotation) is dict)
+        named = ".NAME" if get_origin(field.annotation) is dict else ""
         yield from _rows(inner, f"{key}{named}.", seen)
 
 
