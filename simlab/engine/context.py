@@ -254,6 +254,10 @@ class Context:
             if isinstance(truth.value, str) and argument_name(truth.value) in arguments:
                 truths[outcome] = replace(truth, value=argument_name(truth.value))
         compares = isinstance(function, Comparison)
+        if code := self._state.code:
+            own = function.own.values() if isinstance(function, Comparison) else ()
+            given = [fixed, *own, *(cell.arguments for cell in grid)]
+            self._state.code = code.with_arguments(v for each in given for v in each.values())
         mode: Literal["block", "replicate"] = "block" if vectorised else "replicate"
         stage = Stage(
             self._state,

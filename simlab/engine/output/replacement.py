@@ -88,8 +88,9 @@ def staging(folder: Path) -> Iterator[Path]:
         with ExitStack() as stack:
             stack.callback(_clear, partial)
             with _users_turn():
-                for left in [*folder.glob(".partial-*/"), *folder.glob(".*replaced/")]:
-                    if _is_abandoned(left):
+                for left in list(folder.glob(".*/")):
+                    ours = left.name.startswith(".partial-") or left.name.endswith(".replaced")
+                    if ours and _is_abandoned(left):
                         _clear(left)
                 (partial / "new").mkdir(parents=True)
                 stack.enter_context(_locked(partial / "lock", 0))

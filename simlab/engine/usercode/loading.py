@@ -8,7 +8,7 @@ import sys
 import threading
 import traceback
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, chdir, contextmanager
 from dataclasses import dataclass, field, replace
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -82,6 +82,15 @@ class UserCode:
             )
         paths = tuple(dict.fromkeys([*self.paths, Path(file)]))
         return replace(code, paths=paths), UserFunction(name, file, paths.index(Path(file)))
+
+    def with_arguments(self, values: Iterable[Any]) -> "UserCode":
+        """So that workers also get what a formula among them names, as in "y ~ bend(x)"."""
+        if self.objects is None:
+            return self
+        texts = {str(each) for each in values if isinstance(each, str | list | dict)}
+        formulas = {text for text in texts if "~" in text or "@" in text}
+        known = self.objects.functions, sorted({*self.objects.formulas, *formulas})
+        return replace(self, objects=Objects(*known)) if formulas else self
 
 
 _loaded: "LoadedCode | None" = None

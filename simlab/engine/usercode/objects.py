@@ -37,13 +37,16 @@ class Contents(NamedTuple):
 class Objects:
     """Pickled, this holds the copy alone."""
 
-    def __init__(self, functions: Sequence[Callable[..., Any]]) -> None:
-        self.functions, self.count = functions, len(functions)
+    def __init__(
+        self, functions: Sequence[Callable[..., Any]], formulas: Sequence[str] = ()
+    ) -> None:
+        """`formulas` are among the arguments that the functions will get."""
+        self.functions, self.count, self.formulas = functions, len(functions), formulas
 
     @functools.cached_property
     def _reach(self) -> Reach:
         reach = Reach()
-        reach.add("", self.functions)
+        reach.add("", (self.functions, self.formulas))
         return reach
 
     @functools.cached_property
@@ -108,8 +111,7 @@ def _dumps(functions: Sequence[Callable[..., Any]], reach: Reach) -> bytes:
 
     values = []
     for namespace, names in reach.namespaces.values():
-        # NumPy goes unasked, for a formula such as "y ~ np.log(x)" that comes from the grid.
-        wanted = {*_OF_A_MODULE, *names, *(k for k, v in namespace.items() if v is np)}
+        wanted = {*_OF_A_MODULE, *names}
         values.append((copy_of(namespace), {k: v for k, v in namespace.items() if k in wanted}))
     modules = {name: sys.modules[name] for name in reach.imported}
     # `import scipy.stats` binds the name `scipy` alone.

@@ -113,7 +113,8 @@ class Reach:
     def _digest(self, value: Any) -> bytes:
         """The same for equal values, whichever of their members are one and the same object."""
         if type(value) in _ATOMS:
-            if isinstance(value, str) and ("~" in value or "@" in value):
+            # Text in paragraphs is no formula. SciPy's objects hold their documentation.
+            if isinstance(value, str) and ("~" in value or "@" in value) and "\n\n" not in value:
                 self._in_formulas.update(re.findall(r"\w+" if "~" in value else r"@(\w+)", value))
             return hashlib.sha256(pickle.dumps(value, 4)).digest()[:16]
         if id(value) not in self._digests:

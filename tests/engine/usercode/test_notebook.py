@@ -205,3 +205,12 @@ def test_a_model_that_the_function_fits_is_no_reason_to_rerun(cell):
     cell("model = {}\ndef fit(rng):\n    model['slope'] = rng.normal(size=2).sum()\n    return 1")
     assert cell("run(fit)") == ([1], 20)
     assert cell("run(fit)") == ([1], 0)
+
+
+def test_workers_get_what_a_formula_in_the_grid_names(cell):
+    cell("""
+        import pandas as pd
+        def bend(x): return 3 * x
+        def fit(rng, formula): return pd.eval(formula.partition("~")[2], engine="python")
+        """)
+    assert cell("run(fit, jobs=2, grid={'formula': ['y ~bend(2)', 'y ~np.sqrt(4)']})")[0] == [6, 2]

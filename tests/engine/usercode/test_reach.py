@@ -52,6 +52,7 @@ REACHED = [
     "import numpy as np\nX = np.ma.array([0, 1, 2], mask=np.arange(3) == #)\ndef f(): return X",
     "import pandas as pd\nX = pd.DataFrame({'a': ['x#'], 'b': [0]})\ndef f(): return X",
     "from scipy import stats\nX = stats.norm(#)\ndef f(): return X",
+    "from scipy import stats\nX = stats.multivariate_normal([#], seed=3)\ndef f(): return X",
     "def bend(x): return #\ndef f(ols): return ols('y ~ bend(x)')",
     "def bend(x): return #\nMODELS = ['y ~ bend(x)']\ndef f(ols): return ols(MODELS[0])",
     "CUT = #\ndef f(data): return data.query('x > @CUT')",
