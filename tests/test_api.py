@@ -67,3 +67,12 @@ def test_no_imports_run_in_a_circle():
         if graph.chain_exists(imported, importer)
     ]
     assert circles == []
+
+
+@pytest.mark.parametrize("package", PACKAGES)
+def test_every_public_class_says_what_it_is(package):
+    """A dataclass without a docstring is given its signature as one."""
+    module = import_module(package)
+    values = {name: getattr(module, name) for name in getattr(module, "__all__", ())}
+    classes = {name: value for name, value in values.items() if inspect.isclass(value)}
+    assert [n for n, value in classes.items() if (value.__doc__ or "").startswith(f"{n}(")] == []

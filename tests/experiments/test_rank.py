@@ -57,7 +57,7 @@ def test_rivals_use_the_given_weights(rank, wines):
     given = ("--weight", "ash=1", "--weight", "alcohol=3")
     rank(wines, "--indicators", "alcohol", "--indicators", "ash", "--cost", "ash", *given)
     scores = table("method_scores").loc[wines["id"]]
-    expected = TOPSIS()(wines[["alcohol", "ash"]].to_numpy(), [0.75, 0.25], [1, -1])
+    expected = TOPSIS()(wines[["alcohol", "ash"]].to_numpy(), np.r_[0.75, 0.25], np.r_[1, -1])
     np.testing.assert_allclose(scores["topsis"], expected)
     assert table("weights")["rival_weight"].to_dict() == {"alcohol": 0.75, "ash": 0.25}
     np.testing.assert_allclose(table("correlations"), table("methods").corr("spearman"))

@@ -29,6 +29,8 @@ _RIDGE_SAMPLES = range(30, 101)  # Fewer give it false leads, and more have no n
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Screening(Tabular):
+    """Which samples are flagged, and why. The arrays have a value for each sample."""
+
     reference_outliers: Booleans
     """No reasonable model explains the value. Under fixed limits: MEAN is above its limit."""
     spectral_outliers: Booleans

@@ -97,7 +97,7 @@ def test_a_local_module_counts_by_what_is_used_of_it(project, source):
         "X = #\ndef f(name): return globals()[name]",
         "import helper\nhelper.X = #\ndef f(name): return getattr(helper, name)",
         "import sys\nX = #\ndef f(name): return getattr(sys.modules[__name__], name)",
-        "import sqlite3\nX = sqlite3.connect(':memory:', #)\ndef f(): return X",
+        "import sqlite3\nX = sqlite3.connect(':memory:', timeout=#)\ndef f(): return X",
         "class A: pass\nclass B(A):\n    x = #\ndef f(): return A.__subclasses__()",
     ],
 )
