@@ -157,6 +157,6 @@ claims:
     input: stand-in
     note: The chapter does not say what is large. We count those above the mean.
   - file: mds_city_coordinates.csv
-    source: Chapter 10, the cities' coordinates
+    source: Chapter 10, the table of the cities' coordinates
     table: cities/coordinates
     input: original
