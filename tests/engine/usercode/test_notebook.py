@@ -29,6 +29,7 @@ def cell(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("IPYTHONDIR", "JUPYTER_RUNTIME_DIR"):
             patch.setenv(name, str(folder / ".settings"))
+        patch.delenv("PYTHONSAFEPATH", raising=False)  # A notebook imports from its folder.
         kernel, client = manager.start_new_kernel(startup_timeout=120, cwd=folder)
 
     def execute(source):
