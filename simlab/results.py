@@ -113,6 +113,14 @@ def spanning(runs: Mapping[str, Result]) -> dict[str, Any]:
     }
 
 
+def joint_claims(results: Sequence[Result]) -> pd.DataFrame:
+    """The claims of several results in one table."""
+    import pandas as pd
+
+    having = [result.claims for result in results if len(result.claims)]
+    return pd.concat(having or [results[0].claims], ignore_index=True)
+
+
 def are_shown(runs: int, *, varied: bool) -> bool:
     """Past a few combinations, only the figures that compare them are worth a reader's time."""
     return not varied or runs <= 4

@@ -8,7 +8,7 @@ import pandas as pd
 
 from simlab.cli.terminal import MAX_ROWS, paragraph, table
 from simlab.report.verdicts import RULE, as_published, count_verdicts
-from simlab.results import Result
+from simlab.results import Result, joint_claims
 
 
 def show_result(result: Result) -> None:
@@ -72,7 +72,7 @@ def _counts(claims: pd.DataFrame, by: str) -> None:
 
 
 def show_studies(results: Sequence[Result], out: Path) -> None:
-    claims = pd.concat([r.claims for r in results if len(r.claims)] or [results[0].claims])
+    claims = joint_claims(results)
     if len(claims) <= MAX_ROWS:
         _verdicts(claims)
     else:

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import pandas as pd
-
 from simlab import tables
 from simlab.engine.config.catalogue import bundled_configs, bundled_studies
 from simlab.engine.config.merge import Override
@@ -17,7 +15,7 @@ from simlab.engine.runner import Job
 from simlab.engine.session import Session
 from simlab.errors import InputError, suggest
 from simlab.report import ReportFigure, index_html
-from simlab.results import Result
+from simlab.results import Result, joint_claims
 
 
 def load_studies(
@@ -80,10 +78,8 @@ def _stored_figures(result: Result, folder: Path) -> Iterator[ReportFigure]:
 def _write_index(
     studies: list[tuple[Result, list[ReportFigure]]], out: Path, session: Session
 ) -> None:
-    claims = [result.claims for result, _ in studies if len(result.claims)]
     with replacement.staging(out) as new:
-        table = pd.concat(claims or [studies[0][0].claims], ignore_index=True)
-        tables.write_csv(table, new / "claims.csv")
+        tables.write_csv(joint_claims([result for result, _ in studies]), new / "claims.csv")
         write_text(new / "index.html", index_html(studies))
         manifest = {"generator": "simlab", "format_version": FORMAT, "identity": "index"}
         write_json(new / MANIFEST, {**manifest, "files": hashes(new)})

@@ -7,11 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from simlab.report.content import ReportFigure, page
 from simlab.report.verdicts import EVIDENCE, RULE, count_verdicts
-from simlab.results import Result
+from simlab.results import Result, joint_claims
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -40,9 +38,7 @@ def index_html(studies: Sequence[tuple[Result, Sequence[ReportFigure]]]) -> str:
         Each study, as `report_html` takes it.
     """
     pages = [page(result, figures, base=f"{result.name}/") for result, figures in studies]
-    counts = count_verdicts(
-        pd.concat([result.claims[["input", "verdict"]] for result, _ in studies])
-    )
+    counts = count_verdicts(joint_claims([result for result, _ in studies]))
     template = _templates().get_template("index.html")
     return template.render(pages=pages, verdict_counts=counts, rule=RULE, evidence=EVIDENCE)
 
