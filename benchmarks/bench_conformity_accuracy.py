@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.optimize import least_squares
+from scipy.optimize import least_squares, linprog
 
 from benchmarks.harness import Row
 from simlab import conformity
@@ -112,3 +112,24 @@ def independent_error() -> Iterator[Row]:
         outcomes = [np.array([trial(r, lam) for _ in range(1500)]) for lam in (0.5, 0.9)]
         job = f"Pairs of 30 groups of 3, correlation {r}, independent error 0.5: λ = 0.5 / 0.9"
         yield judged(job, outcomes, 0.06)
+        job = f"The least bias that any estimate from the distance can keep to, correlation {r}"
+        yield Row(job, f"{least_bias(r, rng):.3f}")
+
+
+def least_bias(correlation: float, rng: np.random.Generator) -> float:
+    """The largest bias over λ = 0.1 to 0.9, at its minimum over all falling functions into [0, 1].
+
+    The covariances are taken as known, which can only help. Bias is linear in the function's value
+    on each bin of distances, so this is a linear programme.
+    """
+    between = np.array([1 + 4 * correlation, *[1 - correlation] * 4])
+    share = 1 - between / (between + 0.5**2 / 3)
+    lam, bins = np.linspace(0.1, 0.9, 9), np.append(np.linspace(0, 5, 101), np.inf)
+    squares = rng.normal(size=(400_000, 5)) ** 2
+    roots = (np.sqrt(squares @ ((1 - each) ** 2 * (1 - share) + share)) for each in lam)
+    chances = np.array([np.histogram(root, bins)[0] / len(root) for root in roots])
+    rises = np.diff(np.eye(len(bins) - 1), axis=0)
+    bias = np.append(np.full(2 * len(lam), -1), np.zeros(len(rises)))
+    constraints = np.column_stack([np.vstack([chances, -chances, rises]), bias])
+    limits = np.concatenate([lam, -lam, np.zeros(len(rises))])
+    return linprog(np.eye(len(bins))[-1], constraints, limits, bounds=(0, 1)).fun

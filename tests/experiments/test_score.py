@@ -304,4 +304,4 @@ def test_twins_are_named_and_a_noisy_trial_says_to_go_by_the_intervals(
     rows.to_csv(tmp_path / "trial.csv", index=False)
     result = scored("--group", "variety", "--target", "V0")
     assert "may be identical" in result.findings[-1] and "(V1" in result.findings[-1]
-    assert any("go by the intervals" in line for line in result.warnings) == warned
+    assert any("report the interval" in line for line in result.warnings) == warned

@@ -47,7 +47,8 @@ def score_tables(
     entries |= counted | plain
 
     nearest, p = order[:MAX_RANKED], len(used) - 1
-    estimates = () if scored.withheld else ("conformity", "low", "high")
+    intervals = () if scored.prepared.withheld else ("low", "high")
+    estimates = intervals if scored.withheld else ("conformity", *intervals)
     shown = ("rank", *keys, *estimates, "distance", *plain, "main_trait", "main_share", *counted)
     split = np.arange(len(ranks))
     if len(ranks) * p > MAX_DRIVER_ROWS:
@@ -117,7 +118,7 @@ def score_summary(scored: Scored, *, standard: int | None = None) -> dict[str, A
     if np.isfinite(scored.conformity).any():
         summary["median_conformity"] = float(np.nanmedian(scored.conformity))
         summary["mostly_unrelated"] = bool(np.mean(scored.high == 0) > 0.5)
-    if np.isfinite(scored.ceiling) and not scored.withheld:
+    if np.isfinite(scored.ceiling) and not scored.prepared.withheld:
         summary["replicate_ceiling"] = scored.ceiling
         summary["may_be_identical"] = int(np.sum(scored.high == 1)) - (standard is not None)
     if groups := scored.prepared.groups:

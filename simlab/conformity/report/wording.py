@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from simlab.conformity.scoring.replicates import MOSTLY_ERROR
 from simlab.conformity.scoring.sample import outlying_rows
 from simlab.conformity.scoring.scores import Scored, Scores
 from simlab.conformity.scoring.traits import Derived, Traits
@@ -91,17 +90,12 @@ def cautions(
         yield f"The standard has no value for {listed(lacking)}, which the scores therefore ignore."
     if empty := [ids[row] for row in np.flatnonzero(np.isnan(items).all(axis=1)).tolist()]:
         yield f"Not scored, for want of any value: {listed(empty)}."
-    share = np.median(error.pooled) if (error := scored.prepared.error) else 0
-    if share > MOSTLY_ERROR:
+    share = error.share if (error := scored.prepared.error) and not scored.withheld else 0
+    if share > _BIASING_ERROR and np.any((scored.high == 1) & (scored.distance > 1e-20)):
         yield (
-            "The groups' means differ little more than the error of their replicates would make "
-            "them, so the ranks and clusters are mostly chance."
-        )
-    elif share > _BIASING_ERROR and np.any((scored.high == 1) & (scored.distance > 1e-20)):
-        yield (
-            f"Replicate error is {share:.0%} of the variance of the groups' means, which is too "
-            "much to tell near-identical groups apart. They read too low on average, so go by the "
-            "intervals, which allow for it."
+            f"Replicate error is {share:.0%} of the variance of the groups' means. Where an "
+            "interval reaches 1, the trial cannot say how high the conformity is: report the "
+            "interval."
         )
 
 

@@ -16,7 +16,7 @@ from simlab.conformity.law import DistanceLaw, tails
 from simlab.conformity.mahalanobis import squared_norms
 from simlab.conformity.scoring.missing import information, whiten_observed
 from simlab.conformity.scoring.prepare import Prepared
-from simlab.conformity.scoring.replicates import allow_for_error, falling_with
+from simlab.conformity.scoring.replicates import allow_for_error
 from simlab.conformity.scoring.sample import Sample, left_out_weight
 from simlab.conformity.scoring.scores import (
     observed_distances,
@@ -98,7 +98,7 @@ def against_other_pairs(prepared: Prepared, distance: Floats, level: float) -> F
             items[a] - items[b], error.variances[a] + error.variances[b], level
         )
         estimates[:, span] = allow_for_error(estimates[:, span], pooled, own, real, level)
-    return falling_with(scaled_root(distance, shared_traits(items), prepared), estimates)
+    return error.in_order(scaled_root(distance, shared_traits(items), prepared), estimates)
 
 
 def _centre_and_bounds(ratios: Floats, law: DistanceLaw, n: int, level: float) -> Floats:

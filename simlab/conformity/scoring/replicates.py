@@ -7,6 +7,7 @@ for s.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,8 +20,8 @@ from simlab.conformity.scoring.sample import Sample
 _TINY = 1e-30
 # Short of the whole tail, because φ is itself estimated. Chosen by simulation.
 _UPPER_TAIL = 0.8
-# Beyond this φ the groups hardly differ, and dividing by 1 - φ would only magnify noise.
-MOSTLY_ERROR = 0.75
+# Beyond this φ the means hold more error than difference, and dividing by 1 - φ magnifies noise.
+_MOSTLY_ERROR = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +61,39 @@ class ReplicateError:
         variances = np.maximum(of_mean, own / max(pooled, _TINY))
         covariance = whitened.T @ whitened / error_dof
         return cls(pooled * of_mean, own, variances, covariance, sample.root, error_dof)
+
+    @property
+    def share(self) -> float:
+        """A typical group's φ."""
+        return float(np.median(self.pooled))
+
+    @cached_property
+    def withheld(self) -> str:
+        """If not empty, why the groups have intervals but no conformity."""
+        # A few means can be flat in one direction by chance, which must not outweigh the others.
+        by_direction = np.linalg.eigvalsh(self.covariance) * np.median(self.variances)
+        if min(self.share, by_direction.clip(max=1).mean()) <= _MOSTLY_ERROR:
+            return ""
+        return (
+            "Replicate error is over half the variance of the groups' means, so the ranks are "
+            "largely chance. The intervals allow for it. Add replicates, or leave out noisy traits."
+        )
+
+    def in_order(self, distance: Floats, estimates: Floats) -> Floats:
+        """Smooth the conformities in (3, m) `estimates`, so that a nearer group never scores lower.
+
+        Leaving groups out, and unequal replication, would otherwise swap neighbours. Each value
+        becomes the midpoint of the two falling curves that enclose them all.
+        """
+        conformity, low, high = estimates
+        if self.withheld:
+            return np.array([conformity * np.nan, low, high])
+        order = np.argsort(distance)[: np.isfinite(distance).sum()]
+        below = np.minimum.accumulate(conformity[order])
+        above = np.maximum.accumulate(conformity[order[::-1]])[::-1]
+        # The slight slope keeps the order where the curve is flat.
+        conformity[order] = (below + above) / 2 - 1e-9 * distance[order]
+        return np.array([conformity, np.minimum(low, conformity), np.maximum(high, conformity)])
 
     def surely_real(self, differences: Floats, variances: Floats, level: float) -> Floats:
         """The share of each difference's length that error cannot account for.
@@ -105,7 +139,7 @@ def allow_for_error(
     observed, farthest, nearest = (1 - estimates).clip(_TINY)
     # Far from the centre the error sets both bounds, and a few replicates may agree by luck.
     share = (own + offset * (pooled - own).clip(0)).clip(_TINY, 0.99)
-    pooled = (1 - offset) * pooled.clip(max=MOSTLY_ERROR)
+    pooled = (1 - offset) * pooled.clip(max=0.75)  # For a group with few replicates.
     conformity = 1 - np.sqrt((observed**2 - pooled).clip(0) / (1 - pooled))
 
     added = (1 - offset) * share
@@ -120,18 +154,3 @@ def allow_for_error(
     low, high = 1 - np.sqrt((wider**2 - added).clip(0) / (1 - added))
     low, high = np.minimum(low, estimates[1]), high.clip(estimates[2], 1 - real * nearest)
     return np.array([np.minimum(conformity, high), low, high])
-
-
-def falling_with(distance: Floats, estimates: Floats) -> Floats:
-    """Smooth the conformities in (3, m) `estimates`, so that a nearer group never scores lower.
-
-    Leaving groups out, and unequal replication, would otherwise swap neighbours. Each value becomes
-    the midpoint of the two falling curves that enclose them all.
-    """
-    conformity, low, high = estimates
-    order = np.argsort(distance)[: np.isfinite(distance).sum()]
-    below = np.minimum.accumulate(conformity[order])
-    above = np.maximum.accumulate(conformity[order[::-1]])[::-1]
-    # The slight slope keeps the order where the curve is flat.
-    conformity[order] = (below + above) / 2 - 1e-9 * distance[order]
-    return np.array([conformity, np.minimum(low, conformity), np.maximum(high, conformity)])

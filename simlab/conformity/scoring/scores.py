@@ -17,7 +17,7 @@ from simlab.conformity.scoring.groups import Blocks, Labels
 from simlab.conformity.scoring.leave_one_out import against_standard
 from simlab.conformity.scoring.missing import whiten_observed
 from simlab.conformity.scoring.prepare import Covariance, Prepared, in_order_of, prepare
-from simlab.conformity.scoring.replicates import allow_for_error, falling_with
+from simlab.conformity.scoring.replicates import allow_for_error
 from simlab.conformity.scoring.sample import Sample
 from simlab.conformity.scoring.traits import Traits
 from simlab.errors import InputError
@@ -50,7 +50,8 @@ class Scored(Tabular):
     @property
     def withheld(self) -> str:
         """If not empty, why there are distances but no conformities."""
-        return self.prepared.withheld
+        error = self.prepared.error
+        return self.prepared.withheld or (error.withheld if error else "")
 
     @property
     def means(self) -> Frame:
@@ -87,7 +88,7 @@ class Scored(Tabular):
     def ceiling(self) -> float:
         """What identical groups would score if their replicates' error were not allowed for."""
         error = self.prepared.error
-        return max(0.0, 1 - float(np.sqrt(np.median(error.pooled)))) if error else np.nan
+        return max(0.0, 1 - error.share**0.5) if error else np.nan
 
     @abstractmethod
     def differences(self, entries: Integers | slice = slice(None)) -> Floats:
@@ -262,7 +263,7 @@ def score(
             offsets = _offset_shares(standard, prepared.sample, prepared.own)
             estimates = allow_for_error(estimates, pooled, own, real, level, offsets)
             estimates[:, itself] = 1
-            estimates = falling_with(scaled_root(distance, counts, prepared), estimates)
+            estimates = error.in_order(scaled_root(distance, counts, prepared), estimates)
     if groups is None and np.ndim(x) == 1:
         distance, estimates = distance[0], estimates[:, 0]
     conformity, low, high = estimates.clip(0, 1)

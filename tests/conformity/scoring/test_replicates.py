@@ -59,6 +59,17 @@ def test_groups_that_differ_by_error_alone_may_nearly_all_be_identical():
     assert np.mean(pairs.high == 1) > 0.9 and pairs.ceiling < 0.15
 
 
+@pytest.mark.parametrize(("error", "withheld"), [(1.2, False), (2.6, True)])
+def test_means_that_are_mostly_error_get_ranks_and_intervals_but_no_conformity(error, withheld):
+    """The error's share of the means' variance is 0.32 or 0.69."""
+    rng, groups = np.random.default_rng(5), np.arange(80).repeat(3)
+    rows = rng.normal(size=(80, 4))[groups] + error * rng.normal(size=(240, 4))
+    for scored in score_pairs(rows, groups=groups), score(rows, np.zeros(4), groups=groups):
+        assert ("over half the variance" in scored.withheld) == withheld
+        assert (np.isnan([scored.conformity, scored.unclipped]) == withheld).all()
+        assert (scored.low <= scored.high).all() and np.isfinite(scored.dissimilarity).all()
+
+
 def test_units_and_the_order_of_replicates_change_no_interval():
     rows = replicated(0.2)
     rows[4, 2] = np.nan
