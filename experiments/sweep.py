@@ -223,7 +223,8 @@ def _methods(parameters: Parameters, cells: int, seed: int) -> str:
     text = (
         f"In each of {cells:,} cells, the function {name} in {Path(file).name} was replicated "
         f"{count}, with {streams}. The Monte Carlo standard error of a mean is the SD divided by "
-        "the square root of the number of replicates that did not fail."
+        "the square root of the number of replicates that did not fail. A rate that was 0 or 1 "
+        "throughout has Agresti and Coull's error."
     )
     if parameters.truth:
         text += " The error of an RMSE is by the delta method."

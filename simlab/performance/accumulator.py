@@ -19,6 +19,7 @@ from simlab.performance.measures import (
     differences_of,
     measures_of,
     precision_gain,
+    rate_or_mean,
     share,
     usable,
 )
@@ -251,7 +252,7 @@ class Accumulator:
 def _in_order(found: dict[str, Measure], sums: dict[str, Sums]) -> dict[str, Measure]:
     """The standard measures, and then the means of the method's own numbers."""
     return {name: found[name] for name in MEASURES if name in found} | {
-        f"mean_{name}": Measure(own.mean("mean"), own.error({"mean": 1}), own.count)
+        f"mean_{name}": rate_or_mean(own.mean("mean"), own.error({"mean": 1}), own.count)
         for name, own in sums.items()
         if name
     }

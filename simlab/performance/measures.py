@@ -13,6 +13,7 @@ import numpy as np
 
 from simlab.arrays import Booleans, Floats
 from simlab.performance.sums import SQUARE, Sums
+from simlab.rates import unless_all_or_none
 
 OUTPUTS = ("estimate", "se", "df", "low", "high", "p_value", "reject", "truth")
 """What a method may return. Any other name is a number of its own, which is averaged."""
@@ -59,9 +60,12 @@ class Measure(NamedTuple):
 
 
 def share(value: float, count: int) -> Measure:
-    """A share of 0 or 1 takes Agresti and Coull's error, since it is not known exactly."""
-    rate = value if 0 < value < 1 else 2 / (count + 4)
-    return Measure(value, math.sqrt(rate * (1 - rate) / count), count)
+    return rate_or_mean(value, math.sqrt(max(value * (1 - value), 0) / count), count)
+
+
+def rate_or_mean(value: float, error: float, count: int) -> Measure:
+    """A mean of what may be rates, or of their paired differences."""
+    return Measure(value, unless_all_or_none(error, abs(value), count), count)
 
 
 def usable(outputs: Outputs, size: int) -> Booleans:
@@ -162,7 +166,8 @@ def differences_of(paired: Sums) -> dict[str, Measure]:
     for name, (value, gradient) in _formulas(paired, ""):
         if name in theirs and math.isfinite(difference := value - theirs[name][0]):
             both = gradient | {key: -slope for key, slope in theirs[name][1].items()}
-            found[name] = Measure(difference, paired.error(both), paired.count)
+            measure = rate_or_mean if name in SHARES else Measure
+            found[name] = measure(difference, paired.error(both), paired.count)
     return found
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from simlab.arrays import Floats
 from simlab.errors import InputError, suggest
+from simlab.rates import unless_all_or_none
 
 
 class Moments(NamedTuple):
@@ -53,6 +54,11 @@ class Moments(NamedTuple):
     @property
     def mcse(self) -> float:
         return self.sd / math.sqrt(self.size) if self.size else math.nan
+
+    @property
+    def is_measurement(self) -> bool:
+        """Whether a draw was neither a share nor a count, so that 0 and 1 are no special values."""
+        return any(end % 1 > 0 and not 0 < end < 1 for end in (self.low, self.high))
 
     @property
     def is_rate(self) -> bool:
@@ -153,26 +159,17 @@ def first_failure(
     return min(found, default=None)
 
 
-def error_of_all_or_none(size: float) -> float:
-    """A share of 0 or 1 is not known exactly, so it takes Agresti and Coull's error."""
-    rate = 2 / (size + 4)
-    return math.sqrt(rate * (1 - rate) / size)
-
-
 def performance(moments: Mapping[str, Moments], name: str) -> dict[str, float]:
     """Bias, RMSE and coverage with their Monte Carlo errors. The RMSE's is by the delta method."""
     error, squared, covered = (
         moments.get(name + ending, Moments()) for ending in (ERROR, SQUARED_ERROR, COVERED)
     )
     rmse = math.sqrt(squared.mean)
-    coverage_mcse = covered.mcse
-    if covered.size and covered.low == covered.high:
-        coverage_mcse = error_of_all_or_none(covered.size)
     return {
         "bias": error.mean,
         "bias_mcse": error.mcse,
         "rmse": rmse,
         "rmse_mcse": squared.mcse / (2 * rmse) if rmse else 0.0,
         "coverage": covered.mean,
-        "coverage_mcse": coverage_mcse,
+        "coverage_mcse": unless_all_or_none(covered.mcse, covered.mean, covered.size),
     }

@@ -24,6 +24,7 @@ from simlab.engine.simulate.moments import (
 )
 from simlab.engine.simulate.outcomes import ChunkResult, Failure, as_column
 from simlab.errors import InputError, suggest
+from simlab.rates import unless_all_or_none
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -142,6 +143,7 @@ class Simulation:
     def summary(self) -> "pd.DataFrame":
         """outcome, mean, sd, mcse, replicates and failures. Means leave the failures out.
 
+        A rate or count that was all 0 or all 1 has Agresti and Coull's error, not one of 0.
         With true values it also has bias, RMSE and coverage. Where a rate has failures, `mean_min`
         and `mean_max`, or `coverage_min` and `coverage_max`, are what it would be had they all been
         0 or all been 1. With a precision goal, `precise` says whether the cell reached it.
@@ -151,7 +153,10 @@ class Simulation:
             for name in self.outcomes:
                 if name in cell.moments or not cell.moments:
                     found = cell.moments.get(name) or Moments()
-                    numbers = found.mean, found.sd, found.mcse
+                    mcse = found.mcse
+                    if mcse == 0 and name not in self._measurements:
+                        mcse = unless_all_or_none(mcse, found.mean, found.size)
+                    numbers = found.mean, found.sd, mcse
                     if end := cell.moments.get(name + OPEN):
                         numbers = end.mean * math.inf, math.nan, math.nan
                     failures = cell.replicates - usable(cell.moments, name)
@@ -173,6 +178,11 @@ class Simulation:
         if goal := self._goal:
             columns["precise"] = [cell.error() <= goal for cell, _ in places]
         return self._table(owners, columns)
+
+    @cached_property
+    def _measurements(self) -> set[str]:
+        found = (item for cell in self._cells for item in cell.moments.items())
+        return {name for name, moments in found if moments.is_measurement}
 
     def outcome(self, name: str) -> "pd.DataFrame":
         """The summary's rows for one outcome.

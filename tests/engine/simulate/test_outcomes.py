@@ -72,3 +72,17 @@ def test_warnings_are_counted_by_cell_and_kind_and_come_from_the_cache_too(proje
     assert_frame_equal(again.tables["warnings"], first.tables["warnings"])
     assert sum("no convergence" in text for text in again.warnings) == 1
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_rate_that_never_varied_has_an_error_near_the_exact_bound(project):
+    project.write("study.py", "def simulate(rng): return {'no': False, 'yes': 1, 'fixed': 2.5}")
+    summary = project.summary(replicates=500, truth={"yes": 1}).set_index("outcome")
+    exact = 1 - 0.05 ** (1 / 500)  # The largest rate that gives no event once in twenty.
+    assert (1.96 * summary["mcse"]).tolist() == pytest.approx([exact, exact, 0], rel=0.1)
+
+
+def test_a_measurement_that_is_exactly_zero_in_one_cell_has_no_error_there(project):
+    source = "def simulate(rng, x): return {'size': x * rng.normal(), 'count': rng.poisson(x)}"
+    project.write("study.py", source)
+    size, count, *_ = project.summary(grid={"x": [0, 3]}, replicates=100)["mcse"]
+    assert size == 0 < count
