@@ -30,6 +30,7 @@ class Parameters(TableInput):
     se: str | None = Field(None, description="The column of their reported standard errors.")
     method: str | None = Field(None, description="The column that names the method.")
     by: list[str] = Field([], description="A column that tells conditions apart.")
+    pool: list[str] = Field([], description="A column that looks like a condition, and is none.")
     replicate: str | None = Field(
         None, description="The column that names the data set. By default, rows pair by order."
     )
@@ -61,7 +62,8 @@ class Parameters(TableInput):
 
 def run(parameters: Parameters, context: Context) -> Output:
     table = context.read(parameters)
-    by, means = (list(map(table.find, names)) for names in (parameters.by, parameters.means))
+    lists = parameters.by, parameters.pool, parameters.means
+    by, pool, means = (list(map(table.find, names)) for names in lists)
     given: dict[str, Any] = parameters.model_dump(include={*OUTPUTS, *_LABELS, "level", "alpha"})
     for role, name in given.items():
         if isinstance(name, str) and "{method}" not in name:
@@ -72,13 +74,15 @@ def run(parameters: Parameters, context: Context) -> Output:
         result = performance(
             pd.DataFrame(columns, copy=False),
             by=by,
+            pool=pool,
             means=means,
             **given,
             reference=parameters.reference,
             null=parameters.null_value,
         )
     except InputError as error:
-        raise InputError(f"{table.path}: {error}") from None
+        cause = str(error).replace("`by`", "--by").replace("`pool`", "--pool")
+        raise InputError(f"{table.path}: {cause}") from None
     table.leave_out("not needed", columns=result.unused)
     generation = f"The estimates were made elsewhere, and read from {table.path.name}."
     return Output(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from simlab.arrays import Floats, Seed
-from simlab.errors import InputError
+from simlab.errors import InputError, check_choice
 from simlab.frames import Frame, frame
 from simlab.performance.accumulator import Accumulator
 from simlab.performance.columns import find_columns, stacked
@@ -32,6 +32,7 @@ def performance(
     se: str | None = None,
     method: str | None = None,
     by: str | Sequence[str] = (),
+    pool: str | Sequence[str] = (),
     replicate: str | None = None,
     truth: float | str | None = None,
     reference: object = None,
@@ -63,7 +64,9 @@ def performance(
     method : str, optional
         The column that names the method.
     by : str or list of str
-        The columns that tell conditions apart.
+        The columns that tell conditions apart. A further column that looks like one is refused.
+    pool : str or list of str
+        Columns that look like conditions, and are none.
     replicate : str, optional
         The column that names the data set. Without it, methods are paired by the rows' order.
     truth : float or str, optional
@@ -115,7 +118,9 @@ def performance(
     table = frame(estimates) if isinstance(estimates, Mapping) else estimates
     if not hasattr(table, "columns"):
         raise InputError("The estimates must be a data frame, or a dict of columns.")
-    by, means = ([each] if isinstance(each, str) else list(each) for each in (by, means))
+    by, means, pool = (
+        [each] if isinstance(each, str) else list(each) for each in (by, means, pool)
+    )
     if "estimand" in by and estimand is None:
         estimand = by.pop(by.index("estimand"))
     given = {"estimate": estimate, "se": se, "df": df, "low": low, "high": high}
@@ -139,7 +144,10 @@ def performance(
     for role, value in levels.items():
         if isinstance(value, str) and not (value in by and table[value].dtype.kind == "f"):
             raise InputError(f"{role} is '{value}'. Give a fraction, or a column of them in `by`.")
-    groups = Groups(table, keys, columns.pop("replicate", None), unused)
+    for name in pool:
+        check_choice("pool", name, table.columns)
+    doubtful = [n for n in (*unused, columns.get("truth")) if n is not None and n not in pool]
+    groups = Groups(table, keys, columns.pop("replicate", None), doubtful)
     outputs = {
         role: _numbers(table, name, role)[groups.order]
         for role, name in (columns | {name: name for name in means}).items()

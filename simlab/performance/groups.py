@@ -9,18 +9,18 @@ import numpy as np
 from simlab.arrays import Floats, Integers
 from simlab.errors import InputError, listed, suggest
 from simlab.frames import Frame
+from simlab.performance.conditions import likely_conditions
 from simlab.performance.measures import Outputs
-
-_MOST_LEVELS = 30  # A column with more different values than this is not taken for a condition.
 
 
 class Groups:
     """The table's rows, sorted by condition, method and replicate."""
 
     def __init__(
-        self, table: Frame, keys: Mapping[str, str], replicate: str | None, unused: list[str]
+        self, table: Frame, keys: Mapping[str, str], replicate: str | None, doubtful: list[str]
     ) -> None:
-        self._table, self._unused, self._named = table, unused, replicate is not None
+        """`doubtful` are the columns that may be conditions that were not named."""
+        self._named = replicate is not None
         self.names = [name for name in keys if name not in ("method", "estimand")]
         self._method = len(self.names)
         self.names += ["method", "estimand"] if "estimand" in keys else ["method"]
@@ -45,15 +45,13 @@ class Groups:
             tuple(values[codes[self.order[start]]] for codes, values in levels): slice(start, stop)
             for start, stop in pairwise(edges)
         }
+        self._refuse_pooling(table, doubtful)
         if replicate and (twice := self._same & (self._ids[1:] == self._ids[:-1])).any():
             first, second = self.order[twice.argmax() :][:2]
-            differ = [
-                n for n in self._likely_conditions() if table[n].iloc[[first, second]].nunique() > 1
-            ]
-            hint = f" If {listed(differ)} tells them apart, add it to `by`." if differ else ""
             raise InputError(
                 f"Rows {first + 1} and {second + 1} of the data are both {replicate} "
-                f"{table[replicate].iloc[first]} of one method and condition.{hint}"
+                f"{table[replicate].iloc[first]} of one method and condition. If a column tells "
+                "them apart, name it with `by`."
             )
 
     def labels(self, rows: slice) -> Any:
@@ -89,11 +87,6 @@ class Groups:
         }
 
     def doubts(self) -> Iterator[str]:
-        if pooled := self._likely_conditions():
-            yield (
-                f"The results pool rows that differ in {listed(pooled)}. "
-                "If that is a condition of the study, add it to `by`."
-            )
         if short := self._uneven():
             yield (
                 f"{listed(short)}: fewer rows than another method has in the same condition. "
@@ -109,16 +102,14 @@ class Groups:
         short = (m for each in sizes.values() for m in each if each[m] < max(each.values()))
         return list(dict.fromkeys(short))
 
-    def _likely_conditions(self) -> list[str]:
-        """Unused columns whose few values split a group evenly, as a design's would."""
-        rows = self.order[max(self.rows.values(), key=lambda rows: rows.stop - rows.start)]
-        likely = []
-        for name in self._unused:
-            counts = self._table[name].take(rows).value_counts()
-            counts = counts[counts > 0]
-            if 1 < len(counts) <= _MOST_LEVELS and counts.min() >= max(2, 0.8 * counts.max()):
-                likely.append(name)
-        return likely
+    def _refuse_pooling(self, table: Frame, doubtful: list[str]) -> None:
+        largest = max(self.rows.values(), key=lambda rows: rows.stop - rows.start)
+        if names := likely_conditions(table[doubtful].take(np.sort(self.order[largest]))):
+            raise InputError(
+                f"Rows that differ in {listed(names)} would be pooled, though they look like "
+                "different conditions. Name each such column with `by` to keep them apart, or with "
+                "`pool` if it is no condition of the study."
+            )
 
 
 def _levels(table: Frame, name: str) -> tuple[Integers, list[Any]]:

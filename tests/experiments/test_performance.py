@@ -68,3 +68,11 @@ def test_the_estimates_of_a_comparison_give_its_tables_again(cli):
     cli("performance", "results/trial/tables/estimates.csv", *by)
     for stem in ("comparison", "differences"):
         pd.testing.assert_frame_equal(simlab.load("again").tables[stem], study.tables[stem])
+
+
+def test_a_forgotten_condition_names_the_options_that_settle_it(cli, rows):
+    rows.drop(columns="rep").to_csv("sim.csv", index=False)
+    told = cli("performance", "sim.csv", "--no-figures", status=2).stderr
+    assert "differ in n would be pooled" in told
+    assert "--by" in told
+    cli("performance", "sim.csv", "--no-figures", "--pool", "n")

@@ -79,11 +79,69 @@ def test_rows_pair_by_order_only_if_the_methods_have_as_many(rows):
         simlab.performance(unnamed[1:], by="n", truth=1, reference="A")
 
 
-def test_a_forgotten_condition_is_named(rows):
-    with pytest.raises(InputError, match=r"Rows 1 and 121 .* If n tells them apart"):
+def _design(rng, sizes, order):
+    """One method's rows in scenarios of these sizes, with outcomes that are no conditions."""
+    table = pd.DataFrame({"effect": np.repeat(range(len(sizes)), sizes)})
+    table["rep"] = table.groupby("effect").cumcount()
+    if order == "cycles":
+        table = table.sort_values("rep", kind="stable")
+    elif order == "shuffled":
+        table = table.sample(frac=1, random_state=rng)
+    size = len(table)
+    return table.assign(
+        estimate=rng.normal(size=size),
+        significant=rng.random(size) < 0.5,
+        converged=rng.random(size) < 0.98,
+        steps=rng.poisson(2, size),
+        seconds=rng.exponential(0.02, size).round(2),
+        batch=np.arange(size) // 10,
+    )
+
+
+@pytest.mark.parametrize(
+    ("sizes", "order"),
+    [
+        ([3, 3], "blocks"),
+        ([500, 100], "blocks"),
+        ([20] * 50, "blocks"),
+        ([100, 70, 95], "cycles"),
+        ([100, 100], "shuffled"),
+        ([100, 93, 98], "shuffled"),
+    ],
+)
+def test_a_forgotten_condition_stops_the_analysis_until_it_is_named(sizes, order):
+    table = _design(np.random.default_rng(1), sizes, order)
+    with pytest.raises(InputError, match=r"differ in effect would be pooled.*`by`.*`pool`"):
+        simlab.performance(table, truth=0)
+    apart = simlab.performance(table, truth=0, by="effect").to_frame()
+    assert apart.query("measure == 'bias'")["replicates"].tolist() == sizes
+    pooled = simlab.performance(table, truth=0, pool="effect").to_frame()
+    assert pooled.query("measure == 'bias'")["replicates"].tolist() == [sum(sizes)]
+
+
+def test_a_condition_is_also_found_by_its_replicates_or_its_true_value(rows):
+    with pytest.raises(InputError, match="differ in n would be pooled"):
         simlab.performance(rows, truth=1)
-    (warning,) = simlab.performance(rows.drop(columns="replicate"), truth=1).warnings
-    assert "pool rows that differ in n" in warning
+    with pytest.raises(InputError, match="differ in n would be pooled"):
+        simlab.performance(rows.drop(columns="replicate"), truth="n")
+    with pytest.raises(InputError, match=r"Rows 1 and 121 .* both replicate 1"):
+        simlab.performance(rows.drop(columns="n"), truth=1)
+
+
+def test_the_outcomes_of_one_scenario_are_not_taken_for_conditions():
+    rng = np.random.default_rng(2)
+    for size in rng.integers(10, 2000, 100):
+        table = _design(rng, [size], "blocks")
+        if table["significant"].mean() != 0.5:  # Nothing tells that from a shuffled design.
+            assert simlab.performance(table, truth=0).warnings == ()
+
+
+def test_rates_that_never_varied_have_an_error_and_so_has_their_difference():
+    table = {"method": ["A", "B"] * 96, "p_value": [0.001] * 192, "converged": [1] * 192}
+    result = simlab.performance(table, means="converged")
+    for found in (result.to_frame(), result.differences):
+        errors = found.loc[found["measure"].isin(["rejection", "mean_converged"]), "mcse"]
+        assert errors.to_numpy() == pytest.approx(np.sqrt(0.02 * 0.98 / 96))
 
 
 def test_each_estimand_has_its_own_truth_and_t_intervals(rows):

@@ -1,0 +1,45 @@
+"""Telling a study's conditions from its outcomes, among columns that were given no role.
+
+A design lays its conditions out evenly, or in blocks or cycles. An outcome falls as chance has it.
+"""
+
+import re
+
+import numpy as np
+
+from simlab.arrays import Integers
+from simlab.frames import Frame
+
+# These are laid out as regularly as a condition, but only say how the work was done.
+_BOOKKEEPING = re.compile(
+    r"(rep(l|licate|lication)?|sim(ulation)?|iter(ation)?|data.?set|seed|batch|chunk|worker|core"
+    r"|date|timestamp)[ ._-]?(id|no|number)?",
+    re.IGNORECASE,
+)
+_USUAL_LEVELS = 30
+
+
+def likely_conditions(rows: Frame) -> list[str]:
+    """The columns that look like conditions, in the rows of one method in the file's order."""
+    levels = {}
+    for name, column in rows.items():
+        codes, values = column.factorize()
+        counts = np.bincount(codes := codes[codes >= 0])
+        if len(counts) < 2 or counts.min() < 2 or _BOOKKEEPING.fullmatch(str(name)):
+            continue
+        # A yes or no is often near half and half by chance.
+        evenness = 1.0 if len(values) == 2 and set(values) == {0, 1} else 0.8
+        if counts.min() >= evenness * counts.max() or _is_in_order(codes, counts):
+            levels[str(name)] = len(counts)
+    # Beside a column of few values, one of many most likely counts the replicates.
+    return [name for name in levels if levels[name] <= _USUAL_LEVELS] or list(levels)
+
+
+def _is_in_order(codes: Integers, counts: Integers) -> bool:
+    """Whether neighbouring rows differ, or else agree, far less often than by chance."""
+    pairs, agree = len(codes) - 1, np.count_nonzero(codes[1:] == codes[:-1])
+    expected = float((counts * (counts - 1)).sum()) / len(codes)
+    return any(
+        chance >= 10 and seen < chance / 5
+        for seen, chance in ((agree, expected), (pairs - agree, pairs - expected))
+    )
