@@ -15,7 +15,7 @@ from simlab.results import Output, Result, spanning
 def combined(config: Config, runs: Mapping[str, Result]) -> Output:
     if config.is_study:
         return Output(**spanning(runs), label=config.header.label)
-    values = {name: run.cells(config.varied) for name, run in config.runs.items()}
+    values = {name: run.chosen for name, run in config.runs.items()}
     summaries = {name: pd.DataFrame([{"run": name, **run.summary}]) for name, run in runs.items()}
     stacked, captions = {}, {}
     for stem in dict.fromkeys(stem for run in runs.values() for stem in run.tables):

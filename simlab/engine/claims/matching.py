@@ -10,9 +10,9 @@ import pandas as pd
 
 from simlab.engine.config.claims import TableCell, run_of
 from simlab.engine.config.departures import differing, is_under, source_parameters
+from simlab.engine.config.grids import loosely
 from simlab.engine.config.resolve import Config
 from simlab.engine.config.settings import Settings, plain
-from simlab.engine.simulate.moments import error_of_all_or_none
 from simlab.errors import suggest
 from simlab.results import Result
 
@@ -105,11 +105,11 @@ class Matcher:
     def _row(self, table: pd.DataFrame, reference: TableCell) -> int:
         where = reference.where
         if (key := (id(table), *where)) not in self._indexes:
-            columns = [map(_loosely, _pick(table, name, "column").tolist()) for name in where]
+            columns = [map(loosely, _pick(table, name, "column").tolist()) for name in where]
             index = self._indexes[key] = defaultdict(list)
             for row, *values in zip(range(len(table)), *columns, strict=True):
                 index[tuple(values)].append(row)
-        rows = self._indexes[key].get(tuple(map(_loosely, where.values())), [])
+        rows = self._indexes[key].get(tuple(map(loosely, where.values())), [])
         if len(rows) > 1:
             exact = [
                 r for r in rows if all(str(table[c].iat[r]) == str(v) for c, v in where.items())
@@ -131,8 +131,6 @@ def _error(row: Mapping[Any, Any], column: str) -> tuple[float | None, str]:
         return mcse / math.sqrt(2), "Our error of this SD assumes normal draws."
     if column not in ("value", "mean") and row.keys() & {"value", "mean"}:
         return None, ""  # A bare `mcse` belongs to the table's main column.
-    if mcse == 0 and column == "mean" and row["mean"] in (0, 1) and "replicates" in row:
-        return error_of_all_or_none(row["replicates"] - row.get("failures", 0)), ""
     return mcse, ""
 
 
@@ -152,12 +150,12 @@ def _candidates(
     picked = {key: value for key, value in where.items() if key in config.varied}
     for key in config.varied:
         settled = key in (*picked, "seed") or any(is_under(own, key) for own in settings)
-        if not settled and len({run.cells([key])[key] for run in config.singles()}) > 1:
+        if not settled and len({run.chosen[key] for run in config.singles()}) > 1:
             raise Mistyped(f"there is a run for each '{key}'. Say which, under `where`.")
     runs = [
         (run, result.runs[name])
         for name, run in config.runs.items()
-        if all(_loosely(cell) == _loosely(picked[key]) for key, cell in run.cells(picked).items())
+        if all(loosely(run.chosen[key]) == loosely(value) for key, value in picked.items())
     ]
     if not runs:
         raise Mistyped(f"no run has {_in_words(picked)}.")
@@ -165,15 +163,6 @@ def _candidates(
         rest = {key: value for key, value in where.items() if key not in picked}
         reference = reference.model_copy(update={"where": rest})
     return runs, reference
-
-
-def _loosely(value: Any) -> Any:
-    """A key as it compares: 0.10 is 0.1, and Cox is cox."""
-    text = "" if pd.isna(value) else str(value).strip().casefold()
-    try:
-        return float(f"{float(text.replace(',', '.').replace('−', '-')):.12g}")
-    except ValueError:
-        return text
 
 
 def _no_single_row(
@@ -185,7 +174,7 @@ def _no_single_row(
         return f"the table '{name}' has {len(rows)} rows with {_in_words(where)}.{hint}"
     for column, wanted in where.items():
         known = table[column].dropna().unique().tolist()
-        if _loosely(wanted) not in map(_loosely, known):
+        if loosely(wanted) not in map(loosely, known):
             hint = suggest(str(wanted), map(str, known))
             return f"the table '{name}' has no {column} '{wanted}'. {hint}"
     return f"the table '{name}' has no row with {_in_words(where)}."

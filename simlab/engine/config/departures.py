@@ -25,11 +25,11 @@ def changed_settings(source: Config, config: Config) -> dict[str, Any]:
             if name in source.runs
             for key, value in changed_settings(source.runs[name], run).items()
         }
-    before = _flat(source.singles()[0].settings())
+    before = flat(source.singles()[0].settings())
     return {
         key: before.get(key)
         for run in config.singles()
-        for key in _differing(before, _flat(run.settings()))
+        for key in _differing(before, flat(run.settings()))
         if not any(is_under(key, varied) for varied in source.varied)
     }
 
@@ -70,7 +70,7 @@ def _put(group: dict[str, Any], dotted: str, value: Any) -> None:
 
 def differing(source: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
     """The dotted keys at which two sets of plain settings differ."""
-    return _differing(_flat(source), _flat(now))
+    return _differing(flat(source), flat(now))
 
 
 def _differing(source: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
@@ -86,11 +86,11 @@ def _same(source: Any, now: Any) -> bool:
     return bool(source == now)
 
 
-def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
+def flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    found: dict[str, Any] = {}
     for key, value in settings.items():
         if isinstance(value, dict) and value and not any("." in inner for inner in value):
-            flat |= _flat(value, f"{prefix}{key}.")
+            found |= flat(value, f"{prefix}{key}.")
         else:
-            flat[prefix + key] = value
-    return flat
+            found[prefix + key] = value
+    return found

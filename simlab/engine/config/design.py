@@ -14,6 +14,7 @@ from simlab.engine.config.grids import (
     check_grid,
     excludes,
     label,
+    loosely,
 )
 from simlab.engine.config.settings import DataFile, Precision, Replicates, Settings, plain
 from simlab.errors import suggest
@@ -203,17 +204,11 @@ class Design(Settings):
         settings = {k: v for k, v in plain(self).items() if k not in self.not_deciding}
         for axis in settings["grid"].keys() & row.keys():
             values = settings["grid"][axis]
-            settings["grid"][axis] = [v for v in values if _same(label(v), row[axis])]
+            settings["grid"][axis] = [v for v in values if loosely(label(v)) == loosely(row[axis])]
         if SCENARIO in row:
-            settings["scenarios"] = [s for s in self.scenarios if _same(s["name"], row[SCENARIO])]
+            name = loosely(row[SCENARIO])
+            settings["scenarios"] = [s for s in self.scenarios if loosely(s["name"]) == name]
         return settings
-
-
-def _same(value: Any, typed: Any) -> bool:
-    try:
-        return float(value) == float(typed)
-    except (TypeError, ValueError):
-        return str(value) == str(typed)
 
 
 def _cell_keys(settings: Mapping[str, Any]) -> list[str]:

@@ -183,6 +183,17 @@ def label(value: Any) -> Any:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
 
 
+def loosely(value: Any) -> Any:
+    """A key as it compares with a typed one: 0.10 is 0.1, Cox is cox, and a gap is ""."""
+    text = str(value).strip().casefold()
+    if not isinstance(value, str) and text in ("none", "nan", "<na>"):
+        return ""
+    try:
+        return float(f"{float(text.replace(',', '.').replace('−', '-')):.12g}")
+    except ValueError:
+        return text
+
+
 def argument_name(key: str) -> str:
     """The name under which a function gets a config's key: Python reserves `lambda`.
 

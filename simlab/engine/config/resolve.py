@@ -1,6 +1,5 @@
 """From a merged section to its runs, each with validated parameters, before any work starts."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,6 +13,7 @@ from simlab.engine.config.catalogue import bundled_configs, bundled_studies
 from simlab.engine.config.claims import Entry
 from simlab.engine.config.departures import changed_settings
 from simlab.engine.config.experiment import Experiment, find_experiment
+from simlab.engine.config.labels import labels
 from simlab.engine.config.merge import Override, Source, read_layers, runs_of
 from simlab.engine.config.read import Section
 from simlab.engine.config.settings import UNSOUGHT, NotSupplied, Settings, beside, plain
@@ -69,6 +69,8 @@ class Config:
     """Why the run cannot be made, if a supplied file is missing."""
     runs: Mapping[str, "Config"] = field(default_factory=dict)
     varied: tuple[str, ...] = ()
+    chosen: Mapping[str, Any] = field(default_factory=dict)
+    """In one of `vary`'s runs, the label of each varied key's value."""
 
     @property
     def is_study(self) -> bool:
@@ -88,10 +90,6 @@ class Config:
         """One of a single run's settings, as plain data."""
         settings = {"seed": self.header.seed, **self.settings()}
         return reduce(_member, dotted.split("."), settings)
-
-    def cells(self, keys: Iterable[str]) -> dict[str, Any]:
-        """Some settings as a table's cells: a number or a word each."""
-        return {key: _as_cell(self.value(key)) for key in keys}
 
     def resolved(self) -> dict[str, Any]:
         """The whole config as plain data. Running it repeats the run."""
@@ -125,12 +123,6 @@ class Config:
 
 def _member(group: Any, key: str) -> Any:
     return group.get(key) if isinstance(group, dict) else None
-
-
-def _as_cell(value: Any) -> Any:
-    if isinstance(value, list) and len(value) == 1:
-        return _as_cell(value[0])
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
 
 
 def load_config(
@@ -217,14 +209,14 @@ def _resolve_vary(
     name: str, header: Header, section: Section, data: Path | None, *, required: bool
 ) -> Config:
     varied = tuple(section["vary"]) if isinstance(section["vary"], Section) else ()
+    singles = [_resolve(name, each, data, required=required) for each in combinations(section)]
+    columns = [labels(key, [run.value(key) for run in singles]) for key in varied]
     runs: dict[str, Config] = {}
-    for combination in combinations(section):
-        run = _resolve(name, combination, data, required=required)
-        chosen = run.cells(varied)
+    for run, *values in zip(singles, *columns, strict=True):
+        chosen = dict(zip(varied, values, strict=True))
         title = ", ".join(f"{key} = {value}" for key, value in chosen.items())
         folder = folder_name(chosen, {other.casefold() for other in runs})
-        runs[folder] = replace(
-            run, name=folder, header=run.header.model_copy(update={"title": title})
-        )
+        titled = run.header.model_copy(update={"title": title})
+        runs[folder] = replace(run, name=folder, header=titled, chosen=chosen)
     absent = next((run.absent for run in runs.values() if run.absent), "")
     return Config(name, header, section, absent=absent, runs=runs, varied=varied)

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Container, Iterator, Mapping
 from itertools import chain, count, product
-from pathlib import Path
 from typing import Any
 
 from simlab.engine.config.grids import RANGE_KEYS, expand_axis
@@ -65,13 +64,13 @@ def _number(value: Any) -> Any:
 
 
 def folder_name(chosen: Mapping[str, Any], taken: Container[str]) -> str:
-    """A word stands alone, a file by its name, and a number after its key.
+    """A word stands alone, and a number after its key.
 
     `taken` holds the names so far, case-folded.
     """
     parts = [
-        (Path(value).name if Path(value).is_absolute() else value)
-        if isinstance(value, str) and not value.startswith(("[", "{"))
+        value
+        if isinstance(value, str) and not value.startswith("[")
         else re.sub(r"-?[^\w.+-]+", "-", f"{key.rpartition('.')[2]}-{value}")
         for key, value in chosen.items()
     ]

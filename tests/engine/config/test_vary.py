@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import simlab
+from simlab.engine.config.resolve import load_config
 from simlab.errors import InputError
 
 KEYS = {"grid": {"n": [4, 9]}, "replicates": 50}
@@ -71,3 +72,33 @@ def test_a_list_for_one_value_suggests_vary(project):
     config = project.write("mine.yaml", "extends: conformity\nn: [250, 500]")
     with pytest.raises(InputError, match=r"vary: \{n: \[250, 500\]\}"):
         simlab.run(config, quiet=True)
+
+
+@pytest.mark.parametrize(
+    ("key", "values", "expected"),
+    [
+        (
+            "function",
+            ["study.py:simulate", "b/study.py:many"],
+            ["study.py:simulate", "study.py:many"],
+        ),
+        (
+            "function",
+            ["a/study.py:many", "b/study.py:many"],
+            ["a/study.py:many", "b/study.py:many"],
+        ),
+        ("fixed", [{"shift": 1, "n": 2}, {"shift": 3, "n": 2}], ["shift 1", "shift 3"]),
+        ("fixed", [{"n": 2}, {"shift": 3, "n": 2}], ["n", "shift, n"]),
+        (
+            "scenarios",
+            [[{"name": "a", "n": 2}, {"name": "b", "n": 3}], [{"name": "c", "n": 4}]],
+            ["[a, b]", "[c]"],
+        ),
+        ("grid.n", [list(range(1, 30)), [2]], ["n 1", "n 2"]),
+    ],
+)
+def test_labels_are_short_and_hold_no_path(project, key, values, expected):
+    for name in "ab":
+        project.write(f"{name}/study.py", "def simulate(rng): ...")
+    runs = load_config(project.config(vary={key: values})).runs.values()
+    assert [run.chosen[key] for run in runs] == expected
