@@ -53,11 +53,13 @@ def run(config: str, **given: Any) -> None:
 
     The result goes to results/NAME by default. A config that names a .py file runs that code.
     """
-    from simlab.cli.running import run_config
-    from simlab.engine.config.resolve import load_config
-    from simlab.engine.runner import data_folder
-
     with options.session_from(given) as session:
+        if given["jobs"] and not (given["scheduler"] or given["dry_run"]):
+            session.local.start()  # They load while this process does.
+        from simlab.cli.running import run_config
+        from simlab.engine.config.resolve import load_config
+        from simlab.engine.runner import data_folder
+
         overrides, data = options.overrides_from(given), data_folder(given["data"])
         run_config(load_config(config, overrides, data=data), session, given)
 

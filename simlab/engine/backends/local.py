@@ -60,6 +60,12 @@ class LocalPool:
         if seconds > self.WORTH_WORKERS_SECONDS and self.jobs > 1:
             self.parallel = True
 
+    def start(self) -> None:
+        """Have the workers load now, if there are to be any, and not when the first task waits."""
+        self.parallel = self.jobs > 1
+        for _ in range(self.jobs * self.parallel):
+            self.submit(int)
+
     def compute(self, task: Task) -> "Future[Any]":
         # A user's function may crash its process, so whoever asked for workers gets them at once.
         self.parallel |= task.code is not None and (self._jobs or 1) > 1
