@@ -147,11 +147,10 @@ def cells_of(
     """Every combination, with the last axis changing fastest and the scenarios faster still."""
     axes = [[v.item() if hasattr(v, "item") else v for v in values] for values in grid.values()]
     names = list(map(argument_name, grid))
+    labels = [list(map(label, values)) for values in axes]
     cells = [
-        Cell(
-            dict(zip(grid, map(label, values), strict=True)), dict(zip(names, values, strict=True))
-        )
-        for values in product(*axes)
+        Cell(dict(zip(grid, shown, strict=True)), dict(zip(names, values, strict=True)))
+        for shown, values in zip(product(*labels), product(*axes), strict=True)
     ]
     if scenarios:
         own = {
@@ -165,7 +164,9 @@ def cells_of(
             for cell in cells
             for name, arguments in own.items()
         ]
-    return [cell for cell in cells if not any(excludes(rule, cell) for rule in exclude)]
+    for rule in exclude:
+        cells = [cell for cell in cells if not excludes(rule, cell)]
+    return cells
 
 
 def excludes(rule: Mapping[str, Any], cell: Cell) -> bool:

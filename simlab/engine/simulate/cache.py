@@ -1,20 +1,19 @@
 """Finished replicates on disk.
 
-A stage has a folder for each key. Each run appends frames to a file of its own
-there, so runs share a cache without locks. A frame counts only when it is whole and its checksums
-hold, which makes every write atomic and every damaged entry a plain miss.
+A stage has a folder for each key. Each run appends frames to a file of its own there, so runs share
+a cache without locks. A frame holds one task's results: an index, and then each entry's payload.
+Nothing counts unless it is whole and its checksum holds, which makes every write atomic and every
+damaged entry a plain miss.
 """
 
 import functools
-import json
+import marshal
 import os
 import struct
 import uuid
 import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -26,18 +25,14 @@ from simlab.engine.usercode.tracking import describe, state_of
 from simlab.errors import listed
 
 CACHE_IS_OFF, NOTHING_CACHED = "the cache is off", "nothing was cached"
-_FRAME = struct.Struct("<IQI")  # The index's length, the payload's length, the index's checksum.
-_FEWEST_TO_COMPRESS = 20
+_FRAME = struct.Struct("<IQI")  # The index's length, the payloads' length, the index's checksum.
 
 
-class StoredChunk(NamedTuple):
-    """Where a result lies in its file."""
+class Entry(NamedTuple):
+    """Consecutive replicates of one cell: what they took, and where their results lie."""
 
     start: int
     stop: int
-    layout: list[Any]
-    failures: list[Any]
-    warnings: list[Any]
     seconds: float
     method_seconds: float
     checksum: int
@@ -46,40 +41,18 @@ class StoredChunk(NamedTuple):
     path: Path
 
 
-class _CompressedIndex(NamedTuple):
-    """Many entries of one cell, compressed so that a resumed run's memory stays flat."""
-
-    start: int
-    packed: bytes
-    path: Path
-
-    def entries(self) -> list[StoredChunk]:
-        return [
-            StoredChunk._make([*row, self.path]) for row in json.loads(zlib.decompress(self.packed))
-        ]
-
-
-class Held(NamedTuple):
-    """How much of a cell is cached, and what it took."""
-
-    replicates: int = 0
-    seconds: float = 0.0
-    method_seconds: float = 0.0
-
-
 class StageCache:
-    """The cached results of one function, by cell. With no version, it stores nothing."""
+    """The cached results of one method, by cell. With no version, it stores nothing."""
 
-    def __init__(self, version: Version | None) -> None:
-        self.version = version
-        self.entries: dict[str, list[StoredChunk | _CompressedIndex]] = {}
+    def __init__(self, version: Version | None, method: str) -> None:
+        self.version, self.method = version, method
+        self.entries: dict[str, list[Entry]] = {}
         """For each cell, with the earliest last."""
-        self.held: dict[str, Held] = {}
         self.dependencies: set[str] = set()
         """What the usable and the newly written results depend on."""
         self.write_error: OSError | None = None
         self._outdated: dict[str, list[str]] = {}
-        self._damaged = False
+        self._reasons: dict[str, None] = {}
         self._files: set[Path] = set()
         self._distrusted = ""
         self._writer: IO[bytes] | None = None
@@ -89,8 +62,8 @@ class StageCache:
             if not path.with_suffix(".stale").exists():
                 with suppress(OSError), path.open("rb") as file:
                     self._index(path, file)
-        for stored in self.entries.values():
-            stored.sort(key=itemgetter(0), reverse=True)
+        for entries in self.entries.values():
+            entries.sort(reverse=True)
 
     def _index(self, path: Path, file: IO[bytes]) -> None:
         size = path.stat().st_size
@@ -98,58 +71,31 @@ class StageCache:
             index_length, payload_length, checksum = _FRAME.unpack(head)
             whole = index_length and file.tell() + index_length + payload_length <= size
             if not whole or zlib.crc32(index := file.read(index_length)) != checksum:
-                self._damaged = True
-                return
-            dependencies, records = json.loads(index)
-            changed = [
-                name for name, state in dependencies.items() if self._state_of(name) != state
-            ]
-            for cell, *_ in records if changed else ():
-                self._outdated[cell] = min(self._outdated.get(cell, changed), changed, key=len)
-            if not changed:
+                return self._note_damage()
+            dependencies, records = marshal.loads(index)
+            if changed := [k for k, state in dependencies.items() if self._state_of(k) != state]:
+                for cell, _ in records:
+                    self._outdated[cell] = min(self._outdated.get(cell, changed), changed, key=len)
+            else:
                 self.dependencies.update(dependencies)
                 self._files.add(path)
-                self._add(records, file.tell(), path)
+                offset = file.tell()
+                for cell, record in records:
+                    entry = Entry._make((*record, offset, path))
+                    self.entries.setdefault(cell, []).append(entry)
+                    offset += entry.length
             file.seek(payload_length, os.SEEK_CUR)
+        return None
 
-    def _add(self, records: list[list[Any]], offset: int, path: Path) -> None:
-        for cell, group in groupby(records, key=itemgetter(0)):
-            rows = []
-            for record in group:
-                rows.append([*record[1:], offset])
-                offset += record[-1]
-            chunks = [StoredChunk._make([*row, path]) for row in rows]
-            amounts = [
-                (each.stop - each.start, each.seconds, each.method_seconds) for each in chunks
-            ]
-            self.held[cell] = Held(
-                *map(sum, zip(self.held.get(cell, Held()), *amounts, strict=True))
-            )
-            stored = self.entries.setdefault(cell, [])
-            if len(rows) < _FEWEST_TO_COMPRESS:
-                stored += chunks
-            else:
-                packed = zlib.compress(json.dumps(rows).encode(), 1)
-                stored.append(_CompressedIndex(min(row[0] for row in rows), packed, path))
-
-    def take(self, cell: str, start: int) -> list[StoredChunk]:
-        """Remove and give the cell's entries that begin by `start`."""
-        stored, reached = self.entries.get(cell, []), []
-        while stored and stored[-1].start <= start:
-            if isinstance(found := stored.pop(), _CompressedIndex):
-                stored += found.entries()
-                stored.sort(key=itemgetter(0), reverse=True)
-            else:
-                reached.append(found)
-        return reached
-
-    def peek(self, cell: str) -> list[StoredChunk]:
-        """All of the cell's entries, which stay."""
-        return [
-            entry
-            for found in self.entries.get(cell, [])
-            for entry in (found.entries() if isinstance(found, _CompressedIndex) else [found])
-        ]
+    def look_up(self, cell: str, start: int) -> tuple[list[Entry], int | None]:
+        """The entries that hold a replicate, and the next one's start. It drops earlier ones."""
+        entries, holding = self.entries.get(cell, []), []
+        while entries and entries[-1].start <= start:
+            if (entry := entries.pop()).stop > start:
+                holding.append(entry)
+        following = entries[-1].start if entries else None
+        entries += reversed(holding)
+        return holding, following
 
     def distrust(self, why: str) -> None:
         """Use nothing that is here. It is deleted only once new results take its place, so that a
@@ -157,8 +103,21 @@ class StageCache:
         if self.entries:
             self.entries, self.dependencies, self._distrusted = {}, set(), why
 
-    def why_missing(self, cells: Iterable[str]) -> str:
-        """Why these cells had to be computed, as far as the cache can tell."""
+    def note_missing(self, cell: str) -> None:
+        if cell in self.entries:
+            self._reasons["more replicates were needed"] = None
+        elif cell in self._outdated:
+            self._reasons.update(
+                (f"{describe(each)} changed", None) for each in self._outdated[cell]
+            )
+        else:
+            self._reasons["cells were new"] = None
+
+    def _note_damage(self) -> None:
+        self._reasons["a cache entry was incomplete or damaged"] = None
+
+    def why_missing(self) -> str:
+        """Why replicates had to be computed, as far as the cache can tell."""
         if self.version is None:
             return CACHE_IS_OFF
         if self._distrusted:
@@ -166,59 +125,52 @@ class StageCache:
         if not self.version.is_known:
             changed = self.version.changes()
             return f"{listed(changed, 4)} changed" if changed else NOTHING_CACHED
-        reasons = {"a cache entry was incomplete or damaged": None} if self._damaged else {}
-        for cell in cells:
-            if cell in self.entries:
-                reasons.setdefault("more replicates were needed")
-            elif cell in self._outdated:
-                reasons.update((f"{describe(name)} changed", None) for name in self._outdated[cell])
-            else:
-                reasons.setdefault("cells were new")
-        return "; ".join(reasons)
+        return "; ".join(self._reasons)
 
-    def read(self, entry: StoredChunk, cell: int) -> ChunkResult | None:
-        """The result, or None if it is damaged or gone."""
-        try:
+    def read(self, entry: Entry, cell: int) -> list[ChunkResult]:
+        """The entry's results in their order, or none if it is damaged or gone."""
+        payload = b""
+        with suppress(OSError):
             if self._reader is None or self._reader.name != str(entry.path):
                 self._close_reader()
                 self._reader = entry.path.open("rb")
             self._reader.seek(entry.offset)
             payload = self._reader.read(entry.length)
-        except OSError:
-            return None
         if zlib.crc32(payload) != entry.checksum:
-            self._damaged = True
-            return None
-        arrays, offset = {}, 0
-        for name, kind, shape in entry.layout:
-            arrays[name] = np.ndarray(shape, kind, payload, offset).copy()
-            offset += arrays[name].nbytes
-        failures = tuple(Failure(*failure) for failure in entry.failures)
-        warnings = tuple(Failure(*warning) for warning in entry.warnings)
-        times = entry.seconds, entry.method_seconds
-        return ChunkResult(cell, entry.start, entry.stop, arrays, failures, warnings, *times)
+            self._note_damage()
+            return []
+        return [_unpacked(packed, cell, self.method) for packed in marshal.loads(payload)]
 
     def write(
         self, results: Iterable[tuple[str, ChunkResult]], dependencies: Mapping[str, str]
     ) -> None:
+        """Store one task's results, each with the name of its cell."""
         self.dependencies.update(dependencies)
         if self.version is None or self.write_error:
             return
-        if code := self.version.code:
-            dependencies = {k: v for k, v in dependencies.items() if code.covered.get(k) != v}
-        records, payloads = [], []
+        entries: list[tuple[str, list[ChunkResult]]] = []
+        reached = None
         for cell, result in results:
-            layout = [(name, array.dtype.str, array.shape) for name, array in result.arrays.items()]
-            payload = b"".join([array.tobytes() for array in result.arrays.values()])
-            checksum = zlib.crc32(payload)
-            notes = result.failures, result.warnings, result.seconds, result.method_seconds
-            records.append(
-                (cell, result.start, result.stop, layout, *notes, checksum, len(payload))
-            )
-            payloads.append(payload)
-        if not records:
+            if reached != (cell, result.start):
+                entries.append((cell, []))
+            entries[-1][1].append(result)
+            reached = cell, result.stop
+        if not entries:
             return
-        index, payload = json.dumps([dependencies, records]).encode(), b"".join(payloads)
+        records, payloads = [], []
+        for cell, parts in entries:
+            payloads.append(payload := marshal.dumps(list(map(_packed, parts))))
+            seconds = method_seconds = 0.0
+            for part in parts:
+                seconds += part.seconds
+                method_seconds += part.method_seconds
+            place = zlib.crc32(payload), len(payload)
+            records.append(
+                (cell, (parts[0].start, parts[-1].stop, seconds, method_seconds, *place))
+            )
+        covered = self.version.code.covered if self.version.code else {}
+        needed = {name: state for name, state in dependencies.items() if covered.get(name) != state}
+        index, payload = marshal.dumps((needed, records)), b"".join(payloads)
         try:
             self._writer = self._writer or self._open(self.version)
             self._writer.write(
@@ -247,4 +199,19 @@ class StageCache:
         if self._writer:
             with suppress(OSError):
                 self._writer.close()
-            self._writer = None
+
+
+def _packed(result: ChunkResult) -> tuple[Any, ...]:
+    """As the plain values that `marshal` takes. Unlike a pickle, they cannot name code to run."""
+    arrays = [(k, v.dtype.str, v.shape, v.tobytes()) for k, v in result.arrays.items()]
+    notes = list(map(tuple, result.failures)), list(map(tuple, result.warnings))
+    return result.start, result.stop, arrays, *notes, result.seconds, result.method_seconds
+
+
+def _unpacked(packed: tuple[Any, ...], cell: int, method: str) -> ChunkResult:
+    start, stop, stored, failures, warnings, seconds, method_seconds = packed
+    arrays = {name: np.ndarray(shape, kind, bytearray(data)) for name, kind, shape, data in stored}
+    failures, warnings = tuple(map(Failure._make, failures)), tuple(map(Failure._make, warnings))
+    return ChunkResult(
+        cell, start, stop, arrays, failures, warnings, seconds, method_seconds, method
+    )

@@ -4,20 +4,22 @@ A key covers what can be seen. This finds the rest, by whichever route it came: 
 code reads, an environment variable, a database.
 """
 
+import math
 import random
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from simlab.engine.backends.pool import Pool
 from simlab.engine.config.grids import describe_cell
 from simlab.engine.session import RunState
-from simlab.engine.simulate.cache import StoredChunk
+from simlab.engine.simulate.cache import Entry
 from simlab.engine.simulate.dispatch import compute_chunks
-from simlab.engine.simulate.outcomes import ESTIMAND, ChunkResult
+from simlab.engine.simulate.outcomes import ESTIMAND, ChunkResult, within
 from simlab.engine.simulate.scheduler import Scheduler
-from simlab.engine.simulate.worker import Chunk
+from simlab.engine.simulate.worker import Chunk, Task
 from simlab.engine.usercode.loading import loaded_again
 from simlab.errors import listed
 
@@ -36,7 +38,7 @@ class Stretch(NamedTuple):
     """Replicates to compute again, where each method's are cached, and what they took."""
 
     chunk: Chunk
-    entries: dict[str, StoredChunk]
+    entries: dict[str, Entry]
     seconds: float
 
 
@@ -81,13 +83,14 @@ def _why_stale(scheduler: Scheduler, result: ChunkResult) -> str:
 
 def _sample(scheduler: Scheduler, least_seconds: float) -> list[Stretch]:
     """From as many cells as the time allows, and of every method. Each run draws anew."""
+    if not (unchecked := {method for method, cache in scheduler.caches.items() if cache.entries}):
+        return []
     choose = random.Random()
     costs = [(index, _cost(scheduler, index)) for index in range(len(scheduler.cells))]
     choose.shuffle(costs)
     unvisited = sum(cost for _, cost in costs)
     left = max(SHARE * unvisited, least_seconds)
     sample: list[Stretch] = []
-    unchecked = {method for method, cache in scheduler.caches.items() if cache.entries}
     for index, cost in costs:
         if cost and (left > 0 or unchecked):
             for stretch in _stretches(scheduler, index, left * cost / max(unvisited, cost), choose):
@@ -99,15 +102,22 @@ def _sample(scheduler: Scheduler, least_seconds: float) -> list[Stretch]:
     return sample
 
 
+def _usable(scheduler: Scheduler, index: int) -> Iterator[tuple[str, Entry]]:
+    for method, series in scheduler.cells[index].series.items():
+        for entry in scheduler.caches[method].entries.get(series.key, ()):
+            if entry.start < scheduler.limit:
+                yield method, entry
+
+
 def _cost(scheduler: Scheduler, index: int) -> float:
     """What the cell's cached replicates took, as far as this run can use them."""
-    own, shared = 0.0, 0.0
-    for method, series in scheduler.cells[index].series.items():
-        if held := scheduler.caches[method].held.get(series.key):
-            used = min(1, scheduler.limit / held.replicates)
-            own += used * held.method_seconds
-            shared = max(shared, used * (held.seconds - held.method_seconds))
-    return own + shared + _SECONDS_PER_CHUNK if own or shared else 0.0
+    own, shared = 0.0, dict.fromkeys(scheduler.caches, 0.0)
+    for method, entry in _usable(scheduler, index):
+        used = min(1, (scheduler.limit - entry.start) / (entry.stop - entry.start))
+        own += used * entry.method_seconds
+        shared[method] += used * (entry.seconds - entry.method_seconds)
+    seconds = own + max(shared.values())
+    return seconds and seconds + _SECONDS_PER_CHUNK
 
 
 def _stretches(
@@ -115,51 +125,46 @@ def _stretches(
 ) -> Iterator[Stretch]:
     """Stretches of a cell that take about this long, and at least one call of each method."""
     # Methods that hold the very same replicates share the making of the data.
-    ranges: dict[tuple[int, int], dict[str, StoredChunk]] = {}
-    for method, series in scheduler.cells[index].series.items():
-        for entry in scheduler.caches[method].peek(series.key):
-            if entry.start < scheduler.limit:
-                ranges.setdefault((entry.start, entry.stop), {})[method] = entry
+    ranges: dict[tuple[int, int], dict[str, Entry]] = {}
+    for method, entry in _usable(scheduler, index):
+        ranges.setdefault((entry.start, entry.stop), {})[method] = entry
     checked: set[str] = set()
+    step = scheduler.task.step
     for start, stop in choose.sample(list(ranges), len(ranges)):
         entries = ranges[start, stop]
         shared = max(each.seconds - each.method_seconds for each in entries.values())
-        pace = (shared + sum(each.method_seconds for each in entries.values())) / (stop - start)
-        if scheduler.task.mode == "replicate":
-            stop = min(stop, scheduler.limit)
-            size = max(1, min(stop - start, int(allowance / max(pace, 1e-9))))
-            start = choose.randint(start, stop - size)
-            stop = start + size
-        if pace * (stop - start) <= allowance or entries.keys() - checked:
-            seconds = pace * (stop - start) + _SECONDS_PER_CHUNK
-            yield Stretch(scheduler.chunk(index, start, stop, tuple(entries)), entries, seconds)
+        seconds = shared + sum(each.method_seconds for each in entries.values())
+        pace = seconds / math.ceil((stop - start) / step) + _SECONDS_PER_CHUNK * (step > 1)
+        if pace <= allowance or entries.keys() - checked:
+            calls = range(start, min(stop, scheduler.limit), step)
+            count = max(1, min(len(calls), int(allowance / max(pace, 1e-9))))
+            first = choose.choice(calls[: len(calls) - count + 1])
+            chunk = scheduler.chunk(index, first, min(first + count * step, stop), tuple(entries))
+            yield Stretch(chunk, entries, seconds := pace * count + _SECONDS_PER_CHUNK)
             allowance -= seconds
             checked |= entries.keys()
+
+
+def _computed(task: Task, pool: Pool, chunks: list[Chunk]) -> Iterator[tuple[int, ChunkResult]]:
+    """Each result, after its chunk's place in the list: a cell's chunks may overlap."""
+    numbered = [chunk._replace(cell=place) for place, chunk in enumerate(chunks)]
+    for answer in compute_chunks(pool, task, numbered):
+        for result in answer.results:
+            yield result.cell, result._replace(cell=chunks[result.cell].cell)
 
 
 def _against_cache(
     scheduler: Scheduler, pool: Pool, sample: list[Stretch]
 ) -> Iterator[tuple[ChunkResult, ChunkResult]]:
     """Each fresh result, and the cached one for the same replicates."""
-    by_cell: dict[int, list[Stretch]] = {}
-    for stretch in sample:
-        by_cell.setdefault(stretch.chunk.cell, []).append(stretch)
-    splits = scheduler.task.mode == "replicate"  # A block's draws depend on its size.
-    for answer in compute_chunks(pool, scheduler.task, [each.chunk for each in sample]):
-        for result in answer.results:
-            entry = next(
-                entries[result.method]
-                for chunk, entries, _ in by_cell[result.cell]
-                if result.method in entries and _holds(chunk, result, splits=splits)
-            )
-            if stored := scheduler.caches[result.method].read(entry, result.cell):
-                yield result, stored.between(result.start, result.stop)
 
+    @lru_cache(len(scheduler.caches))
+    def stored(place: int, method: str) -> list[ChunkResult]:
+        return scheduler.caches[method].read(sample[place].entries[method], place)
 
-def _holds(whole: Chunk | ChunkResult, part: ChunkResult, *, splits: bool) -> bool:
-    if splits:
-        return whole.start <= part.start and part.stop <= whole.stop
-    return (whole.start, whole.stop) == (part.start, part.stop)
+    for place, result in _computed(scheduler.task, pool, [each.chunk for each in sample]):
+        if parts := within(stored(place, result.method), result.start, result.stop):
+            yield result, ChunkResult.joined(parts)
 
 
 def _unrepeatable(
@@ -179,15 +184,8 @@ def _unrepeatable(
     with loaded_again(task.code) as code:
         deadline = None
         for _ in range(_MOST_REPEATS):
-            for answer in compute_chunks(pool, replace(task, code=code), chunks):
-                for again in answer.results:
-                    first = next(
-                        each
-                        for each in fresh
-                        if (each.cell, each.method) == (again.cell, again.method)
-                        and _holds(each, again, splits=task.mode == "replicate")
-                    )
-                    found |= _differing(again, first.between(again.start, again.stop))
+            for place, again in _computed(replace(task, code=code), pool, chunks):
+                found |= _differing(again, fresh[place].between(again.start, again.stop))
                 if found >= suspects:
                     return found
             deadline = deadline or time.monotonic() + patience

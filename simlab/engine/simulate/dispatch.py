@@ -1,5 +1,6 @@
 """Packing chunks into tasks of a useful length, and outliving the death of a worker."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -73,11 +74,11 @@ class Dispatcher:
         return handle
 
     def _pack(self) -> list[Chunk]:
-        chunks, room = [], self.quota
+        chunks, room, step = [], self.quota, self.task.step
         while room > 0 and (chunk := self.backlog.popleft() if self.backlog else self.take()):
-            if self.task.mode == "replicate" and chunk.stop - chunk.start > room:
-                self.backlog.appendleft(chunk._replace(start=chunk.start + room))
-                chunk = chunk._replace(stop=chunk.start + room)
+            if (stop := chunk.start + math.ceil(room / step) * step) < chunk.stop:
+                self.backlog.appendleft(chunk._replace(start=stop))
+                chunk = chunk._replace(stop=stop)
             chunks.append(chunk)
             room -= chunk.stop - chunk.start
         return chunks

@@ -78,6 +78,9 @@ class Moments(NamedTuple):
         return math.sqrt((self.squares + 2 * extreme * extreme) / (self.size * (self.size - 1)))
 
 
+NO_DRAWS = Moments()
+
+
 @dataclass(frozen=True)
 class Truth:
     """What an outcome estimates, and the outcomes that hold its interval.
@@ -99,6 +102,8 @@ def summarise(
 ) -> dict[str, Moments]:
     """The moments of one block."""
     moments = {name: Moments.of(values) for name, values in draws.items()}
+    if not truths:
+        return moments
     for name, infinity in _open_ends(truths).items():
         if name in draws and (count := int(np.count_nonzero(draws[name] == infinity))):
             moments[name + OPEN] = Moments(count, math.copysign(1, infinity))
@@ -143,26 +148,25 @@ def _look_up(value: float | str, known: Mapping[str, Any]) -> Any:
 
 def usable(moments: Mapping[str, Moments], name: str) -> int:
     """How many of an outcome's draws were finite, or the open end of an interval."""
-    return int(sum(moments[key].size for key in (name, name + OPEN) if key in moments))
+    return int(moments.get(name, NO_DRAWS).size + moments.get(name + OPEN, NO_DRAWS).size)
 
 
 def first_failure(
     draws: Mapping[str, Floats], moments: Mapping[str, Moments], truths: Mapping[str, Truth]
 ) -> tuple[int, str] | None:
     """The index and outcome of a block's first draw that is not usable."""
-    ends = _open_ends(truths)
-    found = (
-        (int(np.argmax(~np.isfinite(values) & (values != ends.get(name, 0)))), name)
-        for name, values in draws.items()
-        if usable(moments, name) < len(values)
-    )
-    return min(found, default=None)
+    found = []
+    for name, values in draws.items():
+        if usable(moments, name) < len(values):
+            unusable = ~np.isfinite(values) & (values != _open_ends(truths).get(name, 0))
+            found.append((int(np.argmax(unusable)), name))
+    return min(found) if found else None
 
 
 def performance(moments: Mapping[str, Moments], name: str) -> dict[str, float]:
     """Bias, RMSE and coverage with their Monte Carlo errors. The RMSE's is by the delta method."""
     error, squared, covered = (
-        moments.get(name + ending, Moments()) for ending in (ERROR, SQUARED_ERROR, COVERED)
+        moments.get(name + ending, NO_DRAWS) for ending in (ERROR, SQUARED_ERROR, COVERED)
     )
     rmse = math.sqrt(squared.mean)
     return {

@@ -1,7 +1,9 @@
 """What a function returned, raised and warned of, as arrays that can be cached and totalled."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 from warnings import WarningMessage
 
@@ -20,6 +22,7 @@ _TRANSIENT_ERRORS = (MemoryError, OSError, ImportError)
 # A NaN of its own kind, for an outcome that a replicate did not return.
 _ABSENT_BITS = np.uint64(0x7FF8_0000_0000_AB5E)
 _ABSENT = float(_ABSENT_BITS.view(np.float64))
+_STOP = attrgetter("stop")
 
 
 class Failure(NamedTuple):
@@ -118,7 +121,7 @@ class ChunkResult(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence["ChunkResult"]) -> "ChunkResult":
-        """Raw results as one, with NaN where a part lacks an outcome.
+        """Consecutive draws as one result, with NaN where a part lacks an outcome.
 
         Parameters
         ----------
@@ -139,6 +142,16 @@ class ChunkResult(NamedTuple):
 
     def _draws(self, name: str) -> Any:
         return self.arrays[name] if name in self.arrays else np.full(self.size, np.nan)
+
+
+def within(parts: Sequence[ChunkResult], start: int, stop: int) -> list[ChunkResult]:
+    """What consecutive results hold of some replicates."""
+    found = []
+    for index in range(bisect_right(parts, start, key=_STOP), len(parts)):
+        if (part := parts[index]).start >= stop:
+            break
+        found.append(part.between(max(start, part.start), min(stop, part.stop)))
+    return found
 
 
 class Collector:

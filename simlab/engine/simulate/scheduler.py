@@ -1,7 +1,7 @@
 """Filling a stage's cells from the cache, computing what is missing, and knowing when to stop."""
 
 import math
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -11,9 +11,9 @@ import numpy as np
 from simlab.engine.backends.pool import Pool
 from simlab.engine.config.grids import Cell, describe_cell
 from simlab.engine.config.settings import Precision
-from simlab.engine.simulate.cache import StageCache, StoredChunk
+from simlab.engine.simulate.cache import Entry, StageCache
 from simlab.engine.simulate.dispatch import Dispatcher, compute_chunks
-from simlab.engine.simulate.outcomes import WARNED, ChunkResult, Failure
+from simlab.engine.simulate.outcomes import WARNED, ChunkResult, Failure, within
 from simlab.engine.simulate.worker import Chunk, Task
 from simlab.errors import RunError
 
@@ -76,17 +76,28 @@ class Totals(Protocol):
 class Series:
     """One method's replicates in one cell."""
 
+    method: str
     key: str
-    """Its name in the method's cache."""
+    """The cell's name in the method's cache."""
     finished: bool
     replicates: int = 0
+    """Those up to here have been totalled."""
+    arrived: int = 0
+    """Those up to here have arrived without a gap. `parts` has the ones not yet totalled."""
+    parts: list[ChunkResult] = field(default_factory=list)
+    waiting: dict[int, ChunkResult | tuple[list[Entry], int]] = field(default_factory=dict)
+    """By its first replicate, each result that came early, or cached entries and their end."""
     failure: Failure | None = None
     warnings: dict[str, tuple[int, Failure]] = field(default_factory=dict)
     """For each kind, how many replicates gave it, and the first."""
-    waiting: dict[int, ChunkResult | tuple[list[StoredChunk], int]] = field(default_factory=dict)
-    """What arrived before its turn, by its first replicate."""
-    current: ChunkResult | None = None
-    open_block: list[ChunkResult] = field(default_factory=list)
+
+    def note_warnings(self, block: ChunkResult, *, raw: bool) -> None:
+        for name in sorted(block.arrays):
+            if name.startswith(WARNED):
+                kind, flags = name.removeprefix(WARNED), block.arrays[name]
+                own = (each for each in block.warnings if each.cause.startswith(f"{kind}:"))
+                count, first = self.warnings.get(kind, (0, next(own, Failure(block.start, kind))))
+                self.warnings[kind] = count + int((flags == 1).sum() if raw else flags[0]), first
 
 
 @dataclass(slots=True, eq=False)
@@ -97,14 +108,14 @@ class CellState:
     stream: bytes
     totals: Totals
     series: dict[str, Series]
-    needed: tuple[str, ...]
+    needed: list[Series]
     """The unfinished methods, and the reference while there are any."""
     allowed: int = 0
     """Replicates up to here may be started."""
     issued: int = 0
     """Those up to here have been started, or found in the cache."""
     position: int = 0
-    """Those up to here have arrived without a gap."""
+    """Those up to here have been totalled."""
 
 
 class Scheduler:
@@ -119,32 +130,29 @@ class Scheduler:
         self.cells, self.task, self.caches, self.reference = cells, task, caches, reference
         self.goal = replicates if isinstance(replicates, Precision) else None
         self.limit = replicates.max if isinstance(replicates, Precision) else replicates
-        first = (self.goal.min or FEWEST_FOR_RATES) if self.goal else self.limit
+        first = self._whole_blocks((self.goal.min or FEWEST_FOR_RATES) if self.goal else self.limit)
         for state in cells:
-            state.allowed = self._whole_blocks(first)
+            state.allowed = first
         self.ready = deque(range(len(cells)))
         self.redo: deque[Chunk] = deque()
-        self.expected = sum(state.allowed for state in cells)
+        self.expected = first * len(cells)
         self.done = self.deaths = 0
         self.succeeded = task.mode == "item"
         # By method:
-        self.computed: Counter[str] = Counter()
-        self.cached: Counter[str] = Counter()
+        self.computed = dict.fromkeys(caches, 0)
+        self.cached = dict.fromkeys(caches, 0)
         self.seconds = dict.fromkeys(caches, 0.0)
-        self.incomplete: dict[str, dict[str, None]] = {method: {} for method in caches}
-        """The keys of the cells that the cache could not fill."""
 
     def run(self, pool: Pool, show: Callable[[int, int], None]) -> None:
         dispatcher = Dispatcher(pool, self.task, self.take, lambda: self.expected - self.done)
         for answer in dispatcher.answers():
             for method, cache in self.caches.items():
-                own = [result for result in answer.results if result.method == method]
-                keyed = [(self.cells[r.cell].series[method].key, r) for r in own if r.cacheable]
-                if own:
+                if own := [result for result in answer.results if result.method == method]:
+                    keyed = ((self.cells[r.cell].series[method].key, r) for r in own if r.cacheable)
                     cache.write(keyed, answer.dependencies)
+                    self.computed[method] += sum(result.size for result in own)
+                    self._note(own)
             for result in answer.results:
-                self.computed[result.method] += result.size
-                self._note(result)
                 self.cells[result.cell].series[result.method].waiting[result.start] = result
                 self._advance(result.cell)
             self.done += answer.replicates
@@ -163,134 +171,124 @@ class Scheduler:
     def take(self) -> Chunk | None:
         """The next chunk that the cache lacks. What it holds is taken in on the way."""
         while self.redo or self.ready:
-            if chunk := self.redo.popleft() if self.redo else self._issue(self.ready[0]):
-                for method in chunk.methods:
-                    self.incomplete[method][self.cells[chunk.cell].series[method].key] = None
+            if chunk := self.redo.popleft() if self.redo else self._issue(self.ready.popleft()):
                 return chunk
         return None
 
     def _issue(self, index: int) -> Chunk | None:
         """Take the cell's next stretch, in which each method is either cached or missing."""
         state = self.cells[index]
-        if not state.needed or state.issued >= state.allowed:
-            self.ready.popleft()
+        if not state.needed or (start := state.issued) >= state.allowed:
             return None
-        start = state.issued
-        found = {method: self._look_up(state, method, start) for method in state.needed}
-        stop = state.issued = min(stop for _, stop in found.values())
-        for method, (entries, _) in found.items():
-            if entries:
-                series = state.series[method]
-                longer = [entry for entry in entries if entry.stop > stop]
-                self.caches[method].entries[series.key] += longer
-                self.cached[method] += stop - start
-                series.waiting[start] = entries, stop
-        if missing := tuple(method for method, (entries, _) in found.items() if not entries):
-            return self.chunk(index, start, stop, missing)
+        stop, cached, missing = self.limit, [], []
+        for series in state.needed:
+            cache = self.caches[series.method]
+            entries, following = cache.look_up(series.key, start)
+            if entries and (entries := [e for e in entries if self._usable_stop(e) > start]):
+                cached.append((series, entries))
+                stop = min(stop, *map(self._usable_stop, entries))
+            else:
+                cache.note_missing(series.key)
+                missing.append(series.method)
+                stop = min(stop, state.allowed, following or stop)
+        for series, entries in cached:
+            self.cached[series.method] += stop - start
+            series.waiting[start] = entries, stop
+        state.issued = stop
+        if stop < state.allowed:
+            self.ready.appendleft(index)
+        if missing:
+            return self.chunk(index, start, stop, tuple(missing))
         self.done += stop - start
         self._advance(index)
         return None
 
-    def _look_up(self, state: CellState, method: str, start: int) -> tuple[list[StoredChunk], int]:
-        """The cached entries that can serve from `start`, and where that stretch or gap ends."""
-        cache, key = self.caches[method], state.series[method].key
-        reached = cache.take(key, start)
-        if self.task.mode != "replicate":
-            # A block's draws depend on its size, so only the very same block will do.
-            stop = min(start + self.task.block, self.limit)
-            return [entry for entry in reached if (entry.start, entry.stop) == (start, stop)], stop
-        if reached := [entry for entry in reached if entry.stop > start]:
-            return reached, min(self.limit, *(entry.stop for entry in reached))
-        later = cache.entries.get(key)
-        return [], min(state.allowed, later[-1].start if later else self.limit)
+    def _usable_stop(self, entry: Entry) -> int:
+        """A vectorised call's draws depend on its size, so only the very same call will do."""
+        if entry.stop == self.limit:
+            return entry.stop
+        return min(entry.stop, self.limit) // self.task.step * self.task.step
 
     def _advance(self, index: int) -> None:
-        """Move on as far as every needed method has arrived, and total each block on the way."""
-        state, block = self.cells[index], self.task.block
-        while state.needed:
-            results = [self._current(index, method) for method in state.needed]
-            if len(arrived := list(filter(None, results))) < len(results):
-                return
-            end = min((state.position // block + 1) * block, self.limit)
-            stop = min(end, *(result.stop for result in arrived))
-            for result in arrived:
-                series = state.series[result.method]
-                series.open_block.append(result.between(state.position, stop))
-                series.current = result if result.stop > stop else None
-            state.position = stop
-            if stop == end:
-                self._total(state)
-                self._decide(index)
-        for series in state.series.values():
-            series.waiting, series.current = {}, None
-
-    def _current(self, index: int, method: str) -> ChunkResult | None:
-        """The result that holds the cell's next replicate, if it has arrived."""
+        """Total each block that has arrived whole for every needed method."""
         state = self.cells[index]
-        series = state.series[method]
-        found = series.current or series.waiting.pop(state.position, None)
-        if found is None or isinstance(found, ChunkResult):
-            series.current = found
-            return found
+        while state.needed:
+            stop = min(state.position + self.task.block, self.limit)
+            for series in state.needed:
+                while series.arrived < stop:
+                    if not self._take_in(index, series):
+                        return
+            self._total(state, stop)
+            if stop == self.limit:
+                state.needed = []
+            elif self.goal:
+                self._decide(index, self.goal)
+        for series in state.series.values():
+            series.waiting.clear()
+            series.parts.clear()
+
+    def _take_in(self, index: int, series: Series) -> bool:
+        """Add what follows the series' last part, if that is here."""
+        start, method = series.arrived, series.method
+        if (found := series.waiting.pop(start, None)) is None:
+            return False
+        if isinstance(found, ChunkResult):
+            series.parts.append(found)
+            series.arrived = found.stop
+            return True
         # Cached results are read only in their turn, so a gap before them costs no memory.
         entries, stop = found
         for entry in entries:
-            if result := self.caches[method].read(entry, index):
-                series.current = result._replace(method=method).between(state.position, stop)
-                self._note(series.current)
-                return series.current
-        self.cached[method] -= stop - state.position
-        self.expected += stop - state.position
-        self.redo.append(self.chunk(index, state.position, stop, (method,)))
-        return None
+            if parts := within(self.caches[method].read(entry, index), start, stop):
+                self._note(parts)
+                series.parts += parts
+                series.arrived = stop
+                return True
+        self.cached[method] -= stop - start
+        self.expected += stop - start
+        self.redo.append(self.chunk(index, start, stop, (method,)))
+        return False
 
-    def _note(self, result: ChunkResult) -> None:
-        self.seconds[result.method] += result.method_seconds
-        self.succeeded = self.succeeded or self._has_success(result)
+    def _note(self, results: list[ChunkResult]) -> None:
+        self.seconds[results[0].method] += sum(result.method_seconds for result in results)
+        self.succeeded = self.succeeded or any(map(self._has_success, results))
 
-    def _total(self, state: CellState) -> None:
-        blocks = {m: ChunkResult.joined(state.series[m].open_block) for m in state.needed}
+    def _total(self, state: CellState, stop: int) -> None:
+        blocks = {}
+        for series in state.needed:
+            parts = within(series.parts, state.position, stop)
+            del series.parts[: len(parts) - (series.parts[len(parts) - 1].stop > stop)]
+            blocks[series.method] = ChunkResult.joined(parts)
         reference = None if self.reference is None else blocks[self.reference]
-        for method, block in blocks.items():
-            series = state.series[method]
-            series.open_block = []
-            if series.finished:
-                continue
-            series.replicates = block.stop
-            unusable = state.totals.add(block, reference)
-            if series.failure is None:
-                failures = filter(None, [*block.failures, unusable])
-                series.failure = min(failures, key=lambda each: each.replicate, default=None)
-            for name in sorted(block.arrays):
-                if name.startswith(WARNED):
-                    kind, flags = name.removeprefix(WARNED), block.arrays[name]
-                    own = (each for each in block.warnings if each.cause.startswith(f"{kind}:"))
-                    first = next(own, Failure(block.start, kind))
-                    count, first = series.warnings.get(kind, (0, first))
-                    count += int((flags == 1).sum() if self.task.raw else flags[0])
-                    series.warnings[kind] = count, first
+        state.position = stop
+        for series in state.needed:
+            if not series.finished:
+                block, series.replicates = blocks[series.method], stop
+                unusable = state.totals.add(block, reference)
+                if series.failure is None and (block.failures or unusable):
+                    failures = filter(None, [*block.failures, unusable])
+                    series.failure = min(failures, key=lambda each: each.replicate)
+                series.note_warnings(block, raw=self.task.raw)
 
-    def _decide(self, index: int) -> None:
+    def _decide(self, index: int, goal: Precision) -> None:
         """Finish each method that has enough replicates, and allow the others more."""
         state, likely = self.cells[index], 0.0
-        for method in state.needed:
-            series = state.series[method]
-            series.finished |= state.position >= self.limit
-            if self.goal is None or series.finished:
+        for series in state.needed:
+            if series.finished:
                 continue
-            rates = state.totals.only_rates(method)
-            wanted: float = self.goal.min or (FEWEST_FOR_RATES if rates else FEWEST_REPLICATES)
+            rates = state.totals.only_rates(series.method)
+            wanted: float = goal.min or (FEWEST_FOR_RATES if rates else FEWEST_REPLICATES)
             if state.position >= wanted:
-                shortfall = state.totals.error(method) / self.goal.mcse
+                shortfall = state.totals.error(series.method) / goal.mcse
                 series.finished = shortfall <= 1
                 # Start ahead what will very likely be needed. It changes only the speed.
                 wanted = state.position * min(0.8 * shortfall * shortfall, 4)
             likely = max(likely, wanted, state.position + 1)
-        unfinished = [method for method in state.needed if not state.series[method].finished]
-        state.needed = tuple(
-            m for m in state.needed if m in unfinished or (unfinished and m == self.reference)
-        )
-        if unfinished and (more := self._whole_blocks(likely) - state.allowed) > 0:
+        if all(series.finished for series in state.needed):
+            state.needed = []
+            return
+        state.needed = [s for s in state.needed if not s.finished or s.method == self.reference]
+        if (more := self._whole_blocks(likely) - state.allowed) > 0:
             state.allowed += more
             self.expected += more
             self.ready.append(index)
@@ -307,7 +305,7 @@ class Scheduler:
         """Look over the grid for one success: failing in its first cells alone is a result."""
         chosen = np.random.default_rng(0).permutation(len(self.cells))[:PROBE_CELLS].tolist()
         each = math.ceil(PROBE_REPLICATES / len(chosen))
-        stop = min(each if self.task.mode == "replicate" else self.task.block, self.limit)
+        stop = min(each if self.task.step == 1 else self.task.step, self.limit)
         chunks = [self.chunk(i, 0, stop, tuple(self.cells[i].series)) for i in chosen]
         results: list[ChunkResult] = []
         for answer in compute_chunks(pool, self.task, chunks):

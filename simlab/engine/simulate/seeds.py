@@ -5,18 +5,22 @@ the order of the work nor the rest of the grid can change it.
 """
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any, Self
 
 import numpy as np
 from numpy.random.bit_generator import ISpawnableSeedSequence
 
 
-def stream(seed: int, stage: str, cell: Mapping[str, object] | None = None) -> bytes:
-    """The name of a cell's streams. Neither the axes' order nor 1 against 1.0 changes it."""
+def stream(
+    seed: int, stage: str, cell: Mapping[str, object] | None = None, common: Container[str] = ()
+) -> bytes:
+    """The name of a cell's streams. Neither the axes' order nor 1 against 1.0 changes it, and nor
+    do the `common` axes."""
     values = [
         (axis, int(value) if isinstance(value, float) and value.is_integer() else value)
         for axis, value in sorted(cell.items() if cell else ())
+        if axis not in common
     ]
     return ascii((seed, stage, values)).encode()
 

@@ -133,7 +133,8 @@ class Stage:
         totals = totals or self._outcome_totals(self.mode == "item")
         with self._scheduler(list(map(totals, self.cells)), reference) as scheduler:
             for chunk in iter(scheduler.take, None):
-                scheduler.computed.update(dict.fromkeys(chunk.methods, chunk.stop - chunk.start))
+                for method in chunk.methods:
+                    scheduler.computed[method] += chunk.stop - chunk.start
             for entry in self._entries(scheduler):
                 more = entry["computed"] and (self._goal or self.state.rounds is not None)
                 self.state.stages.append({**entry, "open_ended": more})
@@ -161,14 +162,16 @@ class Stage:
 
     @contextmanager
     def _scheduler(self, totals: Sequence[Totals], reference: str | None) -> Iterator[Scheduler]:
-        states = []
+        states, seed = [], self.state.seed
         for cell, own in zip(self.cells, totals, strict=True):
-            needed = tuple(dict.fromkeys([*own.methods, *filter(None, [reference])]))
-            series = {m: Series(self._cell_key(cell, m), m not in own.methods) for m in needed}
-            apart = {axis: value for axis, value in cell.values.items() if axis not in self.common}
-            name = stream(self.state.seed, self.name, apart)
-            states.append(CellState(cell, name, own, series, needed))
-        task, methods = self._task(), dict.fromkeys(m for state in states for m in state.needed)
+            series = {m: Series(m, self._cell_key(cell, m), finished=False) for m in own.methods}
+            if reference and reference not in series:
+                series[reference] = Series(
+                    reference, self._cell_key(cell, reference), finished=True
+                )
+            name = stream(seed, self.name, cell.values, self.common)
+            states.append(CellState(cell, name, own, series, list(series.values())))
+        task, methods = self._task(), dict.fromkeys(m for state in states for m in state.series)
         with ExitStack() as stack:
             caches = {m: stack.enter_context(self._cache(m)) for m in methods}
             yield Scheduler(states, task, self.replicates, caches, reference)
@@ -192,8 +195,8 @@ class Stage:
         return {name: value for name, value in arguments.items() if name in takes}
 
     def _cell_key(self, cell: Cell, method: str) -> str:
-        taken = {**cell.values, **self._taken(cell.arguments, method)}
-        return repr(sorted(taken.items()))
+        arguments = self._taken(cell.arguments, method) if method else cell.arguments
+        return repr(sorted({**cell.values, **arguments}.items()))
 
     def _pool(self) -> Pool:
         code, session = self.state.code, self.state.session
@@ -208,7 +211,7 @@ class Stage:
     @contextmanager
     def _cache(self, method: str) -> Iterator[StageCache]:
         version = self._version(method)
-        with closing(StageCache(version)) as cache:
+        with closing(StageCache(version, method)) as cache:
             try:
                 yield cache
             finally:
@@ -254,7 +257,7 @@ class Stage:
         for index, state in enumerate(scheduler.cells):
             wanted = describe_cell(state.cell.values) == place and method in state.series
             if wanted and replicate < scheduler.limit:
-                start = replicate // self.block * self.block if self.mode == "block" else replicate
+                start = replicate - replicate % scheduler.task.step
                 stop = min(start + self.block, scheduler.limit)
                 chunk = scheduler.chunk(index, start, stop, (method,))
                 raise Interrupt(partial(replay, scheduler.task, chunk))
@@ -270,7 +273,7 @@ class Stage:
                 "cells": len(scheduler.cells),
                 "computed": computed,
                 "cached": cached,
-                "why": cache.why_missing(scheduler.incomplete[method]) if computed else "",
+                "why": cache.why_missing() if computed else "",
             }
 
     def _record(self, scheduler: Scheduler, seconds: float) -> None:

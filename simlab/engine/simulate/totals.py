@@ -14,6 +14,7 @@ from simlab.engine.config.grids import Cell, argument_name, describe_cell
 from simlab.engine.simulate.moments import (
     COVERED,
     ENDINGS,
+    NO_DRAWS,
     OPEN,
     Moments,
     Truth,
@@ -119,7 +120,7 @@ class OutcomeTotals:
         names = self.precise or [
             name for name in self.outcomes if name not in truths and name + OPEN not in self.moments
         ]
-        return [self.moments.get(name, Moments()) for name in names]
+        return [self.moments.get(name, NO_DRAWS) for name in names]
 
 
 class Simulation:
@@ -152,7 +153,7 @@ class Simulation:
         for index, cell in enumerate(self._cells):
             for name in self.outcomes:
                 if name in cell.moments or not cell.moments:
-                    found = cell.moments.get(name) or Moments()
+                    found = cell.moments.get(name, NO_DRAWS)
                     mcse = found.mcse
                     if mcse == 0 and name not in self._measurements:
                         mcse = unless_all_or_none(mcse, found.mean, found.size)
@@ -249,7 +250,7 @@ def _unused(name: str, columns: Mapping[str, Any]) -> str:
 
 def _bounds(column: str, places: list[tuple[OutcomeTotals, str]], ending: str) -> dict[str, Any]:
     """The least and the most that each rate would be if its failed replicates were known."""
-    found = [cell.moments.get(name + ending, Moments()) for cell, name in places]
+    found = [cell.moments.get(name + ending, NO_DRAWS) for cell, name in places]
     seen = [
         (name, each.is_rate) for (_, name), each in zip(places, found, strict=True) if each.size
     ]

@@ -26,6 +26,7 @@ from simlab.engine.usercode.loading import LoadedCode, UserCode, UserFunction
 MAX_TASK_SECONDS = 1.0
 # Python hides these too: they are about the code, and not about a replicate's numbers.
 _HIDDEN_WARNINGS = (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning)
+_MUTABLE = (list, dict)
 _IMMUTABLE = (float, int, str, np.number, np.bool_, type(None))
 
 
@@ -80,17 +81,19 @@ class Task:
     code: UserCode | None = None
     chunks: Sequence[Chunk] = ()
 
+    @property
+    def step(self) -> int:
+        """The replicates that one call makes. A chunk can be split only between calls."""
+        return self.block if self.mode == "block" else 1
+
 
 class TaskResult(NamedTuple):
     results: list[ChunkResult]
-    """One for each chunk and method."""
+    """For each method, one for each chunk, or for each vectorised call."""
     unfinished: list[Chunk]
     seconds: float
     dependencies: dict[str, str]
-
-    @property
-    def replicates(self) -> int:
-        return sum({(result.cell, result.start): result.size for result in self.results}.values())
+    replicates: int
 
 
 @contextmanager
@@ -108,16 +111,21 @@ def prepared(code: UserCode | None) -> Iterator[LoadedCode | None]:
 def compute(task: Task) -> TaskResult:
     """Compute the task's chunks, or as much of them as `MAX_TASK_SECONDS` allows."""
     results: list[ChunkResult] = []
+    done = 0
     unfinished = list(reversed(task.chunks))
     with prepared(task.code) as loaded, ExitStack() as stack:
         worker = _Worker(task, loaded)
         for generators in worker.generators.values():
             stack.enter_context(kept_as_they_are(generators))
+        if task.mode != "item":
+            worker.caught = stack.enter_context(warnings.catch_warnings(record=True))
+            worker.filters = _reset_filters()
         watched = random.getstate() if loaded and not loaded.uses_random else None
         started = perf_counter()
         while unfinished and (not results or perf_counter() < started + MAX_TASK_SECONDS):
             chunk = unfinished.pop()
             results += worker.run(chunk, started + MAX_TASK_SECONDS)
+            done += results[-1].stop - chunk.start
             if results[-1].stop < chunk.stop:
                 unfinished.append(chunk._replace(start=results[-1].stop))
         unseeded = watched is not None and random.getstate() != watched
@@ -126,7 +134,7 @@ def compute(task: Task) -> TaskResult:
         loaded.uses_random = True
         return compute(task)
     dependencies = dict(loaded.recorder.states) if loaded else {}
-    return TaskResult(results, unfinished[::-1], perf_counter() - started, dependencies)
+    return TaskResult(results, unfinished[::-1], perf_counter() - started, dependencies, done)
 
 
 @lru_cache(1)
@@ -146,49 +154,47 @@ def replay(task: Task, chunk: Chunk) -> Any:
 
 class _Worker:
     def __init__(self, task: Task, loaded: LoadedCode | None) -> None:
-        self.task, self.loaded = task, loaded
+        self.task, self.loaded, self.step = task, loaded, task.step
         function, self.fixed = pickle.loads(task.call)
         self.functions: dict[str, Any] = {"": function}
         self.takes: Mapping[str, tuple[str, ...]] | None = None
         self.own: Mapping[str, Mapping[str, Any]] = {}
         self.filters: list[Any] = []
+        self.caught: list[warnings.WarningMessage] = []
         if isinstance(function, Comparison):
             self.own = function.own
             self.functions, self.takes = {"": function.generate, **function.methods}, function.takes
-        self.generators = {method: self._generators(method) for method in self.functions}
-
-    def _resolve(self, function: Any) -> Any:
-        if self.loaded and isinstance(function, UserFunction):
-            return self.loaded.function(function)
-        return function
-
-    def _generators(self, method: str) -> list[Any]:
-        if self.loaded is None:
-            return []
-        key = hash(self.task.call), method
-        return self.loaded.inner_generators(key, self._resolve(self.functions[method]), self.fixed)
+        self.generators: dict[str, list[Any]] = {}
+        for method, each in self.functions.items() if loaded else ():
+            assert loaded is not None
+            self.functions[method] = each = (
+                loaded.function(each) if isinstance(each, UserFunction) else each
+            )
+            self.generators[method] = loaded.inner_generators(
+                (hash(task.call), method), each, self.fixed
+            )
 
     def caller(self, chunk: Chunk, method: str) -> Callable[..., Any]:
         """`call(replicate)` for the stage's function, or `call(replicate, data)` for a method."""
-        function, loaded = self._resolve(self.functions[method]), self.loaded
-        arguments, per_stream = {**self.fixed, **chunk.arguments, **self.own.get(method, {})}, 1
+        function, loaded = self.functions[method], self.loaded
+        arguments, step = {**self.fixed, **chunk.arguments, **self.own.get(method, {})}, self.step
         if self.task.mode == "block":
-            arguments["size"], per_stream = chunk.stop - chunk.start, self.task.block
+            arguments["size"] = chunk.stop - chunk.start
         item = [arguments.pop("item")] if self.task.mode == "item" else []
-        takes = arguments if self.takes is None else self.takes[method]
-        arguments = {name: value for name, value in arguments.items() if name in takes}
+        if (takes := self.takes and self.takes[method]) is not None:
+            arguments = {name: value for name, value in arguments.items() if name in takes}
         stream = b"%b:%a" % (chunk.stream, method) if method else chunk.stream
         # A function may shuffle or extend a list that it is given, so each call gets its own.
-        mutable = {k: v for k, v in arguments.items() if loaded and isinstance(v, list | dict)}
+        mutable = {k: v for k, v in arguments.items() if loaded and isinstance(v, _MUTABLE)}
         pristine = pickle.dumps(mutable) if mutable else None
 
         def call(replicate: int, data: Any = None) -> Any:
-            rng = generator(stream, replicate // per_stream)
+            rng = generator(stream, replicate // step)
             if loaded:
                 loaded.seed_globals(rng, self.generators[method])
             if pristine:
                 arguments.update(pickle.loads(pristine))
-            if self.takes is None:
+            if takes is None:
                 return function(rng, *item, **arguments)
             if "rng" in takes:
                 arguments["rng"] = rng
@@ -199,22 +205,21 @@ class _Worker:
     def run(self, chunk: Chunk, deadline: float) -> list[ChunkResult]:
         if self.task.mode == "item":
             return [self._item(chunk)]
-        with warnings.catch_warnings(record=True) as caught:
-            self.filters = _reset_filters()
-            results = self._replicates(chunk, deadline, caught)
+        if self.task.mode == "block":
+            chunk = chunk._replace(stop=min(chunk.stop, chunk.start + self.step))
+        results = self._replicates(chunk, deadline)
         return results if self.task.raw else [self._summarised(chunk, *results)]
 
     def _item(self, chunk: Chunk) -> ChunkResult:
         started = perf_counter()
-        arrays = {name: np.asarray(value) for name, value in self.caller(chunk, "")(0).items()}
+        arrays = {str(name): np.asarray(value) for name, value in self.caller(chunk, "")(0).items()}
         for name, array in arrays.items():
             if array.dtype.hasobject:
                 raise TypeError(f"'{name}' must be an array of numbers or text, not of objects.")
         return ChunkResult(chunk.cell, 0, 1, arrays, seconds=perf_counter() - started)
 
-    def _replicates(
-        self, chunk: Chunk, deadline: float, caught: list[warnings.WarningMessage]
-    ) -> list[ChunkResult]:
+    def _replicates(self, chunk: Chunk, deadline: float) -> list[ChunkResult]:
+        (caught := self.caught).clear()
         size, vectorised = chunk.stop - chunk.start, self.task.mode == "block"
         collectors = [
             Collector(method, chunk.start, size, self.task.block, vectorised=vectorised)

@@ -16,8 +16,8 @@ class Paced(LocalPool):
     def compute(self, task):
         chunks = task.chunks
         batches = [ChunkResult(chunk.cell, chunk.start, chunk.stop, {}) for chunk in chunks]
-        seconds = self.pace * sum(chunk.stop - chunk.start for chunk in chunks)
-        return LocalPool(1).submit(TaskResult, batches, [], seconds, {})
+        done = sum(chunk.stop - chunk.start for chunk in chunks)
+        return LocalPool(1).submit(TaskResult, batches, [], self.pace * done, {}, done)
 
 
 @pytest.mark.parametrize("pace", [1e-4, 0.03, 0.15, 0.3, 0.6, 1, 5])
