@@ -3,13 +3,15 @@
 import math
 
 
+def adjusted_error(rate: float, count: float) -> float:
+    """Agresti and Coull's error: that of a rate with two more of either result."""
+    moved = (rate * count + 2) / (count + 4)
+    return math.sqrt(moved * (1 - moved) / count)
+
+
 def unless_all_or_none(error: float, mean: float, count: float) -> float:
     """A mean's standard error, unless that is 0 because the replicates all gave 0, or all 1.
 
-    Such a rate is not known exactly, so it takes Agresti and Coull's error: that of a rate with two
-    more of either result. 1.96 of these come to about 3 / count, the exact 95% bound.
+    Such a rate is not known exactly. 1.96 adjusted errors are near 3 / count, its exact 95% bound.
     """
-    if error != 0 or mean not in (0, 1):
-        return error
-    rate = 2 / (count + 4)
-    return math.sqrt(rate * (1 - rate) / count)
+    return adjusted_error(0, count) if error == 0 and mean in (0, 1) else error

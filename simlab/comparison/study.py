@@ -172,19 +172,13 @@ class CellTotals:
     def failures(self, method: str) -> int:
         return self.estimands[method].failures
 
-    def error(self, method: str) -> float:
-        size, error, _ = self._judge(method)
-        return error * math.sqrt(size / self.estimands[method].size)
-
-    def only_rates(self, method: str) -> bool:
-        return self._judge(method)[2]
-
-    def _judge(self, method: str) -> tuple[int, float, bool]:
+    def error(self, method: str) -> tuple[float, bool]:
         """Errors fall as 1/√R, so they are worked out again only when the goal seems near."""
         assert self.goal is not None
         now = self.estimands[method].size
-        size, error, _ = self._judged.get(method, (0, 0.0, False))
+        size, error, rates = self._judged.get(method, (0, 0.0, False))
         due = min(2 * size, size * (error / self.goal.mcse) ** 2, self.limit)
         if now > size and now >= due:
-            self._judged[method] = now, *self.estimands[method].error(self.goal.outcomes)
-        return self._judged[method]
+            size, (error, rates) = now, self.estimands[method].error(self.goal.outcomes)
+            self._judged[method] = size, error, rates
+        return error * math.sqrt(size / now), rates

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from simlab.engine.config.grids import Cell, argument_name, cells_of, check_grid
 from simlab.engine.config.read import Section
 from simlab.engine.config.settings import FunctionObject, Precision, TableInput, plain
-from simlab.engine.session import Interrupt, RunState
+from simlab.engine.session import Interrupt, RunState, summed
 from simlab.engine.simulate.moments import Truth
 from simlab.engine.simulate.seeds import generator, stream
 from simlab.engine.simulate.stage import REPLICATES_PER_BLOCK, Stage
@@ -308,13 +308,13 @@ class Context:
     @contextmanager
     def rounds(self) -> Iterator[None]:
         """Inside this, stages that share a name are reported as one, as a search's rounds are."""
-        entries: dict[tuple[str, str], dict[str, Any]] = {}
+        entries: list[dict[str, Any]] = []
         self._state.rounds = entries
         try:
             yield
         finally:
             self._state.rounds = None
-        for entry in entries.values():
+        for entry in summed(entries):
             self._state.finished(entry)
 
     def map(
@@ -344,17 +344,5 @@ class Context:
         list of dict
             What each call returned, in the order of `items`.
         """
-        stage = Stage(
-            self._state,
-            name,
-            function,
-            cells_of({"item": items}),
-            1,
-            "item",
-            1,
-            fixed or {},
-            keep=True,
-        )
-        if self._state.dry:
-            stage._preview()
-        return stage._items()
+        cells = cells_of({"item": items})
+        return Stage(self._state, name, function, cells, 1, "item", 1, fixed or {})._items()

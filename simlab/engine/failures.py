@@ -1,7 +1,6 @@
 """Telling the reader of the replicates that failed or warned."""
 
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
@@ -9,58 +8,52 @@ from simlab.engine.session import RunState
 from simlab.results import Output
 
 _MOST_KINDS = 10
+_CAPTIONS = {
+    "failures": "Cells with failed replicates. `simlab replay FOLDER ROW` calls a row's first "
+    "again.",
+    "warnings": "The replicates that gave each kind of warning, and the first message. A warning "
+    "in a vectorised call counts for its whole block.",
+}
 
 
 def with_failures(output: Output, state: RunState) -> Output:
     """Add the tables `failures` and `warnings`, where there were any, and say so in words."""
-    tables, captions, texts = dict(output.tables), dict(output.captions), []
-    if failures := list(state.failures.values()):
-        tables["failures"] = _table([{"row": n, **row} for n, row in enumerate(failures, start=1)])
-        captions["failures"] = (
-            "Cells with failed replicates. `simlab replay FOLDER ROW` calls a row's first again."
-        )
-        for method, rows in tables["failures"].groupby(_column(failures, "method"), sort=False):
-            first = rows.iloc[0]
+    tables, texts = {}, []
+    if state.failures:
+        rows = [{"row": n, **row} for n, row in enumerate(state.failures.values(), start=1)]
+        tables["failures"] = pd.DataFrame(rows)
+        for _, own in tables["failures"].groupby("method", sort=False):
+            row = own["row"].iloc[0]
             texts.append(
-                f"{rows['failures'].sum():,} of {rows['replicates'].sum():,} replicates"
-                f"{_of(method)} in {_cells(rows)} failed, "
-                f"and the estimates leave them out. The first was replicate "
-                f"{first['first_replicate']} of {first['cell']}: {first['cause'].rstrip('.')}. "
-                "To call it again, run `simlab replay` on the result folder"
-                + (f", with row {first['row']}." if first["row"] > 1 else ".")
+                f"{_extent(own, 'failures')} failed, and the estimates leave them out. "
+                f"{_first(own, 'cause')} To call it again, run `simlab replay` on the result folder"
+                + (f", with row {row}." if row > 1 else ".")
             )
-    if warned := list(state.warned.values()):
-        tables["warnings"] = _table(warned)
-        captions["warnings"] = (
-            "The replicates that gave each kind of warning, and the first message. A warning in a "
-            "vectorised call counts for its whole block."
-        )
-        kinds = tables["warnings"].groupby([_column(warned, "method"), "kind"], sort=False)
-        for (method, kind), rows in list(kinds)[:_MOST_KINDS]:
-            first = rows.iloc[0]
-            texts.append(
-                f"{rows['warnings'].sum():,} of {rows['replicates'].sum():,} replicates"
-                f"{_of(method)} in {_cells(rows)} gave a warning ({kind}), which alone is no "
-                f"failure. The first was replicate {first['first_replicate']} of "
-                f"{first['cell']}: {first['message'].rstrip('.')}."
-            )
-        if kinds.ngroups > _MOST_KINDS:
-            texts.append(f"warnings.csv lists {kinds.ngroups - _MOST_KINDS:,} more kinds.")
-    return replace(output, tables=tables, captions=captions, warnings=[*texts, *output.warnings])
+    if state.warned:
+        tables["warnings"] = pd.DataFrame(list(state.warned.values()))
+        kinds = list(tables["warnings"].groupby(["method", "kind"], sort=False))
+        texts += [
+            f"{_extent(own, 'warnings')} gave a warning ({kind}), which alone is no failure. "
+            + _first(own, "message")
+            for (_, kind), own in kinds[:_MOST_KINDS]
+        ]
+        if len(kinds) > _MOST_KINDS:
+            texts.append(f"warnings.csv lists {len(kinds) - _MOST_KINDS:,} more kinds.")
+    tables = {k: t if any(t["method"]) else t.drop(columns="method") for k, t in tables.items()}
+    return replace(
+        output,
+        tables={**output.tables, **tables},
+        captions={**output.captions, **{stem: _CAPTIONS[stem] for stem in tables}},
+        warnings=[*texts, *output.warnings],
+    )
 
 
-def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
-    table = pd.DataFrame(rows)
-    return table if any(row["method"] for row in rows) else table.drop(columns="method")
+def _extent(rows: pd.DataFrame, column: str) -> str:
+    of = f" of {method}" if (method := rows["method"].iloc[0]) else ""
+    cells = "1 cell" if len(rows) == 1 else f"{len(rows):,} cells"
+    return f"{rows[column].sum():,} of {rows['replicates'].sum():,} replicates{of} in {cells}"
 
 
-def _column(rows: list[dict[str, Any]], name: str) -> pd.Series:
-    return pd.Series([row[name] for row in rows])
-
-
-def _of(method: object) -> str:
-    return f" of {method}" if method else ""
-
-
-def _cells(rows: pd.DataFrame) -> str:
-    return "1 cell" if len(rows) == 1 else f"{len(rows):,} cells"
+def _first(rows: pd.DataFrame, column: str) -> str:
+    replicate, cell, text = rows.iloc[0][["first_replicate", "cell", column]]
+    return f"The first was replicate {replicate} of {cell}: {text.rstrip('.')}."

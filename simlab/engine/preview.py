@@ -1,12 +1,11 @@
 """`--dry-run`: what a config would compute, and how much of that is cached."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from simlab.engine.compute import call_experiment
 from simlab.engine.config.resolve import Config
-from simlab.engine.session import Interrupt, RunState, Session
+from simlab.engine.session import Interrupt, RunState, Session, summed
 
 
 def preview(config: Config, session: Session) -> Iterator[str]:
@@ -20,7 +19,7 @@ def preview(config: Config, session: Session) -> Iterator[str]:
         with suppress(Interrupt):
             call_experiment(config, state)
         yield f"{config.name}: experiment {config.experiment.name}, seed {config.header.seed}"
-        for stage in _merged(state.stages):
+        for stage in summed(state.stages):
             missing = f"{stage['computed']:,} to compute"
             if stage["open_ended"]:
                 missing = f"at least {missing}"
@@ -31,14 +30,3 @@ def preview(config: Config, session: Session) -> Iterator[str]:
             )
         if not state.stages:
             yield "  The input is valid. It has no stages that can be listed in advance."
-
-
-def _merged(stages: list[dict[str, Any]]) -> Iterable[dict[str, Any]]:
-    """One entry for all the rounds of a search."""
-    merged: dict[tuple[str, str], dict[str, Any]] = {}
-    for stage in stages:
-        before = merged.get(key := (stage["stage"], stage.get("method", "")), {})
-        merged[key] = stage | {
-            n: stage[n] + before.get(n, 0) for n in ("cached", "computed", "cells")
-        }
-    return merged.values()

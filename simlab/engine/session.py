@@ -51,17 +51,13 @@ class RunState:
     dependencies: set[str] = field(default_factory=set)
     checks: int = 0
     """How many stages have checked the cache."""
-    rounds: dict[tuple[str, str], dict[str, Any]] | None = None
-    """Inside `Context.rounds`, each stage's entry so far."""
+    rounds: list[dict[str, Any]] | None = None
+    """Inside `Context.rounds`, the stages' entries so far."""
 
     def finished(self, entry: dict[str, Any]) -> None:
         """Note what a stage computed, and say it."""
         if self.rounds is not None:
-            before = self.rounds.get(key := (entry["stage"], entry.get("method", "")), {})
-            sums = {
-                n: entry[n] + before.get(n, 0) for n in ("cells", "computed", "cached", "seconds")
-            }
-            self.rounds[key] = {**entry, **sums, "why": before.get("why") or entry["why"]}
+            self.rounds.append(entry)
             return
         self.stages.append(entry)
         pace = entry.get("seconds_per_replicate")
@@ -69,6 +65,17 @@ class RunState:
             f"{self.name}, {entry.get('method', entry['stage'])}: {work_done([entry])}"
             + (f"; {1000 * pace:.3g} ms each" if pace else "")
         )
+
+
+def summed(stages: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """One entry for all the rounds of a stage and method, as in a search."""
+    sums: dict[tuple[str, str], dict[str, Any]] = {}
+    for stage in stages:
+        before = sums.get(key := (stage["stage"], stage.get("method", "")), {})
+        amounts = stage.keys() & {"cells", "computed", "cached", "seconds"}
+        sums[key] = stage | {name: stage[name] + before.get(name, 0) for name in amounts}
+        sums[key]["why"] = before.get("why") or stage["why"]
+    return list(sums.values())
 
 
 def work_done(stages: Sequence[Mapping[str, Any]]) -> str:

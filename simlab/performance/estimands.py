@@ -9,6 +9,7 @@ from simlab.arrays import Booleans
 from simlab.performance.accumulator import Accumulator
 from simlab.performance.measures import SHARES, Measure, Outputs, usable
 from simlab.performance.resampling import OwnMeasure
+from simlab.rates import adjusted_error
 
 RATES = (*SHARES, "failures", "warnings")
 """The measures that are shares of the replicates."""
@@ -137,14 +138,10 @@ class Estimands:
             spread = accumulator.measures().get("empirical_se")
             margin = 1 + spread.mcse / spread.value if spread and spread.value else 1
             for name, each in self.measures(estimand, names).items():
-                resampling = 1.1 if name in self._own else 1
-                errors.append(_cautious(each) if name in RATES else each.mcse * margin * resampling)
+                if name in RATES:  # One that is too extreme by chance also looks precise.
+                    errors.append(max(each.mcse, adjusted_error(each.value, each.replicates)))
+                else:
+                    errors.append(each.mcse * margin * (1.1 if name in self._own else 1))
                 rates.append(name in RATES)
         largest = math.inf if any(map(math.isnan, errors)) else max(errors, default=0.0)
         return largest, bool(rates) and all(rates)
-
-
-def _cautious(rate: Measure) -> float:
-    """With two more of either result: a rate that is too extreme by chance also looks precise."""
-    moved = (rate.value * rate.replicates + 2) / (rate.replicates + 4)
-    return max(rate.mcse, math.sqrt(moved * (1 - moved) / rate.replicates))

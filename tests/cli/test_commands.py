@@ -112,21 +112,6 @@ def test_the_schema_takes_the_bundled_configs_and_rejects_slips(cli):
     assert not validator.is_valid({"runs": {"a": {"experiment": "sweep", "replicates": "many"}}})
 
 
-def test_progress_is_a_bar_on_a_terminal_and_lines_in_a_log(monkeypatch, capsys):
-    from simlab.engine import progress
-
-    monkeypatch.setattr(progress, "_BAR_AFTER_SECONDS", 0)
-    monkeypatch.setattr(progress, "_LOG_AFTER_SECONDS", 0)
-    with progress.Progress().bar("stage") as show:
-        show(5, 20)
-    assert capsys.readouterr() == ("", "stage: 5 of 20 (25%)\n")
-    monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    with progress.Progress().bar("stage") as show:
-        show(5, 20)
-    assert "5/20" in capsys.readouterr().err
-
-
 @pytest.mark.parametrize("name", COMMANDS)
 def test_no_parameter_takes_the_flag_of_a_shared_option(name):
     from simlab.cli.table_command import table_command

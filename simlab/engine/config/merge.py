@@ -123,17 +123,19 @@ def merge(base: Section, top: Section) -> Section:
             merged.put(key, value, top.where(key))
     if isinstance(base.get("vary"), Section) and isinstance(vary := merged.get("vary"), Section):
         # A later layer that sets a key means it, so the key no longer varies.
-        fixed = [key for key in base["vary"] if _sets(top, key) and key not in top.get("vary", ())]
+        inherited = base["vary"].keys() - top.get("vary", ())
+        fixed = [key for key in inherited if member(top, key.split("."), ...) is not ...]
         merged["vary"] = vary.without(fixed)
     return merged
 
 
-def _sets(section: Any, dotted: str) -> bool:
-    for key in dotted.split("."):
-        if not isinstance(section, Section) or key not in section:
-            return False
-        section = section[key]
-    return True
+def member(group: Any, keys: Iterable[str], default: Any = None) -> Any:
+    """The value that a path of keys leads to."""
+    for key in keys:
+        if not isinstance(group, dict) or key not in group:
+            return default
+        group = group[key]
+    return group
 
 
 def apply(section: Section, override: Override) -> Section:
@@ -150,17 +152,11 @@ def apply(section: Section, override: Override) -> Section:
     for path in paths:
         value = override.value
         for depth in reversed(range(len(path))):
-            layer = Section(_place_of(section, path[:depth]) or override.place)
+            layer = Section(getattr(member(section, path[:depth]), "place", override.place))
             layer.put(path[depth], value, override.place)
             value = layer
         section = merge(section, value)
     return section
-
-
-def _place_of(section: Any, keys: list[str]) -> str | None:
-    for key in keys:
-        section = section.get(key) if isinstance(section, Section) else None
-    return section.place if isinstance(section, Section) else None
 
 
 def runs_of(study: Section) -> dict[str, Section]:

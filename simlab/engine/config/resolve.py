@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from simlab.engine.config.claims import Entry
 from simlab.engine.config.departures import changed_settings
 from simlab.engine.config.experiment import Experiment, find_experiment
 from simlab.engine.config.labels import labels
-from simlab.engine.config.merge import Override, Source, read_layers, runs_of
+from simlab.engine.config.merge import Override, Source, member, read_layers, runs_of
 from simlab.engine.config.read import Section
 from simlab.engine.config.settings import UNSOUGHT, NotSupplied, Settings, beside, plain
 from simlab.engine.config.validate import validate
@@ -89,7 +88,7 @@ class Config:
     def value(self, dotted: str) -> Any:
         """One of a single run's settings, as plain data."""
         settings = {"seed": self.header.seed, **self.settings()}
-        return reduce(_member, dotted.split("."), settings)
+        return member(settings, dotted.split("."))
 
     def resolved(self) -> dict[str, Any]:
         """The whole config as plain data. Running it repeats the run."""
@@ -119,10 +118,6 @@ class Config:
             for key in self.varied
         }
         return {**shared, "vary": vary}
-
-
-def _member(group: Any, key: str) -> Any:
-    return group.get(key) if isinstance(group, dict) else None
 
 
 def load_config(

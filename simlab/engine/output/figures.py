@@ -80,7 +80,7 @@ class Drawing:
             return future
 
     def finish(self) -> Iterator[Drawn]:
-        with self.session.progress.bar(f"{self.name}, figures") as show:
+        with self.session.progress.watch(f"{self.name}, figures") as show:
             for index, (plot, work) in enumerate(zip(self.plots, self.work, strict=True)):
                 show(index, len(self.plots))
                 parts = (

@@ -52,7 +52,7 @@ def check_cache(scheduler: Scheduler, pool: Pool, state: RunState, stage: str) -
     pool.expect(seconds := sum(each.seconds for each in sample))
     fresh: list[ChunkResult] = []
     unrepeatable: set[Outcome] = set()
-    with state.session.progress.bar(f"{state.name}, checking the cache") as show:
+    with state.session.progress.watch(f"{state.name}, checking the cache") as show:
         total = sum((chunk.stop - chunk.start) * len(entries) for chunk, entries, _ in sample)
         done = 0
         for result, stored in _against_cache(scheduler, pool, sample):

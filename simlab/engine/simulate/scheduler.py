@@ -55,16 +55,8 @@ class Totals(Protocol):
         method : str
         """
 
-    def error(self, method: str) -> float:
-        """The largest of the Monte Carlo errors that a precision goal is for.
-
-        Parameters
-        ----------
-        method : str
-        """
-
-    def only_rates(self, method: str) -> bool:
-        """Whether those errors are all of rates, which may stop sooner.
+    def error(self, method: str) -> tuple[float, bool]:
+        """The largest error that a goal is for, and whether all are of rates: those stop sooner.
 
         Parameters
         ----------
@@ -276,10 +268,10 @@ class Scheduler:
         for series in state.needed:
             if series.finished:
                 continue
-            rates = state.totals.only_rates(series.method)
+            error, rates = state.totals.error(series.method)
             wanted: float = goal.min or (FEWEST_FOR_RATES if rates else FEWEST_REPLICATES)
             if state.position >= wanted:
-                shortfall = state.totals.error(series.method) / goal.mcse
+                shortfall = error / goal.mcse
                 series.finished = shortfall <= 1
                 # Start ahead what will very likely be needed. It changes only the speed.
                 wanted = state.position * min(0.8 * shortfall * shortfall, 4)

@@ -1,6 +1,5 @@
 """A stage: one function over one grid, with a name that seeds its streams."""
 
-import math
 import pickle
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -22,6 +21,7 @@ from simlab.engine.simulate.cache import StageCache
 from simlab.engine.simulate.cache_folder import Version
 from simlab.engine.simulate.check import check_cache
 from simlab.engine.simulate.moments import Truth
+from simlab.engine.simulate.record import record, work_entries
 from simlab.engine.simulate.scheduler import CellState, Scheduler, Series, Totals
 from simlab.engine.simulate.seeds import stream
 from simlab.engine.simulate.totals import Derive, OutcomeTotals, Simulation
@@ -107,8 +107,8 @@ class Stage:
         """
         state, started = self.state, time.perf_counter()
         each = [totals(cell) for cell in self.cells]
-        if state.dry and isinstance(self.function, Comparison):
-            self._preview(totals, reference)
+        if state.dry and (self.mode == "item" or isinstance(self.function, Comparison)):
+            self._preview(totals, reference)  # `Context.plan` has listed any other stage.
         with self._scheduler(each, reference) as scheduler:
             if state.replay and state.replay[0] == self.name:
                 self._replay(scheduler, *state.replay[1:])
@@ -120,7 +120,7 @@ class Stage:
             with state.session.progress.watch(f"{state.name}, {self.name}") as show:
                 scheduler.run(pool, show)
             if not state.dry:
-                self._record(scheduler, time.perf_counter() - started)
+                record(state, self.name, scheduler, time.perf_counter() - started)
         return each
 
     def _items(self) -> list[dict[str, Any]]:
@@ -130,12 +130,12 @@ class Stage:
         self, totals: Callable[[Cell], Totals] | None = None, reference: str | None = None
     ) -> None:
         """Note how much of the stage is cached, and compute nothing."""
-        totals = totals or self._outcome_totals(self.mode == "item")
+        totals = totals or self._outcome_totals(False)
         with self._scheduler(list(map(totals, self.cells)), reference) as scheduler:
             for chunk in iter(scheduler.take, None):
                 for method in chunk.methods:
                     scheduler.computed[method] += chunk.stop - chunk.start
-            for entry in self._entries(scheduler):
+            for entry in work_entries(self.name, scheduler):
                 more = entry["computed"] and (self._goal or self.state.rounds is not None)
                 self.state.stages.append({**entry, "open_ended": more})
 
@@ -261,75 +261,6 @@ class Stage:
                 stop = min(start + self.block, scheduler.limit)
                 chunk = scheduler.chunk(index, start, stop, (method,))
                 raise Interrupt(partial(replay, scheduler.task, chunk))
-
-    def _entries(self, scheduler: Scheduler) -> Iterator[dict[str, Any]]:
-        """What the manifest says of the stage, or of each of its methods."""
-        for method, cache in scheduler.caches.items():
-            computed, cached = scheduler.computed[method], scheduler.cached[method]
-            pace = float(f"{scheduler.seconds[method] / max(computed + cached, 1):.3g}")
-            yield {
-                "stage": self.name,
-                **({"method": method, "seconds_per_replicate": pace} if method else {}),
-                "cells": len(scheduler.cells),
-                "computed": computed,
-                "cached": cached,
-                "why": cache.why_missing() if computed else "",
-            }
-
-    def _record(self, scheduler: Scheduler, seconds: float) -> None:
-        state, say = self.state, self.state.session.progress.say
-        for entry in self._entries(scheduler):
-            state.finished({**entry, "seconds": round(seconds, 3)})
-        if scheduler.deaths:
-            say("A worker died. Its work was done again.")
-        for cache in scheduler.caches.values():
-            state.dependencies |= cache.dependencies
-        if error := next(filter(None, (c.write_error for c in scheduler.caches.values())), None):
-            state.warnings.append(f"The cache could not be written: {error.strerror}.")
-        for cell in scheduler.cells:
-            for method, series in cell.series.items():
-                if series.failure or series.warnings:
-                    self._record_faults(cell, method, series)
-        if scheduler.goal:
-            self._warn_of_imprecise(scheduler.cells, scheduler.goal)
-
-    def _record_faults(self, cell: CellState, method: str, series: Series) -> None:
-        place = {"stage": self.name, "cell": describe_cell(cell.cell.values), "method": method}
-        if series.failure:
-            self.state.failures[*place.values()] = place | {
-                "failures": cell.totals.failures(method),
-                "replicates": series.replicates,
-                "first_replicate": series.failure.replicate + 1,
-                "cause": series.failure.cause,
-            }
-        for kind, (count, first) in series.warnings.items():
-            self.state.warned[*place.values(), kind] = place | {
-                "kind": kind,
-                "warnings": count,
-                "replicates": series.replicates,
-                "first_replicate": first.replicate + 1,
-                "message": first.cause.removeprefix(f"{kind}: "),
-            }
-
-    def _warn_of_imprecise(self, cells: list[CellState], goal: Precision) -> None:
-        errors = {
-            describe_cell(each.cell.values): max(map(each.totals.error, each.totals.methods))
-            for each in cells
-        }
-        if not (short := [name for name, error in errors.items() if error > goal.mcse]):
-            return
-        text = (
-            f"In {self.name}, {len(short):,} of {len(cells):,} cells hit the maximum of "
-            f"{goal.max:,} replicates before their Monte Carlo error reached {goal.mcse:g}: "
-            f"{'; '.join(short[:8])}{'; …' if len(short) > 8 else '.'}"
-        )
-        if math.inf in errors.values():
-            text += (
-                " An outcome that never varied has an unknown error, not one of zero: an event "
-                "may be too rare to have occurred. If it is constant by design, list the others "
-                "under `replicates.outcomes`."
-            )
-        self.state.warnings.append(text)
 
 
 def _identity(function: object, code: UserCode | None) -> tuple[object, object]:

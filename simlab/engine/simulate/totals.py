@@ -108,19 +108,15 @@ class OutcomeTotals:
         fewest = min((usable(self.moments, name) for name in self.outcomes), default=0)
         return self.replicates - fewest
 
-    def error(self, method: str = "") -> float:
-        return max((each.cautious_mcse() for each in self._precise()), default=math.inf)
-
-    def only_rates(self, method: str) -> bool:
-        return all(each.is_rate for each in self._precise())
-
-    def _precise(self) -> list[Moments]:
-        """By default, all but the outcomes that are true values or intervals' open ends."""
+    def error(self, method: str = "") -> tuple[float, bool]:
+        """By default, over all but the outcomes that are true values or intervals' open ends."""
         truths = {truth.value for truth in self.truths.values()} - self.truths.keys()
         names = self.precise or [
             name for name in self.outcomes if name not in truths and name + OPEN not in self.moments
         ]
-        return [self.moments.get(name, NO_DRAWS) for name in names]
+        found = [self.moments.get(name, NO_DRAWS) for name in names]
+        largest = max((each.cautious_mcse() for each in found), default=math.inf)
+        return largest, all(each.is_rate for each in found)
 
 
 class Simulation:
@@ -177,7 +173,7 @@ class Simulation:
             columns |= {key: [score[key] for score in scores] for key in shown}
             columns |= _bounds("coverage", places, COVERED)
         if goal := self._goal:
-            columns["precise"] = [cell.error() <= goal for cell, _ in places]
+            columns["precise"] = [cell.error()[0] <= goal for cell, _ in places]
         return self._table(owners, columns)
 
     @cached_property

@@ -165,14 +165,11 @@ class _Worker:
             self.own = function.own
             self.functions, self.takes = {"": function.generate, **function.methods}, function.takes
         self.generators: dict[str, list[Any]] = {}
-        for method, each in self.functions.items() if loaded else ():
-            assert loaded is not None
-            self.functions[method] = each = (
-                loaded.function(each) if isinstance(each, UserFunction) else each
-            )
-            self.generators[method] = loaded.inner_generators(
-                (hash(task.call), method), each, self.fixed
-            )
+        if loaded:
+            for method, each in self.functions.items():
+                found = loaded.function(each) if isinstance(each, UserFunction) else each
+                key, self.functions[method] = (hash(task.call), method), found
+                self.generators[method] = loaded.inner_generators(key, found, self.fixed)
 
     def caller(self, chunk: Chunk, method: str) -> Callable[..., Any]:
         """`call(replicate)` for the stage's function, or `call(replicate, data)` for a method."""

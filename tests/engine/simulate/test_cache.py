@@ -3,6 +3,7 @@ import random
 import pytest
 from pandas.testing import assert_frame_equal
 
+import simlab
 from simlab.engine.simulate.cache_folder import read_files, write_files
 
 
@@ -109,7 +110,7 @@ def test_an_outcome_that_is_seldom_returned_does_not_depend_on_history(project):
             assert_frame_equal(cached.tables[stem], table, check_exact=True)
 
 
-def test_many_blocks_of_a_cell_are_held_compressed_and_serve_any_count(project):
+def test_many_blocks_of_a_cell_serve_any_count(project):
     keys = {"function": "study.py:many", "vectorised": True, "block": 2, "grid": {"n": [2, 3]}}
     project.run(replicates=1000, **keys)
     for replicates, missing in ((333, 2), (1000, 0), (1100, 200)):
@@ -128,3 +129,22 @@ def test_a_torn_figure_is_a_miss(tmp_path):
     for damaged in (whole[:-9], whole.replace(b"picture", b"pasture")):
         place.write_bytes(damaged)
         assert read_files(place) == {}
+
+
+def test_methods_with_different_histories_give_a_fresh_runs_table(project, kind):
+    project.write(
+        "study.py",
+        """
+        def generate(rng, size=None): return rng.normal(size=size)
+        def method(x, rng, noise): return {"estimate": x + noise * rng.normal()}
+        """,
+    )
+    keys = {"experiment": "compare", "generate": f"{project.folder / 'study.py'}:generate"}
+    keys |= {"vectorised": bool(kind), "block": 30, "truth": 0}
+    function, choose = f"{project.folder / 'study.py'}:method", random.Random(2)
+    for _ in range(8):
+        names = choose.sample(range(3), choose.randint(1, 3))
+        methods = {f"m{n}": {"function": function, "fixed": {"noise": n}} for n in names}
+        config = {**keys, "methods": methods, "replicates": choose.randint(2, 400)}
+        cached, fresh = (simlab.run(config, cache=c, quiet=True) for c in (project.cache, False))
+        assert_frame_equal(cached.tables["estimates"], fresh.tables["estimates"], check_exact=True)
