@@ -17,6 +17,8 @@ DESIGNS = {
     "Log-logistic, 32 rows": LOG_LOGISTIC,
 }
 DECAY = ("a*exp(-k*x)", {"a": 100, "k": 0.8}, np.repeat(np.linspace(0, 10, 10), 3))
+INHIBITION = (LOG_LOGISTIC[0], {"c": 87.5, "d": 0, "e": 50, "b": 2.5}, DOSES)
+LINE = ("a + b*x", {"a": 1, "b": 2}, np.linspace(1, 10, 12))
 # The scatter, the errors, and the range that each parameter's coverage should lie in.
 CASES = [
     ("growing", "ordinary", None),
@@ -30,6 +32,7 @@ def draw(mean, scatter, rng):
     sd = {
         "growing": 0.12 * mean,
         "constant": 0.03 * mean.max(),
+        "shrinking": 0.12 * (100 - mean),
         "floored": np.hypot(0.1 * mean, 0.005 * mean.max()),
     }[scatter]
     return mean + sd * rng.standard_normal(len(mean))
@@ -66,14 +69,13 @@ def equal_groups():
     mean, rng = Formula(expression).evaluate(truth | data), np.random.default_rng(0)
     doses = {f"ED{p}": truth["e"] * (p / (100 - p)) ** (1 / truth["b"]) for p in (10, 50, 90)}
     targets = np.ravel([[dose, dose, 1] for dose in doses.values()])
-    hits, rejections = [], []
+    hits = []
     for _ in range(REPLICATES):
         result = fit(
             f"y ~ {expression}", data | {"y": draw(mean, "growing", rng)}, group="group", rng=rng
         )
         derived = result.derive(*doses).columns()
         hits.append((derived["low"] < targets) & (targets < derived["high"]))
-        rejections.append([p < 0.05 for p in result.group_tests().p_values.values()])
     for name, (first, second, ratio) in zip(
         doses, np.mean(hits, axis=0).reshape(3, 3), strict=True
     ):
@@ -81,9 +83,22 @@ def equal_groups():
             f"Two equal groups, growing scatter: {name}",
             f"{(first + second) / 2:.1%}; its ratio {ratio:.1%}",
         )
-    rates = zip(["all", *truth], np.mean(rejections, axis=0), strict=True)
-    yield Row(
-        "Tests at 5% that reject there", ", ".join(f"{name} {rate:.1%}" for name, rate in rates)
+
+
+def rejections(label, design):
+    expression, truth, x = design
+    data = {"x": np.tile(x, 2), "group": np.repeat(["A", "B"], len(x))}
+    mean, rng = Formula(expression).evaluate(truth | data), np.random.default_rng(0)
+    rejected = []
+    for _ in range(REPLICATES):
+        result = fit(
+            f"y ~ {expression}", data | {"y": draw(mean, "growing", rng)}, group="group", rng=rng
+        )
+        rejected.append([p < 0.05 for p in result.group_tests().p_values.values()])
+    rates = zip(["all", *truth], np.mean(rejected, axis=0), strict=True)
+    return Row(
+        f"{label} in each of two equal groups, growing scatter: tests that reject at 5%",
+        ", ".join(f"{name} {rate:.1%}" for name, rate in rates),
     )
 
 
@@ -93,4 +108,9 @@ def measure() -> Iterator[Row]:
             yield coverage(label, design, *case)
     for errors in ("auto", "reweighted"):
         yield coverage("Decay, 30 rows", DECAY, "floored", errors, None)
+        yield coverage("Per-cent inhibition, 32 rows", INHIBITION, "shrinking", errors, None)
+        yield coverage("Line, 12 rows", LINE, "growing", errors, None)
     yield from equal_groups()
+    for label in ("Exponential, 12 rows", "Log-logistic, 32 rows"):
+        yield rejections(label, DESIGNS[label])
+    yield rejections("Line, 12 rows", LINE)

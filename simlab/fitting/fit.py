@@ -15,16 +15,14 @@ from simlab.fitting.inference import Errors, corrected_aic, uncertainty
 from simlab.fitting.labels import labelled, with_codes
 from simlab.fitting.optimize.search import Method
 from simlab.fitting.problem import Problem, in_group
-from simlab.fitting.projection import Sample
 from simlab.fitting.request import Limits, Request, read_request
 from simlab.fitting.result import Fit
+from simlab.fitting.reweighting import reweight
 from simlab.fitting.rows import Locate, Rows, column_names, index_place, too_few_rows, usable_rows
 from simlab.fitting.solver.diagnosis import diagnose
 from simlab.fitting.solver.solve import Solved
 from simlab.fitting.variance import Variance, constant_variance, power_variance
 from simlab.frames import Labels, row_labels
-
-REWEIGHTINGS = 60
 
 
 def fit(
@@ -135,13 +133,11 @@ def fit(
         solved = problem.solve(sample, rng)
         if not exact and not solved.solution.dof:
             raise too_few_rows(len(solved.model.parameters), len(sample.y))
-        # The size of a logarithm depends on the unit, so a power of it would mean nothing.
-        is_logged = any(node.op == "log" for node in request.response.walk())
-        if errors == "reweighted" and is_logged:
+        if errors == "reweighted" and request.is_logged:
             raise InputError("A logarithm cannot be reweighted by its mean. Use one or the other.")
         if errors == "reweighted":
-            solved, variance = _reweight(problem, sample, solved, rng)
-        elif errors == "ordinary" or is_logged:
+            solved, variance = reweight(problem, replace(solved, sample=sample), rng)
+        elif errors == "ordinary" or request.is_logged:
             variance = constant_variance(solved.solution)
         else:
             variance = power_variance(solved.solution, sample.y, if_clear=True)
@@ -156,30 +152,6 @@ def _problem(request: Request, rows: Rows, method: Method) -> Problem:
     return Problem(
         model, request.bounds, request.start, method, request.group, groups, request.shared
     )
-
-
-def _reweight(
-    problem: Problem, sample: Sample, solved: Solved, rng: np.random.Generator
-) -> tuple[Solved, Variance]:
-    """Estimate the variance and refit with it, in turn, until the weights stand still."""
-    solution, assumed = solved.solution, np.ones(len(sample.y))
-    variance = power_variance(solution, sample.y, if_clear=False)
-    for count in range(REWEIGHTINGS):
-        wanted = variance.relative(solution.predicted)
-        if np.allclose(wanted, assumed, rtol=1e-6, atol=0):
-            break
-        # Later on the power is held and the steps are halved, or the weights might swing for ever.
-        assumed = wanted if count < 10 else np.sqrt(assumed * wanted)
-        weighted = replace(sample, root_weights=sample.weigh(assumed**-0.5))
-        if count == 0:
-            solved = problem.solve(weighted, rng)
-            solution = solved.solution
-        else:
-            solution = problem.refine(weighted, problem.table(solution))
-            solved = replace(solved, model=problem.joint, sample=weighted, solution=solution)
-        if count < 10:
-            variance = power_variance(solution, sample.y, if_clear=False, assumed=assumed)
-    return solved, replace(variance, scale=constant_variance(solution).scale)
 
 
 def _describe(
@@ -207,11 +179,8 @@ def _describe(
     known[is_free] = ~unreliable
     spread = spread._replace(std_error=np.where(known, spread.std_error, np.nan))
     reach, root = spread.reach(level), directions @ errors_of.root
-    weights = solved.sample.weigh(solved.sample.weigh(np.ones(len(y))))
+    weights = solved.sample.weights
     total = weights @ (y - np.average(y, weights=weights)) ** 2
-    count = len(y) - solution.dof
-    if errors == "reweighted":
-        count += 2 if variance.floor else 1
 
     def by_name(array: Floats) -> dict[str, float]:
         return dict(zip(names, array.tolist(), strict=True))
@@ -239,7 +208,7 @@ def _describe(
         covariance=root @ root.T,
         dof=solution.dof,
         rmse=float(np.sqrt(constant_variance(solution).scale)),
-        aicc=corrected_aic(solution.rss, weights, count),
+        aicc=corrected_aic(solved, variance.estimated * (errors == "reweighted")),
         used=rows.used,
         index=np.flatnonzero(rows.used) if index is None else index[rows.used],
         columns=labelled(rows.sample.columns, rows.levels),
@@ -257,4 +226,5 @@ def _describe(
         _solution=solution,
         _unreliable=unreliable & ~solution.held,
         _uncertainty=errors_of,
+        _may_follow_mean=errors != "ordinary" and not request.is_logged,
     )

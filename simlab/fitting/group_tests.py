@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from simlab.fitting.inference import f_test
+from simlab.fitting.inference import f_test, for_estimated_weights
 from simlab.fitting.problem import MOST_GROUP_PARAMETERS, Problem
 from simlab.fitting.projection import Sample
 from simlab.fitting.solver.polish import Solution
+from simlab.fitting.variance import Variance
 from simlab.frames import Frame, Tabular, frame
 
 ALL = "(all)"
@@ -32,9 +33,10 @@ class GroupTests(Tabular):
         return frame(self.columns()).set_index("parameter")
 
 
-def group_tests(problem: Problem, sample: Sample, solution: Solution) -> GroupTests:
-    """`sample` may be weighted otherwise than it was for `solution`."""
-    fitted = problem.refine(sample, problem.table(solution))
+def group_tests(
+    problem: Problem, sample: Sample, fitted: Solution, variance: Variance
+) -> GroupTests:
+    """`sample` is weighted for `variance`, and `fitted` is its solution."""
     # A fixed stream: the tests are a property of the fit, however often they are asked for.
     pooled = problem.solve_pooled(sample, np.random.default_rng(0)).solution
     table = problem.table(fitted)
@@ -42,8 +44,9 @@ def group_tests(problem: Problem, sample: Sample, solution: Solution) -> GroupTe
 
     def row(name: str, simpler: Solution, fuller: Solution, shared: bool) -> dict[str, Any]:
         gained = simpler.dof - fuller.dof
-        f, p = f_test(simpler.rss - fuller.rss, gained, fuller.rss, fuller.dof)
-        test = {"f": f, "df": gained, "residual_df": fuller.dof, "p_value": p}
+        inflation, dof = for_estimated_weights(simpler, fuller, variance)
+        f, p = f_test(simpler.rss - fuller.rss, gained, inflation * fuller.rss / fuller.dof, dof)
+        test = {"f": f, "df": gained, "residual_df": dof, "p_value": p}
         return {"parameter": name, "shared": shared} | test
 
     rows = [row(ALL, pooled, fitted, False)]

@@ -3,7 +3,7 @@
 A quantity is known here by its `directions`: its gradient times the solution's `root_inverse`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from simlab.arrays import Floats, Integers
 from simlab.fitting.projection import Sample
 from simlab.fitting.solver.polish import Solution
+from simlab.fitting.solver.solve import Solved
 from simlab.fitting.variance import Variance
 
 Errors: TypeAlias = Literal["auto", "reweighted", "ordinary", "sandwich"]
@@ -54,8 +55,11 @@ class Uncertainty:
         shares = parts / unit[..., None]
         # Satterthwaite: an error that rests on the largest or smallest rows is itself less sure.
         leverage = np.vecdot(shares @ self.tilt, shares) + leverage * (scatter / unit) ** 2
-        dof = self.dof / (1 + self.dof * np.sum(leverage**2, axis=0))
-        return Spread(error, np.fmax(dof, min(self.dof, FEWEST_DOF)))
+        return Spread(error, _satterthwaite(self.dof, np.sum(leverage**2, axis=0)))
+
+
+def _satterthwaite(dof: int, squared_leverage: Any) -> Any:
+    return np.fmax(dof / (1 + dof * squared_leverage), min(dof, FEWEST_DOF))
 
 
 def uncertainty(solution: Solution, variance: Variance, errors: Errors) -> Uncertainty:
@@ -81,26 +85,39 @@ def uncertainty(solution: Solution, variance: Variance, errors: Errors) -> Uncer
     return Uncertainty(root.T, sources.T * leverage[:, None] @ sources, solution.dof)
 
 
-def f_test(gain: float, gained_dof: int, rss: float, dof: int) -> tuple[float, float]:
-    """F and its p value, for a model that takes `gain` off a simpler one's sum of squares."""
+def f_test(gain: float, gained_dof: int, error: float, dof: float) -> tuple[float, float]:
+    """F and its p value, for a model that takes `gain` off a simpler one's sum of squares.
+
+    `error` is the error's mean square, with `dof` degrees of freedom.
+    """
     from scipy.special import fdtrc
 
-    if gained_dof < 1 or dof < 1 or not rss > 0:
+    if gained_dof < 1 or dof < 1 or not error > 0:
         return np.nan, np.nan
-    f = max(gain, 0) / gained_dof / (rss / dof)
+    f = max(gain, 0) / gained_dof / error
     return f, float(fdtrc(gained_dof, dof, f))
 
 
-def lack_of_fit(solution: Solution, sample: Sample, root_weights: Floats) -> float:
-    """The p value of a curve against replicates' means. The solution had `root_weights`."""
+def for_estimated_weights(
+    simpler: Solution, fuller: Solution, variance: Variance
+) -> tuple[float, float]:
+    """The factor on the error's mean square in a test between two reweighted fits, and its dof.
+
+    Both are as for an interval, averaged over the directions that only the fuller fit has.
+    """
+    if variance.root_inverse is None or (gained := simpler.dof - fuller.dof) < 1:
+        return 1, fuller.dof
+    errors = uncertainty(fuller, replace(variance, scale=1), "reweighted")
+    parts = np.linalg.svd(simpler.basis.T @ fuller.basis).Vh[-gained:] @ errors.root
+    shares = np.linalg.qr(parts.T).Q
+    leverage = np.sum((shares.T @ errors.tilt @ shares) ** 2) / gained
+    return float(np.sum(parts**2) / gained), float(_satterthwaite(fuller.dof, leverage))
+
+
+def lack_of_fit(sample: Sample, solution: Solution) -> float:
+    """The p value of a curve against the means of replicate rows."""
     pure, dof = sample.pure_error()
-    if not 0 < dof < solution.dof or not np.isfinite(solution.basis).all():
-        return np.nan
-    # What the curve would leave if it were fitted with the sample's weights.
-    basis = sample.weigh(solution.basis.T / root_weights).T
-    left = sample.weigh(sample.y - solution.predicted)
-    left = left - basis @ np.linalg.lstsq(basis, left)[0]
-    return f_test(float(left @ left) - pure, solution.dof - dof, pure, dof)[1]
+    return f_test(solution.rss - pure, solution.dof - dof, pure / dof, dof)[1]
 
 
 def unequal_scatter(residuals: Floats, dof: Floats, groups: Integers) -> bool:
@@ -117,8 +134,9 @@ def unequal_scatter(residuals: Floats, dof: Floats, groups: Integers) -> bool:
     return bool(chdtrc(len(dof) - 1, statistic / correction) < 0.001)
 
 
-def corrected_aic(rss: float, weights: Floats, parameters: int) -> float:
-    """AICc for normal errors. Their variance counts as a further parameter, as it does in R."""
-    rows, count = len(weights), parameters + 1
-    deviance = rows * (np.log(2 * np.pi * rss / rows) + 1) - np.log(weights).sum()
+def corrected_aic(solved: Solved, extra: int = 0) -> float:
+    """AICc for normal errors. As in R their variance is a parameter, as are the `extra` ones."""
+    sample, solution, rows = solved.sample, solved.solution, len(solved.sample.y)
+    count = rows - solution.dof + 1 + extra
+    deviance = rows * (np.log(2 * np.pi * solution.rss / rows) + 1) - np.log(sample.weights).sum()
     return float(deviance + 2 * count * rows / (rows - count - 1)) if rows > count + 1 else np.nan

@@ -33,12 +33,16 @@ class Sample:
         """For each column, the rows in its rising order."""
         return [np.argsort(column, kind="stable") for column in self.columns.values()]
 
+    @property
+    def weights(self) -> Floats:
+        return self.weigh(np.ones(len(self.y))) ** 2
+
     def pure_error(self) -> tuple[float, int]:
         """The sum of squares among replicates, which no curve can lower, and its dof."""
         columns = np.array([*self.columns.values()])
         order = np.lexsort(columns)
         cells = np.cumsum(np.diff(columns[:, order], prepend=columns[:, order[:1]]).any(axis=0))
-        y, weights = self.y[order], self.weigh(np.ones(len(order)))[order] ** 2
+        y, weights = self.y[order], self.weights[order]
         means = np.bincount(cells, weights * y) / np.bincount(cells, weights)
         return float(weights @ (y - means[cells]) ** 2), len(y) - len(means)
 

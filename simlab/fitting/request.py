@@ -38,6 +38,11 @@ class Request:
     shared: frozenset[str]
 
     @property
+    def is_logged(self) -> bool:
+        """The size of a logarithm depends on the unit, so a power of it would mean nothing."""
+        return any(node.op == "log" for node in self.response.walk())
+
+    @property
     def response_text(self) -> str:
         if self.formula and self.response.args:
             return self.formula.response.replace("`", "")

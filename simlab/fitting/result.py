@@ -15,14 +15,22 @@ from simlab.fitting.derived import Derived, derive
 from simlab.fitting.formula.expression import evaluate
 from simlab.fitting.formula.parser import Formula
 from simlab.fitting.group_tests import GroupTests, group_tests
-from simlab.fitting.inference import Errors, Uncertainty, lack_of_fit, unequal_scatter
+from simlab.fitting.inference import (
+    Errors,
+    Uncertainty,
+    corrected_aic,
+    lack_of_fit,
+    unequal_scatter,
+)
 from simlab.fitting.labels import labelled, read_column, with_codes
 from simlab.fitting.layout import Layout
 from simlab.fitting.optimize.search import Step
 from simlab.fitting.problem import Problem
 from simlab.fitting.projection import Sample
+from simlab.fitting.reweighting import reweight
 from simlab.fitting.rows import Rows, column_names
 from simlab.fitting.solver.polish import Solution
+from simlab.fitting.solver.solve import Solved
 from simlab.fitting.variance import Variance
 from simlab.frames import Frame, Tabular, frame, row_labels
 
@@ -83,6 +91,7 @@ class Fit(Tabular):
     _solution: Solution
     _unreliable: Booleans
     _uncertainty: Uncertainty
+    _may_follow_mean: bool
 
     @property
     def ok(self) -> bool:
@@ -198,7 +207,7 @@ class Fit(Tabular):
         """F tests of whether the groups differ, in all and in each parameter.
 
         Each compares two fits, one with the parameter shared and one without. Where the variance
-        follows the mean, both are weighted by it.
+        follows the mean, both are weighted by it, and the test allows for the weights' error.
 
         Returns
         -------
@@ -207,15 +216,26 @@ class Fit(Tabular):
         if not self.group:
             raise InputError("This fit has no groups to test. Fit it with `group`.")
         with np.errstate(all="ignore"):
-            return group_tests(self._problem, self._reweighted(), self._solution)
+            return group_tests(self._problem, *self._for_tests)
 
     def lack_of_fit(self) -> float:
         """The p value of the F test of the curve against the means of replicate rows; else NaN."""
-        return lack_of_fit(self._solution, self._reweighted(), np.sqrt(self.weights))
+        if not 0 < self._rows.sample.pure_error()[1] < self.dof:
+            return np.nan
+        with np.errstate(all="ignore"):
+            return lack_of_fit(*self._for_tests[:2])
 
-    def _reweighted(self) -> Sample:
-        roots = self._rows.sample.weigh(self.variance.relative(self.fitted) ** -0.5)
-        return replace(self._rows.sample, root_weights=roots)
+    @cached_property
+    def _for_tests(self) -> tuple[Sample, Solution, Variance]:
+        """F tests compare sums of squares, so the fit must be weighted for its variance."""
+        sample = replace(self._rows.sample, root_weights=np.sqrt(self.weights))
+        if self._may_follow_mean and self.errors != "reweighted":
+            start = Solved(self._problem.joint, sample, self._solution, self._solution.loose)
+            solved, variance = reweight(self._problem, start, None, tolerance=0.02)
+            # A power that is too faint to change the intervals can still mislead a test.
+            if self.variance.power or corrected_aic(solved, variance.estimated) < self.aicc:
+                return solved.sample, solved.solution, variance
+        return sample, self._solution, self.variance
 
     def _weights_of(
         self, data: Any, columns: dict[str, Floats], fitted: Floats, shape: tuple[int, ...]
@@ -273,7 +293,7 @@ class Fit(Tabular):
         elif self.variance.power:
             what = "Standard errors and both bands" if self.errors == "auto" else "Prediction bands"
             notes.append(
-                f"The scatter {'grows' if self.variance.power > 0 else 'shrinks'} with the mean. "
+                f"The scatter {'grows' if self.variance.grows else 'shrinks'} with the mean. "
                 f"{what} follow a variance proportional to {law}. The estimates are those of "
                 "least squares; errors set to 'reweighted' would give more precise ones."
             )

@@ -1,4 +1,4 @@
-"""How a row's scatter depends on its mean: constant, or a power of it.
+"""How a row's scatter depends on its mean: constant, or a power of it or of what it lacks.
 
 The power maximises the pseudo-likelihood of the squared residuals (Carroll & Ruppert 1988,
 Transformation and Weighting in Regression, chapter 3).
@@ -6,6 +6,7 @@ Transformation and Weighting in Regression, chapter 3).
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,12 +27,14 @@ FLOOR_PENALTY = 2
 class Variance:
     """A row of weight 1 has the variance  scale · (size / e^centre)^power.
 
-    Its size is √(mean² + floor²), and at least the smallest response that is not zero.
+    Its size is √((mean - origin)² + floor²), and at least that of the response nearest the origin.
     """
 
     scale: float
     power: float = 0.0
     floor: float = 0.0
+    origin: float = 0.0
+    """Zero, or the ceiling towards which the scatter shrinks, as for per-cent inhibition."""
     least: float = 1.0
     centre: float = 0.0
     floor_centre: float = 0.0
@@ -41,12 +44,24 @@ class Variance:
 
     @property
     def law(self) -> str:
+        size = f"({self.origin:.4g} − mean)" if self.origin else "mean"
         if self.floor:
-            return f"(mean² + {self.floor:.2g}²)^{self.power / 2:g}"
-        return f"mean^{self.power:g}"
+            return f"({size}² + {self.floor:.2g}²)^{self.power / 2:g}"
+        return f"{size}^{self.power:g}"
+
+    @property
+    def grows(self) -> bool:
+        """Whether the scatter rises with the mean's size."""
+        return self.power > 0 and not self.origin
+
+    @property
+    def estimated(self) -> int:
+        """How many parameters the law has beside its scale."""
+        return 1 + bool(self.floor) + bool(self.origin)
 
     def _log_size(self, means: Floats) -> Floats:
-        return np.log(np.maximum(np.hypot(means, self.floor), self.least)) - self.centre
+        sizes = np.hypot(means - self.origin, self.floor)
+        return np.log(np.maximum(sizes, self.least)) - self.centre
 
     def relative(self, means: Floats) -> Floats:
         return np.exp(self.power * self._log_size(means))
@@ -74,26 +89,39 @@ def power_variance(
     exact = np.abs(y - solution.predicted).max() <= 1e-11 * np.abs(y).max()
     if exact or solution.dof < FEWEST_DOF or not np.isfinite(solution.basis).all():
         return constant_variance(solution)
-    least = np.abs(y[y != 0]).min()
-    sizes = np.maximum(np.abs(solution.predicted), least)
     # A row that is zero by definition, such as growth at time 0, says nothing about scatter.
     free = (1 - solution.leverages) * ((y != 0) | (solution.predicted != 0))
-    if not np.ptp(sizes) or (if_clear and not _worth_a_look(sizes, solution.residuals, free)):
+    sizes = np.maximum(np.abs(solution.predicted), np.abs(y[y != 0]).min())
+    if if_clear and not _worth_a_look(sizes, solution.residuals, free):
         return constant_variance(solution)
+    law = partial(_likeliest, solution, y, free, np.ones(len(y)) if assumed is None else assumed)
+    evidence, variance = law(0.0)
+    if variance.power < 0:
+        ceiling = float(solution.predicted[sizes.argmax()])
+        evidence, variance = max((evidence, variance), law(ceiling), key=lambda found: found[0])
+    # A little stricter than BIC. Scatter that falls as the mean rises is rare, and needs more.
+    if if_clear and not evidence > math.log(2 * len(y)) * (1 if variance.grows else 2):
+        return constant_variance(solution)
+    return variance
 
-    bins = _Bins(solution, sizes, free, np.ones(len(y)) if assumed is None else assumed)
-    if len(bins.dof) < 2:
-        return constant_variance(solution)
-    floors = FLOORS * sizes.max()
+
+def _likeliest(
+    solution: Solution, y: Floats, free: Floats, assumed: Floats, origin: float
+) -> tuple[float, Variance]:
+    """How far the best law with this origin lowers the deviance, and that law."""
+    least = np.abs(y[y != origin] - origin).min()
+    sizes = np.maximum(np.abs(solution.predicted - origin), least)
+    if not np.ptp(sizes) or len((bins := _Bins(solution, sizes, free, assumed)).dof) < 2:
+        return 0, constant_variance(solution)
+    # Where the curve reaches the origin, a power alone would leave it no scatter.
+    reached = origin or y.min() < 0 < y.max()
+    floors = FLOORS[1 if reached else 0 :] * sizes.max()
     deviances = bins.deviance(POWERS[:, None], floors) + FLOOR_PENALTY * (floors > 0)
     row, column = np.unravel_index(deviances.argmin(), deviances.shape)
     nearby, floor = POWERS[row] + np.linspace(-0.2, 0.2, 41), floors[column]
     deviances = bins.deviance(nearby, floor) + FLOOR_PENALTY * (floor > 0)
     power = round(float(nearby[deviances.argmin()]), 2)
-    evidence = bins.deviance(0.0, 0.0) - deviances.min()
-    # A little stricter than BIC. Scatter that falls as the mean rises is rare, and needs more.
-    if if_clear and not evidence > math.log(2 * len(y)) * (1 if power > 0 else 2):
-        return constant_variance(solution)
+    evidence = float(bins.deviance(0.0, 0.0) - deviances.min())
 
     logs = np.log(np.hypot(bins.sizes, floor))
     relative = np.exp(power * (logs - logs.max()))
@@ -104,10 +132,11 @@ def power_variance(
     centre, floor_centre = centres = np.average(slopes, axis=1, weights=bins.dof)
     spread = (slopes - centres[:, None]) * np.sqrt(bins.dof)
     root_inverse = np.linalg.pinv(np.linalg.qr(spread.T, mode="r"), rtol=1e-8).T
-    return Variance(
+    return evidence, Variance(
         scale=float(scale * np.exp(power * (centre - logs.max()))),
         power=power,
         floor=float(floor),
+        origin=origin,
         least=float(np.hypot(least, floor)),
         centre=float(centre),
         floor_centre=float(floor_centre),

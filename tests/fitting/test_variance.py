@@ -137,3 +137,27 @@ def test_lack_of_fit_agrees_with_the_analysis_of_variance():
     assert result.lack_of_fit() == pytest.approx(
         stats.f.sf((result.rss / pure - 1) * 10 / 3, 3, 10)
     )
+
+
+@pytest.mark.parametrize("errors", ["auto", "reweighted"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_scatter_that_shrinks_towards_a_ceiling_is_followed(errors, sign):
+    x = np.repeat([0.0, 10, 20, 40, 80, 160, 320, 640], 100)
+    left = 10 + 90 / (1 + (x / 50) ** 2)
+    inhibition = 100 - left * np.random.default_rng(0).normal(1, 0.1, len(x))
+    curve = "y ~ c + (d - c)/(1 + (x/e)^b)"
+    result = fit(curve, {"x": x, "y": sign * inhibition}, errors=errors, rng=0)
+    sd = result.residuals / result.scaled_residuals
+    assert sd == pytest.approx(0.1 * left, rel=0.25)
+    assert result.variance.origin == pytest.approx(sign * 90, abs=1)
+    assert "grows" not in result.notes[0]
+
+
+def test_equal_groups_seldom_seem_to_differ_when_scatter_grows():
+    x, rng = np.tile(np.linspace(1, 10, 12), 2), np.random.default_rng(0)
+    data = {"x": x, "site": np.repeat(["A", "B"], 12)}
+    p_values = [
+        fit("y ~ a + b*x", data | {"y": y}, group="site").group_tests().p_values["(all)"]
+        for y in (1 + 2 * x) * rng.normal(1, 0.12, (400, 24))
+    ]
+    assert 0.02 < np.mean(np.less(p_values, 0.05)) < 0.08

@@ -67,9 +67,10 @@ def _group_findings(group: str, tests: Columns, clean: bool) -> Iterator[str]:
     if math.isnan(whole["p_value"]):
         return
     verdict = "differ" if whole["p_value"] < 0.05 else "do not clearly differ"
+    dof = np.format_float_positional(whole["residual_df"], 1, trim="-")
     yield (
         f"The curves {verdict} by {group}: "
-        f"F({whole['df']}, {whole['residual_df']}) = {whole['f']:.3g}, {_p(whole['p_value'])}."
+        f"F({whole['df']}, {dof}) = {whole['f']:.3g}, {_p(whole['p_value'])}."
     )
     kinds = {
         (False, True): "The groups differ in {}.",
@@ -160,7 +161,11 @@ def fit_methods(best: Fit, *, method: Method, weights: str | None) -> str:
         criterion += f", using {search} (Gu, Hui & Mo 1998; Gu et al. 2007)"
     sentences = [f"Parameters were estimated by {criterion}.", _errors_method(best)]
     if best.group:
-        sentences.append(f"Groups by {best.group} were compared by extra-sum-of-squares F tests.")
+        sentences.append(
+            f"Groups by {best.group} were compared by extra-sum-of-squares F tests. Where their "
+            "degrees of freedom are fractional, the fits were reweighted for a variance that "
+            "follows the mean, and the tests allow for the weights' error."
+        )
     sentences.append(
         "After Smolyanov's forest biometry lecture, m = √(RSS/(n − k)) and r₁ = √(1 − RSS/SST); "
         "both formulas are inferred from its figures, and the regression F stands in for its "
