@@ -1,7 +1,7 @@
 """Find repeated scans of one sample, whatever the headers and the order of the rows.
 
-A scan that is tested on a model of its twin hides most of the error, whereas joining two samples
-by mistake costs almost nothing. So the rules lean towards joining.
+A scan that is tested on a model of its twin hides most of the error. Two samples may also share a
+value by chance, so each rule must hold far more often for equal values than for unequal ones.
 """
 
 import re
@@ -54,14 +54,16 @@ def find_repeats(X: ArrayLike, y: ArrayLike, *, codes: Sequence[ArrayLike] = ())
     """
     X, y = as_samples(X, y, at_least=1)
     groups, values = link_repeats(X), np.unique(y, return_inverse=True)[1]
-    if values.max() + 1 == len(y) or not values.any():
+    distinct = np.unique(groups, return_index=True)[1]
+    if values.max() + 1 == len(y) or not np.ptp(values[distinct]):
         return groups
     for labels in (*_sample_codes(codes, values), *_runs(y)):
         groups = _join(groups, _both(labels, values))
     # Scatter hides twins in the raw spectra, and noise hides them in a derivative.
     scaled = Snv().apply(X, np.arange(X.shape[1], dtype=np.float64))[0]
     for view in [X, scaled, np.diff(scaled)] if X.shape[1] >= _FEWEST_VALUES else [X]:
-        groups = _join(groups, _near_twins(view, values))
+        reach = _reach(view[distinct], values[distinct])
+        groups = _join(groups, _near_twins(view, values, reach))
     return groups
 
 
@@ -96,9 +98,9 @@ def _runs(y: Floats) -> Iterator[Integers]:
         yield np.cumsum([0, *(steps != 0)])
 
 
-def _near_twins(X: Floats, values: Integers) -> Integers:
+def _near_twins(X: Floats, values: Integers, reach: float) -> Integers:
     """Labels that join rows of one reference value whose spectra are within reach."""
-    reach, labels = _reach(X, values), np.arange(len(X))
+    labels = np.arange(len(X))
     order = np.argsort(values, kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(values[order])) + 1):
         for start in range(0, len(rows) - 1, _BLOCK):
@@ -113,16 +115,20 @@ def _reach(X: Floats, values: Integers) -> float:
     probes = np.argsort(values, kind="stable")[:: -(-len(X) // _PROBES)]
     distances = np.sqrt(squared_distances(X[probes], X))
     distances[np.arange(len(probes)), probes] = np.inf
-    others = np.where(values[probes, None] == values, np.inf, distances)
-    reach = _CLOSE * float(np.median(others.min(axis=1)))
+    equal = values[probes, None] == values
+    own, other = (np.where(rows, distances, np.inf).min(axis=1) for rows in (equal, ~equal))
+    reach = _CLOSE * float(np.median(other))
+    # Different samples come this close too. Unless twins outnumber them, a pair must stand out.
+    if np.sum(own <= reach) <= np.sum(other <= reach) + 2:
+        reach = min(reach, float(other.min()) / 2)
     if values.max() + 1 < min(_FEWEST_VALUES, len(X) / _MOST_SCANS):
         # A class can be a tight cluster, so its members must be close by its own measure.
-        return min(reach, _CLOSE * float(np.median(distances[np.isinf(others)])))
+        return min(reach, _CLOSE * float(np.median(distances[equal])))
     # Without repeats, a nearest neighbour has the next value up or down as often as the same.
     gaps = np.abs(values[distances.argmin(axis=1)] - values[probes])
     same, adjacent = np.sum(gaps == 0), np.sum(gaps == 1) / 2
-    if values.max() + 1 >= _FEWEST_VALUES and same > max(3 * adjacent + 5, len(probes) / 5):
-        reach = max(reach, _TWIN_REACH * float(np.median(distances.min(axis=1)[gaps == 0])))
+    if values.max() + 1 >= _FEWEST_VALUES and same > max(5 * adjacent + 5, len(probes) / 5):
+        reach = max(reach, _TWIN_REACH * float(np.median(own[gaps == 0])))
     return reach
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from simlab.spectra import calibrate, find_repeats, simulate_wheat
+from simlab import datasets
+from simlab.spectra import calibrate, find_repeats, link_repeats, simulate_wheat
 from simlab.spectra.folds import number_groups
 
 
@@ -48,3 +49,15 @@ def test_tight_classes_are_not_taken_for_scans():
     rng, classes = np.random.default_rng(0), np.arange(60) % 3
     X = rng.normal(size=(3, 40))[classes] + rng.normal(0, 0.05, (60, 40))
     assert find_repeats(X, classes).max() == 59
+
+
+@pytest.mark.parametrize("response", ["fat", "water", "protein"])
+def test_like_samples_that_share_a_value_by_chance_stay_apart(response):
+    meats = datasets.load("tecator")
+    X = meats.filter(regex=r"^\d")
+    assert_array_equal(find_repeats(X, meats[response]), link_repeats(X))
+
+
+def test_coarse_values_that_the_spectra_predict_well_are_not_taken_for_scans():
+    meats = datasets.load("tecator").sample(frac=1, random_state=0)
+    assert find_repeats(meats.filter(regex=r"^\d"), (meats["fat"] / 4).round()).max() > 180
