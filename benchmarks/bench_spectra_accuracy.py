@@ -39,6 +39,7 @@ def measure() -> Iterator[Row]:
     if REFERENCE_DATA is None:
         yield Row("Transfer, and real spectra other than Tecator", "needs SIMLAB_DATA")
     else:
+        yield from small_sets()
         yield from transfers()
 
 
@@ -106,6 +107,26 @@ def models() -> Iterator[Row]:
         )
     share = np.mean(covered)
     yield Row("Coverage of the 95% intervals", f"{share:.1%}", "92% to 98%", 0.92 <= share <= 0.98)
+
+
+def small_sets() -> Iterator[Row]:
+    """Where one outer split is too noisy to judge the nested error by, twenty are pooled."""
+    rng, sets = np.random.default_rng(5), real_sets()
+    for name in ("corn_instrument_1, oil", "sugarcane_micronir, sugar"):
+        X, y = sets[name]
+        promised, true = np.empty((20, 5)), np.empty((20, len(y)))
+        for nested, errors in zip(promised, true, strict=True):
+            for k, held in enumerate(rng.permutation(len(y)) % 5 == np.arange(5)[:, None]):
+                run = spectra.calibrate(X[~held], y[~held], rng=rng)
+                errors[held] = run.model.predict(X[held]).values - y[held]
+                nested[k] = run.nested_rmse
+        each, ratio = promised.mean(axis=1) / list(map(rms, true)), promised.mean() / rms(true)
+        yield Row(
+            f"{name}: nested / true over 20 outer splits",
+            f"{ratio:.2f}; one split gives {each.min():.2f} to {each.max():.2f}",
+            "0.8 to 1.2",
+            0.8 <= ratio <= 1.2,
+        )
 
 
 def transfers() -> Iterator[Row]:
