@@ -47,13 +47,20 @@ def link_repeats(X: ArrayLike, groups: ArrayLike | None = None) -> Integers:
     [0, 1, 0]
     """
     spectra = as_floats(X, "X", ndim=2) + 0.0  # Turns -0.0 into 0.0.
-    numbers = number_groups(groups, len(spectra))
     first_seen: dict[bytes, int] = {}
-    for row, spectrum in enumerate(spectra):
-        twin = first_seen.setdefault(spectrum.tobytes(), row)
-        if numbers[twin] != numbers[row]:
-            numbers[numbers == numbers[row]] = numbers[twin]
-    return number_groups(numbers, len(spectra))
+    twins = [first_seen.setdefault(one.tobytes(), row) for row, one in enumerate(spectra)]
+    return joined(number_groups(groups, len(spectra)), np.array(twins, dtype=np.intp))
+
+
+def joined(groups: Integers, labels: Integers) -> Integers:
+    """Groups of the rows that a chain of shared groups or labels connects."""
+    while True:
+        by_label, by_group = np.full((2, len(groups)), len(groups))
+        np.minimum.at(by_label, labels, groups)
+        np.minimum.at(by_group, groups, by_label[labels])
+        if (by_group[groups] == groups).all():
+            return number_groups(groups, len(groups))
+        groups = by_group[groups]
 
 
 def interleave(y: Floats, folds: Folds, groups: Integers) -> Integers:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from simlab.arrays import Floats, Integers
 from simlab.spectra.checks import as_samples
-from simlab.spectra.folds import link_repeats, number_groups
+from simlab.spectra.folds import joined, link_repeats, number_groups
 from simlab.spectra.preprocessing import Snv
 from simlab.spectra.ridge import squared_distances
 
@@ -58,12 +58,12 @@ def find_repeats(X: ArrayLike, y: ArrayLike, *, codes: Sequence[ArrayLike] = ())
     if values.max() + 1 == len(y) or not np.ptp(values[distinct]):
         return groups
     for labels in (*_sample_codes(codes, values), *_runs(y)):
-        groups = _join(groups, _both(labels, values))
+        groups = joined(groups, _both(labels, values))
     # Scatter hides twins in the raw spectra, and noise hides them in a derivative.
     scaled = Snv().apply(X, np.arange(X.shape[1], dtype=np.float64))[0]
     for view in [X, scaled, np.diff(scaled)] if X.shape[1] >= _FEWEST_VALUES else [X]:
         reach = _reach(view[distinct], values[distinct])
-        groups = _join(groups, _near_twins(view, values, reach))
+        groups = joined(groups, _near_twins(view, values, reach))
     return groups
 
 
@@ -142,14 +142,3 @@ def _sizes(labels: Integers) -> Integers:
 
 def _pairs(labels: Integers) -> int:
     return int(np.sum(_sizes(labels) - 1))
-
-
-def _join(groups: Integers, labels: Integers) -> Integers:
-    """Groups of the rows that a chain of shared groups or labels connects."""
-    while True:
-        by_label, by_group = np.full((2, len(groups)), len(groups))
-        np.minimum.at(by_label, labels, groups)
-        np.minimum.at(by_group, groups, by_label[labels])
-        if (by_group[groups] == groups).all():
-            return number_groups(groups, len(groups))
-        groups = by_group[groups]

@@ -1,9 +1,10 @@
 """Choose a calibration set: SPXY, Kennard-Stone, or at random."""
 
-from typing import Any, Literal, TypeAlias
+from itertools import combinations_with_replacement
+from typing import Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from simlab.arrays import Booleans, Floats, Integers, as_floats
 from simlab.errors import check_choice
@@ -103,58 +104,41 @@ class _Distances:
     def __init__(self, X: Floats, y: Floats) -> None:
         X = centre(X)
         X /= np.abs(X).max() or 1
-        squares = np.vecdot(X, X)
-        self.count = len(y)
+        squares, ones = np.vecdot(X, X), np.ones(len(y))
         # |a - b|² = -2a·b + |a|² + |b|² as one product. The norms are shrunk by more than the
         # product's rounding, so that identical rows come out at zero or below.
-        self.rows = np.column_stack([X, squares * (1 - 1e-14), np.ones(len(y))])
+        self._left = np.column_stack([-2 * X, squares * (1 - 1e-14), ones])
+        self._right = np.column_stack([X, ones, squares * (1 - 1e-14)])
         self.y = np.zeros(len(y))
-        self._uses_y = False
-        self.first_pair, widest = self._farthest(np.sqrt(squares))
-        scale = widest or 1.0
-        self.rows[:, :-2] /= scale
-        self.rows[:, -2] /= scale**2
-        if np.ptp(y):
-            self.y, self._uses_y = (y - y.min()) / np.ptp(y), True
-            # The spectra's part of a distance is at most 1, which gives a second bound.
-            bounds = np.abs(self.y - 0.5) + 0.5, np.abs(self.y - 0.5) + np.sqrt(squares) / scale
-            self.first_pair, _ = self._farthest(min(bounds, key=np.sum))
+        widest = self._farthest(np.sqrt(squares))[1] or 1
+        self._left /= widest**2
+        self.y = (y - y.min()) / (np.ptp(y) or 1)
+        self.first_pair = self._farthest(np.sqrt(squares) / widest + abs(self.y - self.y.mean()))[0]
 
-    def between(self, few: Integers, rows: Floats, y: Floats) -> Floats:
-        """(few, others): distances to other samples, given as their `rows` and `y`."""
-        block = _partners(self.rows[few]) @ rows.T
+    def between(self, few: Integers, others: Integers) -> Floats:
+        block = self._left[few] @ self._right[others].T
         np.sqrt(np.maximum(block, 0, out=block), out=block)
-        if self._uses_y:
-            gaps = self.y[few, None] - y
-            block += np.abs(gaps, out=gaps)
+        gaps = self.y[few, None] - self.y[others]
+        block += np.abs(gaps, out=gaps)
         return block
 
     def _farthest(self, radii: Floats) -> tuple[Integers, float]:
         """The farthest pair. No distance exceeds the sum of two `radii`."""
-        order = np.argsort(-radii, kind="stable")
-        rough = self.rows[order].astype(np.float32)
         best, pair = 0.0, np.arange(2)
-        for top in range(0, self.count, _BLOCK):
-            few, partners = order[top : top + _BLOCK], _partners(rough[top : top + _BLOCK])
-            for left in range(top, self.count, _BLOCK):
-                others = order[left : left + _BLOCK]
-                if radii[few[0]] + radii[others[0]] < best:
-                    break
-                # Single precision, at twice the speed, is enough to rule most blocks out.
-                reach = np.sqrt(max((partners @ rough[left : left + _BLOCK].T).max(), 0))
-                if 1.01 * reach + np.ptp(self.y[np.append(few, others)]) < best:
-                    continue
-                block = self.between(few, self.rows[others], self.y[others])
-                if (value := float(block.max())) > best * (1 + _GRID):
-                    first, second = np.nonzero(block >= value * (1 - _GRID))
-                    ties = np.sort([few[first], others[second]], axis=0)
-                    best, pair = value, ties[:, np.lexsort(ties[::-1])[0]]
+        blocks = _blocks(np.argsort(-radii, kind="stable"))
+        for few, others in combinations_with_replacement(blocks, 2):
+            if radii[few[0]] + radii[others[0]] < best:
+                continue
+            block = self.between(few, others)
+            if (value := float(block.max())) > best * (1 + _GRID):
+                first, second = np.nonzero(block >= value * (1 - _GRID))
+                ties = np.sort([few[first], others[second]], axis=0)
+                best, pair = value, ties[:, np.lexsort(ties[::-1])[0]]
         return pair, best
 
 
-def _partners(rows: NDArray[np.floating[Any]]) -> Floats:
-    """[a, |a|², 1] as [-2a, 1, |a|²]."""
-    return np.concatenate([-2 * rows[:, :-2], rows[:, :-3:-1]], axis=1)
+def _blocks(rows: Integers) -> list[Integers]:
+    return np.split(rows, range(_BLOCK, len(rows), _BLOCK))
 
 
 def _pick(distances: _Distances, size: int) -> Integers:
@@ -164,31 +148,26 @@ def _pick(distances: _Distances, size: int) -> Integers:
     exact for as long as they beat the best sample outside, whose distance may be out of date.
     """
     picked, new = list(distances.first_pair), distances.first_pair
-    pool = np.argsort(distances.y, kind="stable")
-    rows, y = distances.rows[pool], distances.y[pool]
-    nearest = np.where(np.isin(pool, new), -1, np.inf)
+    y, by_y = distances.y, np.argsort(distances.y)
+    nearest = np.full(len(y), np.inf)
+    nearest[new] = -1
     while len(picked) < size:
-        if np.mean(waiting := nearest >= 0) < 0.85:
-            pool, rows, y, nearest = pool[waiting], rows[waiting], y[waiting], nearest[waiting]
-        for start in range(0, len(pool), _BLOCK):
-            part = slice(start, start + _BLOCK)
-            # The pool is sorted by y, and a pick that is too far in y alone changes nothing.
-            gaps = np.maximum(y[start] - distances.y[new], distances.y[new] - y[part][-1])
-            if len(near := new[gaps <= nearest[part].max() * _GRID]):
-                closest = distances.between(near, rows[part], y[part]).min(axis=0)
-                np.minimum(nearest[part], np.rint(closest / _GRID), out=nearest[part])
-
-        ranked = np.lexsort((pool, -nearest))
-        leaders = ranked[:_CANDIDATES][np.argsort(pool[ranked[:_CANDIDATES]])]
-        rival = ranked[_CANDIDATES] if len(ranked) > _CANDIDATES else None
-        bar = (-0.5, 0) if rival is None or nearest[rival] < 0 else (nearest[rival], -pool[rival])
-        among = np.rint(distances.between(pool[leaders], rows[leaders], y[leaders]) / _GRID)
+        for rows in _blocks(by_y[nearest[by_y] >= 0]):
+            # A pick that is too far from these rows in y alone changes nothing.
+            gaps = np.maximum(y[rows[0]] - y[new], y[new] - y[rows[-1]])
+            near = new[gaps <= nearest[rows].max() * _GRID]
+            closest = distances.between(near, rows).min(axis=0, initial=np.inf)
+            nearest[rows] = np.minimum(nearest[rows], np.rint(closest / _GRID))
+        leaders, rest = np.split(np.argsort(-nearest, kind="stable"), [_CANDIDATES])
+        leaders.sort()
+        bar = max((nearest[rest[0]], -rest[0]), (-0.5, 0)) if len(rest) else (-0.5, 0)
+        among = np.rint(distances.between(leaders, leaders) / _GRID)
         np.fill_diagonal(among, -1)
         standing, chosen = nearest[leaders], []
-        while (standing[best := standing.argmax()], -pool[leaders[best]]) > bar:
+        while (standing[best := standing.argmax()], -leaders[best]) > bar:
             chosen.append(leaders[best])
             np.minimum(standing, among[best], out=standing)
-        nearest[chosen] = -1
-        new = pool[chosen]
+        new = np.array(chosen)
+        nearest[new] = -1
         picked.extend(new)
     return np.array(picked[:size], dtype=np.intp)
