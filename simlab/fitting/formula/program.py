@@ -16,18 +16,11 @@ class Program:
         self._slots = {name(label): slot for slot, label in enumerate(inputs)}
         self._inputs = frozenset(inputs)
         self._constants: list[tuple[Node, list[int], int]] = []
-        self._steps: list[list[tuple[Callable[..., Any], list[int], int, list[int]]]] = []
+        self._steps: list[list[tuple[Callable[..., Any], list[int], int]]] = []
         self._outputs = []
         for trees in stages:
             self._steps.append([])
             self._outputs.append([self._place(tree) for tree in trees])
-        # Dropping each array after its last use keeps the working set in the processor's cache.
-        needed: set[int] = set()
-        for steps, outputs in zip(self._steps[::-1], self._outputs[::-1], strict=True):
-            needed.update(outputs)
-            for _, sources, _, spent in reversed(steps):
-                spent.extend(set(sources) - needed)
-                needed.update(sources)
 
     def _place(self, node: Node) -> int:
         if (slot := self._slots.get(node)) is not None:
@@ -37,7 +30,7 @@ class Program:
         if node.names.isdisjoint(self._inputs):
             self._constants.append((node, sources, slot))
         else:
-            self._steps[-1].append((OPERATIONS[node.op], sources, slot, []))
+            self._steps[-1].append((OPERATIONS[node.op], sources, slot))
         return slot
 
     def load(self, columns: Mapping[str, Any]) -> list[Any]:
@@ -51,8 +44,6 @@ class Program:
         return registers
 
     def run(self, stage: int, registers: list[Any]) -> list[Any]:
-        for operation, sources, slot, spent in self._steps[stage]:
+        for operation, sources, slot in self._steps[stage]:
             registers[slot] = operation(*map(registers.__getitem__, sources))
-            for source in spent:
-                registers[source] = None
         return [registers[slot] for slot in self._outputs[stage]]

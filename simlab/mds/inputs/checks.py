@@ -14,7 +14,6 @@ from simlab.mds.geometry import condense, count_objects, square
 
 # Relative to the largest entry. It lets through a matrix computed in single precision.
 ROUNDING = 1e-6
-TILE = 128
 MAX_OBJECTS, MAX_VALUES = 20_000, 50_000_000
 
 Level = Literal["ratio", "interval", "ordinal"]
@@ -119,8 +118,10 @@ def fold(
     matrix: Floats, names: list[str], name: str, *, average: bool = False
 ) -> tuple[Floats, tuple[str, ...]]:
     """One value for each pair from the two triangles, and a note if one of them was all zeros."""
+    from scipy.linalg import issymmetric
+
     upper = condense(matrix)
-    if _is_symmetric(matrix):
+    if issymmetric(matrix):
         return upper, ()
     lower = condense(matrix.T)
     for side, kept, other in (("upper", upper, lower), ("lower", lower, upper)):
@@ -137,16 +138,6 @@ def fold(
             "symmetrise the matrix, which averages the two directions."
         )
     return (upper + lower) / 2, ()
-
-
-def _is_symmetric(matrix: Floats) -> bool:
-    """Tile by tile, because transposing a large matrix misses the cache at every element."""
-    tiles = [slice(start, start + TILE) for start in range(0, len(matrix), TILE)]
-    return all(
-        np.array_equal(matrix[rows, columns], matrix[columns, rows].T)
-        for count, rows in enumerate(tiles, 1)
-        for columns in tiles[:count]
-    )
 
 
 def _check_diagonal(diagonal: Floats, values: Floats, name: str) -> tuple[str, ...]:
