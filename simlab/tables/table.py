@@ -178,7 +178,8 @@ class Table:
         name = name if name in self._columns else self.find(name)
         if used:
             self._used.add(name)
-        return list(self._columns[name].text.tolist())
+        cells: list[str] = self._columns[name].text.tolist()
+        return cells
 
     def categories(self, name: str) -> pd.Categorical:
         """A column of labels, with its levels in order of appearance. A blank is missing.

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat, zip_longest
+from itertools import zip_longest
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -58,6 +58,14 @@ def tidy(cell: str) -> str:
     return cell.translate(TYPOGRAPHY).strip().lower()
 
 
+def is_number(cell: str) -> bool:
+    """Whether it is one with either decimal mark."""
+    if PLAIN.fullmatch(cell):
+        return True
+    text = tidy(cell)
+    return not text.endswith(",") and any(number.fullmatch(text) for number in NUMBER.values())
+
+
 @dataclass(frozen=True)
 class Notation:
     """How one file writes its numbers."""
@@ -68,7 +76,7 @@ class Notation:
     """Whether the other mark is known to group thousands, so that `1,234` has one reading."""
     missing_marks: tuple[str, ...] = ()
     stored_numbers: bool = False
-    """A workbook's own numbers arrive with a point, whatever mark its text cells use."""
+    """A workbook's own numbers are shown with a point, whatever mark its text cells use."""
 
     def value(self, cell: str) -> float:
         """What one cell holds."""
@@ -78,30 +86,29 @@ class Notation:
             number = math.nan if (text := tidy(cell)) in self._missing else self._number(text)
         return math.nan if number in self._missing_numbers else number
 
-    def values(self, cells: Texts) -> tuple[Floats, Booleans]:
-        """What each cell holds, and which are typed as per cent. Few are looked at one by one."""
+    def values(self, cells: pd.Series) -> tuple[Floats, Booleans]:
+        """What each text holds, and which are typed as per cent. Few are looked at one by one."""
         values, percent = np.full(len(cells), WORD), np.zeros(len(cells), dtype=bool)
-        rest = np.arange(len(cells))
-        if self.stored_numbers:
-            stored = np.fromiter(map(isinstance, cells, repeat(float)), bool)
-            values[stored], rest = cells[stored], rest[~stored]
-        initials = cells[rest].astype("U1")
-        numeric = (self.mark == ".") & (np.strings.isdigit(initials) | (initials == "-"))
-        words = np.strings.isalpha(initials) & ~np.isin(initials, self._missing_initials)
-        others = [rest[~numeric & ~words]]
-        for block in np.array_split(rest[numeric], len(rest) // 500 + 1):
+        codes, found = pd.factorize(cells.str[:2])
+        openings = found.tolist()
+        words = np.array(
+            [o[:1].isalpha() and tidy(o) not in self._openings for o in openings], bool
+        )
+        plain = np.array([self.mark == "." and o[:1] in set("-0123456789") for o in openings], bool)
+        places = np.flatnonzero(~words[codes])
+        texts, left = cells.take(places).to_numpy(object), ~plain[codes[places]]
+        numeric = np.flatnonzero(~left)
+        for block in np.array_split(numeric, len(numeric) // 500 + 1):
             try:
-                values[block] = _plain_numbers(cells[block])
+                values[places[block]] = _plain_numbers(texts[block])
             except ValueError:
-                others.append(block)
-        rest = np.concatenate(others)
-        codes, distinct = pd.factorize(cells[rest])
-        values[rest] = np.fromiter(map(self.value, distinct), float)[codes]
-        percent[rest] = np.fromiter(("%" in cell for cell in distinct), bool)[codes]
-        self.settle(values)
+                left[block] = True
+        codes, distinct = pd.factorize(texts[left])
+        values[places[left]] = np.fromiter(map(self.value, distinct), float)[codes]
+        percent[places[left]] = np.fromiter(("%" in cell for cell in distinct), bool)[codes]
         return values, percent
 
-    def settle(self, values: Floats) -> None:
+    def amend(self, values: Floats) -> None:
         """After a conversion in bulk, make -inf a word and a mark such as -999 a gap."""
         values[values == -WORD] = WORD
         for mark in self._missing_numbers:
@@ -130,8 +137,9 @@ class Notation:
         return [number for number in numbers if number != WORD]
 
     @cached_property
-    def _missing_initials(self) -> list[str]:
-        return [letter for mark in self._missing for letter in (mark[:1], mark[:1].upper())]
+    def _openings(self) -> set[str]:
+        """Any other cell that opens with a letter is a word."""
+        return {mark[:length] for mark in self._missing for length in (1, 2)}
 
 
 def _plain_numbers(cells: Texts) -> Floats:

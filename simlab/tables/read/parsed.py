@@ -1,161 +1,186 @@
-"""The quick way through a long text file: pandas parses all but its first and last lines.
+"""The quick way through a long text file: pandas parses it in pieces, several at a time.
 
-It gives the same sheet as reading cell by cell, or gives up where the rows are irregular.
+The first and last lines, where titles and totals stand, are read cell by cell. So is any piece
+whose rows differ in length. Both ways give the same cells.
 """
 
-import csv
 import io
-import warnings
+import os
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
+from itertools import accumulate, pairwise, starmap
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from simlab.arrays import Integers
+from simlab.arrays import Booleans, Floats, Integers
 from simlab.tables.options import ReadOptions
 from simlab.tables.parser import parse_csv
-from simlab.tables.read.numerals import Texts, find_notation
-from simlab.tables.read.sheet import Rows, Sheet, as_texts, check_size
+from simlab.tables.read.cells import Coded, QuoteError, Rows, as_texts, split_rows
+from simlab.tables.read.numerals import Notation, find_notation
+from simlab.tables.read.sheet import Sheet
 
 EDGE_CELLS = 500
-"""About so many cells at each end, where titles and totals stand, are read one by one."""
-STEP = 2**18
-"""So many bytes stay in the processor's cache."""
+"""About so many cells at each end are read one by one."""
+PIECE_BYTES, PIECE_ROWS = 2**22, 2000
+"""The least that repays a call of pandas, which costs time for each column."""
+THREADS = min(os.cpu_count() or 1, 4)
+
+
+class IrregularError(Exception):
+    """The lines are not one row each, of the width that was expected."""
 
 
 class Lines:
-    """The cells of a file that has one row on each line. Text is made when it is asked for."""
+    """A file's bytes, and where each line starts."""
 
-    def __init__(self, data: bytes, delimiter: str) -> None:
-        self.data, self.delimiter = data, delimiter
-        self.bytes = np.frombuffer(data, np.uint8)
-        parts = {start: self.bytes[start : start + STEP] for start in range(0, len(data), STEP)}
-        ends = [np.flatnonzero(part == ord("\n")) + start + 1 for start, part in parts.items()]
-        self.delimiters = sum(np.count_nonzero(part == ord(delimiter)) for part in parts.values())
-        self.starts = np.concatenate([[0], *ends, [len(data)]])
-        self.lines = np.arange(1, len(self.starts) - data.endswith(b"\n"))
-        self.row = lru_cache(maxsize=500)(self._row)
-        self.width = len(self.row(len(self.lines) // 2))
-        edge = EDGE_CELLS // max(self.width, 1) + 3
-        self.middle = slice(edge, len(self.lines) - edge)
-        self.edges = [*range(edge), *range(self.middle.stop, len(self.lines))]
-        self.columns: dict[int, tuple[Integers, Texts]] = {}
-        self.numbers: dict[int, NDArray[Any]] = {}
+    def __init__(self, path: Path, data: memoryview, delimiter: str) -> None:
+        self.path, self.data, self.delimiter = path, data, delimiter
+        signs, step = np.frombuffer(data, np.uint8)[:-1], 2**18  # So many stay in the cache.
+        ends = (np.flatnonzero(signs[s : s + step] == 10) + s for s in range(0, len(data), step))
+        self.starts = np.concatenate([[-1], *ends, [len(signs)]]) + 1
 
-    @property
-    def widths(self) -> Integers:
-        widths = np.full(len(self.lines), self.width)
-        widths[self.edges] = [len(self.row(row)) for row in self.edges]
-        return widths
+    def __len__(self) -> int:
+        return len(self.starts) - 1
 
-    def _row(self, row: int) -> list[str]:
-        line = self.data[self.starts[row] : self.starts[row + 1]].decode()
-        reader = csv.reader([line], delimiter=self.delimiter, skipinitialspace=True, strict=True)
-        return next(reader)
+    def __getitem__(self, span: slice) -> memoryview:
+        return self.data[self.starts[span.start] : self.starts[span.stop]]
 
-    def parse(self, **options: Any) -> pd.DataFrame:
-        (stream := io.BytesIO(self.data)).seek(self.starts[self.middle.start])
-        options |= {"sep": self.delimiter, "nrows": self.middle.stop - self.middle.start}
-        # Parsing in pieces saves memory, but pandas then joins the pieces of each column.
-        options["low_memory"] = self.width < 200 or len(self.data) > 2**26
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            return parse_csv(stream, header=None, skipinitialspace=b'"' in self.data, **options)
+    def rows(self, span: slice) -> Rows:
+        found = split_rows(str(self[span], "utf-8"), self.delimiter, self.path)
+        count = span.stop - span.start
+        if any(found.rows[count:]) or found.lines[-1] != len(found.rows):
+            raise IrregularError
+        return Rows(found.rows[:count], found.lines[:count] + span.start)
 
-    def sort_out(self, frame: pd.DataFrame) -> None:
-        """Keep each column as the numbers that pandas made of it, or else as text."""
-        changed = []
-        for column, cells in frame.items():
-            if cells.dtype.kind in "fiu":
-                self.numbers[column] = cells.to_numpy()
-            elif pd.api.types.is_string_dtype(cells) and not cells.hasnans:
-                self._keep(column, cells)
-            else:  # As NA and TRUE are.
-                changed.append(column)
-        if changed:
-            self._load(changed)
+    def row(self, row: int) -> list[str]:
+        return self.rows(slice(row, row + 1)).rows[0]
 
-    def _load(self, columns: list[int]) -> None:
-        for column, cells in self.parse(usecols=columns, dtype=object, na_filter=False).items():
-            self._keep(column, cells)
 
-    def _keep(self, column: int, cells: pd.Series) -> None:
-        """Store a column of text. Where labels repeat, each is stored and converted once."""
-        repeats = cells[:1000].nunique() < 500
-        codes, levels = pd.factorize(cells) if repeats else (np.arange(len(cells)), cells)
-        every = np.empty(len(self.lines), dtype=np.intp)
-        every[self.middle], every[self.edges] = codes, len(levels) + np.arange(len(self.edges))
-        texts = np.asarray(levels).tolist()
-        texts = list(map(repr, texts)) if cells.dtype.kind == "i" else texts
-        texts += ["".join(self.row(row)[column : column + 1]) for row in self.edges]
-        self.columns[column] = every, as_texts(texts)
+class Piece:
+    """Full rows for pandas to parse. Its cells become Python's text only when asked for."""
 
-    def column(self, column: int) -> tuple[Integers, Texts]:
-        if column in self.columns:
-            return self.columns[column]
-        if column >= self.width:
-            self._keep(column, pd.Series("", self.lines[self.middle]))
-        elif column == 0 and self._starts_with_row_numbers():
-            self._keep(0, pd.Series(self.numbers[0]))
-        else:
-            self._load([column])
+    def __init__(self, text: Lines, span: slice, width: int) -> None:
+        self.data, self.delimiter = text[span], text.delimiter
+        self.starts = text.starts[span] - text.starts[span.start]
+        self.shape = len(self.starts), width
+        self.texts: dict[int, tuple[Integers, pd.Series]] = {}
+        self.row_numbers: Integers | None = None
+
+    def convert(self, notation: Notation, values: Floats, percent: Booleans) -> None:
+        str(self.data, "utf-8")  # A faulty byte is refused now, and not when its row is shown.
+        frame = self._parse(na_values=("", "NA"), decimal=notation.mark)
+        if frame.shape != self.shape or (frame.iloc[:, -1].hasnans and self._has_short_rows()):
+            raise IrregularError
+        numbers = frame.select_dtypes("number")
+        values[:, numbers.columns], values[:, frame.shape[1] :] = numbers.to_numpy(float), np.nan
+        rest = {column: frame[column] for column in frame.columns.difference(numbers.columns)}
+        # pandas keeps no trace of how NA and TRUE were typed.
+        if lost := [j for j, cells in rest.items() if not _is_text(cells)]:
+            rest |= self._as_text(lost)
+        for column, cells in rest.items():
+            codes, texts = self.texts[column] = _coded(cells)
+            values[:, column], percent[:, column] = (part[codes] for part in notation.values(texts))
+        notation.amend(values)
+        if frame[0].dtype.kind == "i" and self._opens_with_digits():
+            self.row_numbers = frame[0].to_numpy()
+
+    def column(self, column: int) -> Coded:
+        if column >= self.shape[1]:
+            return np.zeros(self.shape[0], np.intp), as_texts([])
+        if column == 0 and self.row_numbers is not None:
+            return np.arange(self.shape[0]), as_texts([*map(repr, self.row_numbers.tolist())])
+        codes, texts = self.texts.get(column) or _coded(self._as_text([column])[column])
+        return codes, as_texts(np.asarray(texts).tolist())
+
+    def _opens_with_digits(self) -> bool:
+        """Whether no line opens with a zero or a sign, so that its number prints as typed."""
+        signs = np.frombuffer(self.data, np.uint8)
+        first = signs[self.starts + (signs[self.starts] == ord('"'))]
+        return bool(((first > ord("0")) & (first <= ord("9"))).all())
+
+    def _parse(self, **options: Any) -> pd.DataFrame:
+        data = bytes(self.data)
+        options |= {"sep": self.delimiter, "skipinitialspace": b'"' in data, "low_memory": False}
+        return parse_csv(io.BytesIO(data), header=None, **options)
+
+    def _as_text(self, columns: list[int]) -> dict[int, pd.Series]:
+        return dict(self._parse(usecols=columns, dtype=str, na_filter=False).items())
+
+    def _has_short_rows(self) -> bool:
+        """pandas pads a short row without a word, so the delimiters outside quotes are counted."""
+        unquoted = np.frombuffer(b"".join(bytes(self.data).split(b'"')[::2]), np.uint8)
+        rows, width = self.shape
+        return int(np.count_nonzero(unquoted == ord(self.delimiter))) != rows * (width - 1)
+
+
+def _is_text(cells: pd.Series) -> bool:
+    return pd.api.types.is_string_dtype(cells) and not cells.hasnans
+
+
+def _coded(cells: pd.Series) -> tuple[Integers, pd.Series]:
+    """Where labels repeat, each is stored and converted once."""
+    if cells[:1000].nunique() > 500:
+        return np.arange(len(cells)), cells
+    codes, levels = pd.factorize(cells)
+    return codes, pd.Series(levels)
+
+
+class Pieces:
+    """The cells of a file that has one row on each line."""
+
+    def __init__(self, text: Lines) -> None:
+        self.text, self.row, count = text, lru_cache(500)(text.row), len(text)
+        self.lines, self.width = np.arange(1, count + 1), len(self.row(count // 2))
+        if count <= 3 * (edge := EDGE_CELLS // max(self.width, 1) + 3):
+            raise IrregularError
+        pieces = min(len(text.data) // PIECE_BYTES, count // PIECE_ROWS) + 1
+        cuts = [0, *np.linspace(edge, count - edge, pieces + 1, dtype=int).tolist(), count]
+        self.spans = list(starmap(slice, pairwise(cuts)))
+        self.sample = list(map(self.row, np.linspace(edge, count - edge, edge, dtype=int).tolist()))
+        self.widths = np.full(count, self.width)
+        for span in self.spans[0], self.spans[-1]:
+            self.widths[span] = text.rows(span).widths
+        self.pieces: list[Rows | Piece] = []
+        self.columns: dict[int, Coded] = {}
+
+    def convert(self, notation: Notation, values: Floats, percent: Booleans) -> None:
+        def convert(span: slice) -> Rows | Piece:
+            if span in self.spans[1:-1]:
+                piece = Piece(self.text, span, self.width)
+                with suppress(IrregularError, pd.errors.ParserError, pd.errors.EmptyDataError):
+                    piece.convert(notation, values[span], percent[span])
+                    return piece
+            rows = self.text.rows(span)
+            self.widths[span] = rows.widths
+            if rows.widths.max() > values.shape[1]:
+                raise IrregularError
+            rows.convert(notation, values[span], percent[span])
+            return rows
+
+        with ThreadPoolExecutor(THREADS) as pool:
+            self.pieces = list(pool.map(convert, self.spans))
+
+    def column(self, column: int) -> Coded:
+        if column not in self.columns:
+            with ThreadPoolExecutor(THREADS) as pool:
+                codes, texts = zip(*pool.map(lambda p: p.column(column), self.pieces), strict=True)
+            offsets = accumulate(map(len, texts), initial=0)
+            self.columns[column] = np.hstack([*map(np.add, codes, offsets)]), np.hstack(texts)
         return self.columns[column]
-
-    def _starts_with_row_numbers(self) -> bool:
-        """Whether each line starts with an integer as Python prints it, as R's row names do."""
-        starts = self.starts[self.middle]
-        initials = self.bytes[starts + (self.bytes[starts] == ord('"'))]
-        return self.numbers[0].dtype.kind == "i" and bool(np.isin(initials, [*b"123456789"]).all())
-
-    def is_regular(self) -> bool:
-        """Whether each line was one full row. pandas pads a short one without a word."""
-        start, stop = self.starts[[self.middle.start, self.middle.stop]]
-        found = self.delimiters - (self.data[:start] + self.data[stop:]).count(ord(self.delimiter))
-        for codes, texts in self.columns.values() if b'"' in self.data else ():
-            if "\n" in (joined := "".join(texts.tolist())):
-                return False
-            if self.delimiter in joined:
-                found -= "".join(texts[codes[self.middle]].tolist()).count(self.delimiter)
-        initials = self.bytes[self.starts[self.middle]]
-        filled = np.count_nonzero((initials != ord("\n")) & (initials != ord("\r")))
-        return bool(found == filled * (self.width - 1))
 
 
 def parse_sheet(
-    path: Path, data: bytes, delimiter: str, reading: Mapping[str, str], options: ReadOptions
+    path: Path, data: memoryview, delimiter: str, reading: Mapping[str, str], options: ReadOptions
 ) -> Sheet | None:
-    if len(data) < 40 * EDGE_CELLS or not delimiter.isascii():
-        return None
-    try:
-        cells = Lines(data, delimiter)
-        if len(cells.lines) <= 3 * cells.middle.start:
-            return None
-        check_size(path, len(cells.lines), cells.width)
-        rows = np.linspace(cells.middle.start, cells.middle.stop - 1, cells.middle.start, dtype=int)
-        notation = find_notation([[], *(cells.row(row) for row in rows)], delimiter, options)
-        if notation.mark == delimiter:  # `is_regular` could not count the delimiters.
-            return None
-        frame = cells.parse(na_values=("", "NA"), decimal=notation.mark)
-        if frame.shape != (len(cells.lines[cells.middle]), cells.width):
-            return None
-        cells.sort_out(frame)
-        if not cells.is_regular():
-            return None
-        edges = Rows([cells.row(row) for row in cells.edges], cells.lines[cells.edges])
-    except (csv.Error, pd.errors.ParserError, pd.errors.EmptyDataError):
-        return None
-    ends = edges.sheet(path, reading, notation)
-    width = ends.values.shape[1]
-    check_size(path, *(shape := (len(cells.lines), max(cells.width, width))))
-    values, percent = np.empty(shape, order="F"), np.zeros(shape, dtype=bool, order="F")
-    values[:, cells.width :] = values[cells.edges] = np.nan
-    values[cells.edges, :width], percent[cells.edges, :width] = ends.values, ends.percent
-    for column, parsed in cells.numbers.items():
-        values[cells.middle, column] = parsed
-    for column, (codes, texts) in cells.columns.items():
-        values[:, column], percent[:, column] = (part[codes] for part in notation.values(texts))
-    notation.settle(values)
-    return Sheet(path, reading, notation, cells, np.arange(len(values)), values, percent)
+    """None for a short file, and for one whose fault or line breaks only the slow way can place."""
+    if len(data) >= 40 * EDGE_CELLS and delimiter.isascii():
+        with suppress(IrregularError, QuoteError, UnicodeError):
+            cells = Pieces(Lines(path, data, delimiter))
+            notation = find_notation([[], *cells.sample], delimiter, options)
+            return Sheet.of(cells, path, reading, notation)
+    return None

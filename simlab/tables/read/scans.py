@@ -12,10 +12,11 @@ from simlab.arrays import Floats
 from simlab.errors import InputError
 from simlab.tables.options import ReadOptions
 from simlab.tables.read.block import Block, own_columns
+from simlab.tables.read.cells import Rows
 from simlab.tables.read.columns import Column
 from simlab.tables.read.names import AXIS_NAME, SHORTEST_SERIES, axis_positions, is_monotonic
 from simlab.tables.read.numerals import Notation
-from simlab.tables.read.sheet import Rows, Sheet
+from simlab.tables.read.sheet import Sheet
 from simlab.tables.table import Table
 
 QUANTITY = re.compile(r"absor|refle|transm|吸光|反射|透射|поглощ|отраж|пропуск", re.IGNORECASE)
@@ -126,5 +127,5 @@ def on_one_axis(scans: Sequence[Scan], path: Path, reading: dict[str, str]) -> S
             f"interpolated to those of '{scans[0].name}', from {axis[0]:g} to {axis[-1]:g}."
         )
     cells = Rows(rows, np.arange(len(rows)))
-    sheet = cells.sheet(path, reading | {"format": "scans"}, Notation(stored_numbers=True))
+    sheet = Sheet.of(cells, path, reading | {"format": "scans"}, Notation(stored_numbers=True))
     return replace(sheet, notes=tuple(notes))

@@ -2,69 +2,21 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
-from typing import Any, Protocol
 
 import numpy as np
 
 from simlab.arrays import Booleans, Floats, Integers
 from simlab.errors import InputError
-from simlab.tables.formula_escape import unescape
+from simlab.tables.read.cells import Cells, Coded, as_texts, as_typed
 from simlab.tables.read.names import quoted
-from simlab.tables.read.numerals import INVISIBLE, WORD, Notation, Texts
+from simlab.tables.read.numerals import WORD, Notation
 
 MAX_CELLS = 100_000_000
 MAX_COLUMNS = 200_000
-
-
-class Cells(Protocol):
-    """A file's text, by row or by column."""
-
-    @property
-    def lines(self) -> Integers:
-        """Where each row is in the file, from 1."""
-
-    @property
-    def widths(self) -> Integers:
-        """How many cells each row has."""
-
-    def row(self, row: int) -> list[str]: ...
-
-    def column(self, column: int) -> tuple[Integers, Texts]:
-        """Each row's place in a list from `as_texts`, and that list. A text may recur."""
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """Cells that are all in memory: text, or the numbers that a workbook stores."""
-
-    rows: list[list[Any]]
-    lines: Integers
-
-    @cached_property
-    def widths(self) -> Integers:
-        return np.fromiter(map(len, self.rows), np.intp)
-
-    def row(self, row: int) -> list[str]:
-        return _as_text(self.rows[row])
-
-    def column(self, column: int) -> tuple[Integers, Texts]:
-        texts = [row[column] if column < len(row) else "" for row in self.rows]
-        return np.arange(len(texts)), as_texts(_as_text(texts))
-
-    def sheet(self, path: Path, reading: Mapping[str, str], notation: Notation) -> Sheet:
-        widths = self.widths
-        check_size(path, len(widths), width := int(widths.max(initial=1)))
-        present = np.arange(width) < widths[:, None]
-        values, percent = np.full(present.shape, np.nan), np.zeros_like(present)
-        cells = np.fromiter(chain.from_iterable(self.rows), object, widths.sum())
-        values[present], percent[present] = notation.values(cells)
-        return Sheet(path, reading, notation, self, np.arange(len(widths)), values, percent)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +40,14 @@ class Sheet:
     notes: tuple[str, ...] = ()
     doubt: str = ""
     """Why the cells cannot be used, if so."""
+
+    @classmethod
+    def of(cls, cells: Cells, path: Path, reading: Mapping[str, str], notation: Notation) -> Sheet:
+        shape = len(cells.lines), int(cells.widths.max(initial=1))
+        check_size(path, *shape)
+        values, percent = np.empty(shape, order="F"), np.zeros(shape, bool, order="F")
+        cells.convert(notation, values, percent)
+        return cls(path, reading, notation, cells, np.arange(len(values)), values, percent)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -139,8 +99,7 @@ class Sheet:
             row, column = int(self.turned[column]), row
         return "".join(as_typed(self.cells.row(row)[column : column + 1])) if row >= 0 else ""
 
-    def coded(self, column: int) -> tuple[Integers, Texts]:
-        """A column, as `Cells.column` gives it."""
+    def coded(self, column: int) -> Coded:
         if self.turned is None:
             codes, texts = self.cells.column(column)
             codes = codes[self.rows]
@@ -184,24 +143,6 @@ class Sheet:
         return replace(
             self, rows=np.array(columns), values=values, percent=percent, turned=self.rows
         )
-
-
-def _as_text(cells: list[Any]) -> list[str]:
-    return [cell if type(cell) is str else repr(cell).removesuffix(".0") for cell in cells]
-
-
-def as_typed(cells: list[str]) -> list[str]:
-    """Cells without the differences that nobody can see, or simlab's own formula escape."""
-    joined = "".join(cells)
-    if not joined.isascii() or "\x1a" in joined or "\0" in joined:
-        cells = [unicodedata.normalize("NFC", cell.translate(INVISIBLE)) for cell in cells]
-    cells = list(map(str.strip, cells))
-    return list(map(unescape, cells)) if "'" in joined else cells
-
-
-def as_texts(cells: list[str]) -> Texts:
-    """The cells `as_typed`, and last an empty text for the rows that have no such cell."""
-    return np.fromiter(chain(as_typed(cells), [""]), dtype=object, count=len(cells) + 1)
 
 
 def check_size(path: Path, rows: int, columns: int) -> None:

@@ -13,10 +13,11 @@ import numpy as np
 
 from simlab.errors import InputError, listed, suggest
 from simlab.tables.options import ReadOptions
+from simlab.tables.read.cells import Rows
 from simlab.tables.read.markup import read_markup
 from simlab.tables.read.names import folded
 from simlab.tables.read.numerals import TWO_READINGS, find_notation
-from simlab.tables.read.sheet import Rows, Sheet, check_size, letters
+from simlab.tables.read.sheet import Sheet, check_size, letters
 
 MAX_UNPACKED_BYTES = 2**30
 FIXED_FORMAT = re.compile(r"[#,]*0?(?:\.(0+))?(%?)(?:[_;].*)?")
@@ -126,7 +127,7 @@ def _sheet(
 ) -> Sheet:
     rows = [[cell if type(cell) is float else _text(cell) for cell in row] for row in stored]
     notation = find_notation(rows, None, options)
-    return Rows(rows, np.arange(len(rows)) + first).sheet(path, reading, notation)
+    return Sheet.of(Rows(rows, np.arange(len(rows)) + first), path, reading, notation)
 
 
 def _text(cell: object) -> str:

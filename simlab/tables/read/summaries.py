@@ -37,6 +37,8 @@ CLOSES_A_GROUP = f"{TOTAL}|{MEAN}|{LSD}"
 LEVEL = rf"[%±]|(?<![\d.,])0?[.,]0[15](?!\d)|[^\W\d]05$|\bp ?[<=≤]|{LSD}"
 PROSE = re.compile(r"^[`*#]|[:：。]|(?: .*){3}")
 LONGEST_FOOTER = 12
+LONG = 10_000
+"""A table of more rows is searched for statistics only if its last rows show a sign of them."""
 SUMS_UP = "sums up the rows above"
 
 
@@ -116,6 +118,9 @@ def _is_set_apart(body: Sheet, row: int) -> bool:
 
 def _between_groups(body: Sheet) -> list[int]:
     """The rows that close each group of rows: its mean or total, or an LSD outside the samples."""
+    last = (label(body, row) for row in range(len(body))[-LONGEST_FOOTER:])
+    if len(body) > LONG and not _has(CLOSES_A_GROUP, " ".join(last)):
+        return []
     named = np.zeros(len(body), dtype=bool)
     for column in np.flatnonzero((body.values[:, :3] == WORD).any(axis=0)).tolist():
         codes, texts = body.coded(column)
@@ -137,8 +142,7 @@ def _between_groups(body: Sheet) -> list[int]:
 def _judge_closing_rows(body: Sheet, found: Summaries, as_data: Collection[str]) -> None:
     """Leave out the last rows whose values show them to be statistics, and ask about the rest."""
     names = _unusual_names(body, as_data)
-    # Nobody leaves a total without a name or a gap under many thousands of rows.
-    if not any(name or len(body) < 10_000 or _is_set_apart(body, r) for r, name in names.items()):
+    if not any(name or len(body) < LONG or _is_set_apart(body, r) for r, name in names.items()):
         return
     signs = {row: [sign for sign in (STATISTIC, LEVEL) if _has(sign, names[row])] for row in names}
     samples = _numbers(body.values[:, :60])

@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from simlab.errors import InputError
@@ -23,7 +24,7 @@ def test_a_cell_reads_alike_alone_and_among_others(cell, value):
     notation = Notation()
     np.testing.assert_equal(notation.value(cell), value)
     np.testing.assert_equal(
-        notation.values(np.array(["word", cell, "2.5"], object))[0], [WORD, value, 2.5]
+        notation.values(pd.Series(["word", cell, "2.5"]))[0], [WORD, value, 2.5]
     )
 
 

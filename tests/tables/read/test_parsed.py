@@ -61,13 +61,15 @@ def test_both_ways_agree(read, monkeypatch):
         return sheet
 
     monkeypatch.setattr(parsed, "EDGE_CELLS", 20)
+    monkeypatch.setattr(parsed, "PIECE_BYTES", 100)
     for seed in range(150):
+        monkeypatch.setattr(parsed, "PIECE_ROWS", 25 if seed % 2 else 100)
         text = long_file(np.random.default_rng(seed))
         monkeypatch.setattr(delimited, "parse_sheet", lambda *arguments: None)
         slow = seen(read(text, missing_marks=["-999"]))
         monkeypatch.setattr(delimited, "parse_sheet", spy)
         np.testing.assert_equal(seen(read(text, missing_marks=["-999"])), slow, f"seed {seed}")
-    assert 75 < sum(sheet is not None for sheet in quick) < 150
+    assert 120 < sum(sheet is not None for sheet in quick) < 150
 
 
 @pytest.mark.parametrize("fault", ["s,1.5", "s,1,5,2", '"s,1.5,2'])
@@ -76,6 +78,20 @@ def test_a_broken_row_deep_in_a_file_is_refused(read, fault):
     rows[1500] = fault
     with pytest.raises(InputError, match="line 1502"):
         read("\n".join(["id,x,y", *rows])).variables()
+
+
+def test_a_faulty_byte_deep_in_a_file_is_refused(read):
+    rows = [f"s{row},{row}.5" for row in range(4000)]
+    rows[1500] = "Blé,2"
+    with pytest.raises(InputError, match="line 1502: this is not utf-8"):
+        read("\n".join(["id,x", *rows]), saved_as="cp1252", encoding="utf-8")
+
+
+@pytest.mark.parametrize("typed", ["1501", "01501", "+1501", '" 01501"', "1501.0"])
+def test_row_numbers_deep_in_a_file_stay_as_typed(read, typed):
+    rows = [f"{row},{row}.5" for row in range(1, 4000)]
+    rows[1500] = f"{typed},2"
+    assert read("\n".join(["id,x", *rows])).ids()[1499:1502] == ["1500", typed.strip('" '), "1502"]
 
 
 def test_labels_come_as_categories(read):
