@@ -188,6 +188,9 @@ def _is_unsure(column: Column, is_first: bool, leads: bool) -> bool:
     name = column.header
     if not (is_first or column.is_whole):
         return False
+    if is_first and name == "X" and column.is_whole:  # R's row numbers, read back and filtered.
+        steps = np.diff(column.numbers)
+        return len(steps) > 4 and steps.min() == 1 < steps.max()
     an_id = names_an_id(name) and not SERIAL_NAME.fullmatch(folded(name))
     if not column.is_whole:
         return an_id and column.is_unique

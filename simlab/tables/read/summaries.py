@@ -78,6 +78,8 @@ def find_summaries(body: Sheet, header: list[str], options: ReadOptions) -> Summ
         else:
             found.dropped |= dict.fromkeys(_between_groups(table), SUMS_UP)
             _judge_closing_rows(table, found, as_data)
+            if _opens_with_total(table, found, first := int(0 in found.dropped)):
+                found.dropped[first] = "sums up the rows below"
     for row in [row for row in found.dropped if folded(label(body, row)) in as_data]:
         del found.dropped[row]
     return found
@@ -145,10 +147,7 @@ def _judge_closing_rows(body: Sheet, found: Summaries, as_data: Collection[str])
     if not any(name or len(body) < LONG or _is_set_apart(body, r) for r, name in names.items()):
         return
     signs = {row: [sign for sign in (STATISTIC, LEVEL) if _has(sign, names[row])] for row in names}
-    samples = _numbers(body.values[:, :60])
-    if (np.diff(samples[:, 0]) == 1).all():  # Row numbers, which count the statistics too.
-        samples[:, 0] = np.nan
-    samples[[row for row in found.dropped if row < len(body)]] = np.nan
+    samples = _samples(body, found)
     exact = _exact_rows(body, samples, names)
     above = samples[: min([*exact, *filter(signs.get, names), len(body) - 1])]
     outside, far = ({row: _outside(above, body, row, z) for row in names} for z in (0, 3))
@@ -182,6 +181,26 @@ def _judge_closing_rows(body: Sheet, found: Summaries, as_data: Collection[str])
                 f"{body.place(row)}: '{name}' is named like a statistic, but its values are a "
                 f"sample's, so it was kept. {skip} leaves it out."
             )
+
+
+def _opens_with_total(body: Sheet, found: Summaries, row: int) -> bool:
+    """As a country does above its regions. A design's centre point lies among the others."""
+    if not 3 < len(body) - row < LONG:
+        return False
+    upwards = _samples(body, found)[row:][::-1]
+    below = upwards[:-1]
+    return _outside(below, body, row, 0) > 0.5 and (
+        _is_as_named(below, body, row) or bool(_exact_rows(body, upwards, [len(below)]))
+    )
+
+
+def _samples(body: Sheet, found: Summaries) -> Floats:
+    """The numbers that a statistic is compared with."""
+    samples = _numbers(body.values[:, :60])
+    if (np.diff(samples[:, 0]) == 1).all():  # Row numbers, which count the statistics too.
+        samples[:, 0] = np.nan
+    samples[[row for row in found.dropped if row < len(body)]] = np.nan
+    return samples
 
 
 def _unusual_names(body: Sheet, as_data: Collection[str]) -> dict[int, str]:

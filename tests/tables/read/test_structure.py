@@ -103,6 +103,26 @@ def test_an_exact_sum_or_mean_needs_no_known_name(read, name, statistic):
     assert read(trial(*closing)).ids() == NAMES
 
 
+@pytest.mark.parametrize("name", ["Total", "Россия", ""])
+@pytest.mark.parametrize("units", ["", ",kg,kg,kg\n"])
+def test_a_first_row_that_is_the_sum_of_the_others_is_no_sample(read, name, units):
+    header, *rows, total = trial((name, YIELDS.sum(axis=0).round(1))).splitlines(keepends=True)
+    table = read("".join([header, units, total, *rows]))
+    assert table.ids() == NAMES and "sums up the rows below" in table.notes[-1]
+
+
+@pytest.mark.parametrize("first", [("Total", [90, 95, 99]), ("centre", YIELDS.mean(axis=0))])
+def test_another_first_row_is_a_sample(read, first):
+    header, *rows, row = trial(first).splitlines(keepends=True)
+    assert read("".join([header, row, *rows])).ids() == [first[0], *NAMES]
+
+
+def test_row_numbers_that_r_read_back_are_not_taken_for_a_variable(read):
+    with pytest.raises(InputError, match="'X' may be codes or measurements"):
+        read(columns(X=[2, 3, 5, 8, 9, 10, 14, 15, 17, 20], a=YIELDS[:, 0])).variables()
+    assert read(columns(X=range(10, 110, 10), Y=YIELDS[:, 0])).variables() == ["X", "Y"]
+
+
 def test_a_mean_to_the_table_s_own_decimals_needs_no_known_name(read):
     assert read(trial(("Ortalama", YIELDS.mean(axis=0).round(1)))).ids() == NAMES
 
