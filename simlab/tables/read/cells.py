@@ -5,12 +5,11 @@ import io
 import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from simlab.arrays import Booleans, Floats, Integers
 from simlab.errors import InputError
@@ -61,15 +60,14 @@ class Rows:
         return np.arange(len(texts)), as_texts(_as_text(texts))
 
     def convert(self, notation: Notation, values: Floats, percent: Booleans) -> None:
-        present = np.arange(values.shape[1]) < self.widths[:, None]
-        cells = np.fromiter(chain.from_iterable(self.rows), object, self.widths.sum())
-        stored = np.zeros(len(cells), dtype=bool)
+        cells = np.full(values.shape, None)
+        typed = np.arange(values.shape[1]) < self.widths[:, None]
+        cells[typed] = np.fromiter(chain.from_iterable(self.rows), object, self.widths.sum())
         if notation.stored_numbers:
-            stored = np.fromiter(map(isinstance, cells, repeat(float)), bool)
-        typed = present.copy()
-        typed[present] = ~stored
-        values[~present], values[present & ~typed] = np.nan, cells[stored]
-        values[typed], percent[typed] = notation.values(pd.Series(cells[~stored], dtype=object))
+            typed = np.frompyfunc(isinstance, 2, 1)(cells, str).astype(bool)
+        values[~typed] = cells[~typed]
+        # Column by column, so that numbers stand beside numbers.
+        values.T[typed.T], percent.T[typed.T] = notation.values(cells.T[typed.T].tolist())
         notation.amend(values)
 
 

@@ -8,13 +8,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
 from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from simlab.arrays import Booleans, Floats
@@ -82,30 +82,30 @@ class Notation:
         """What one cell holds."""
         if (self.mark == "." or self.stored_numbers) and PLAIN.fullmatch(cell):
             number = float(cell)
+        elif self.opens_a_word(cell[:2]):
+            return WORD
         else:
             number = math.nan if (text := tidy(cell)) in self._missing else self._number(text)
         return math.nan if number in self._missing_numbers else number
 
-    def values(self, cells: pd.Series) -> tuple[Floats, Booleans]:
-        """What each text holds, and which are typed as per cent. Few are looked at one by one."""
-        values, percent = np.full(len(cells), WORD), np.zeros(len(cells), dtype=bool)
-        codes, found = pd.factorize(cells.str[:2])
-        openings = found.tolist()
-        words = np.array(
-            [o[:1].isalpha() and tidy(o) not in self._openings for o in openings], bool
-        )
-        plain = np.array([self.mark == "." and o[:1] in set("-0123456789") for o in openings], bool)
-        places = np.flatnonzero(~words[codes])
-        texts, left = cells.take(places).to_numpy(object), ~plain[codes[places]]
-        numeric = np.flatnonzero(~left)
-        for block in np.array_split(numeric, len(numeric) // 500 + 1):
-            try:
-                values[places[block]] = _plain_numbers(texts[block])
-            except ValueError:
-                left[block] = True
-        codes, distinct = pd.factorize(texts[left])
-        values[places[left]] = np.fromiter(map(self.value, distinct), float)[codes]
-        percent[places[left]] = np.fromiter(("%" in cell for cell in distinct), bool)[codes]
+    def opens_a_word(self, opening: str) -> bool:
+        """Whether no number and no mark for a missing value starts with these two signs."""
+        return opening[:1].isalpha() and tidy(opening) not in self._openings
+
+    def values(self, cells: list[str]) -> tuple[Floats, Booleans]:
+        """What each cell holds, and which are typed as per cent. `amend` completes it."""
+        values, percent = np.empty(len(cells)), np.zeros(len(cells), dtype=bool)
+        for start in range(0, len(cells), 500):
+            block = cells[span := slice(start, start + 500)]
+            joined = "".join(block)
+            # Python's `float` would also take 1_0, inf and other scripts' digits.
+            if self.mark == "." and not joined.encode().translate(None, b"0123456789.+-eE"):
+                with suppress(ValueError):
+                    values[span] = list(map(float, block))
+                    continue
+            known = {cell: self.value(cell) for cell in set(block)}
+            values[span] = list(map(known.__getitem__, block))
+            percent[span] = "%" in joined and ["%" in cell for cell in block]
         return values, percent
 
     def amend(self, values: Floats) -> None:
@@ -138,14 +138,7 @@ class Notation:
 
     @cached_property
     def _openings(self) -> set[str]:
-        """Any other cell that opens with a letter is a word."""
         return {mark[:length] for mark in self._missing for length in (1, 2)}
-
-
-def _plain_numbers(cells: Texts) -> Floats:
-    if "".join(cells.tolist()).encode().translate(None, b"0123456789.+-eE"):
-        raise ValueError("Python would also take 1_0, -inf and other scripts' digits")
-    return cells.astype(float)
 
 
 def find_notation(rows: list[list[Any]], delimiter: str | None, options: ReadOptions) -> Notation:

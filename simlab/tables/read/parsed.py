@@ -21,7 +21,7 @@ from simlab.arrays import Booleans, Floats, Integers
 from simlab.tables.options import ReadOptions
 from simlab.tables.parser import parse_csv
 from simlab.tables.read.cells import Coded, QuoteError, Rows, as_texts, split_rows
-from simlab.tables.read.numerals import Notation, find_notation
+from simlab.tables.read.numerals import WORD, Notation, find_notation
 from simlab.tables.read.sheet import Sheet
 
 EDGE_CELLS = 500
@@ -84,7 +84,9 @@ class Piece:
             rest |= self._as_text(lost)
         for column, cells in rest.items():
             codes, texts = self.texts[column] = _coded(cells)
-            values[:, column], percent[:, column] = (part[codes] for part in notation.values(texts))
+            values[:, column], percent[:, column] = (
+                part[codes] for part in _values(texts, notation)
+            )
         notation.amend(values)
         if frame[0].dtype.kind == "i" and self._opens_with_digits():
             self.row_numbers = frame[0].to_numpy()
@@ -120,6 +122,15 @@ class Piece:
 
 def _is_text(cells: pd.Series) -> bool:
     return pd.api.types.is_string_dtype(cells) and not cells.hasnans
+
+
+def _values(texts: pd.Series, notation: Notation) -> tuple[Floats, Booleans]:
+    """`Notation.values`, with names told by how they open, so that they stay pandas' text."""
+    codes, openings = pd.factorize(texts.str[:2])
+    unsure = ~np.fromiter(map(notation.opens_a_word, openings.tolist()), bool)[codes]
+    values, percent = np.full(len(texts), WORD), np.zeros(len(texts), dtype=bool)
+    values[unsure], percent[unsure] = notation.values(np.asarray(texts[unsure]).tolist())
+    return values, percent
 
 
 def _coded(cells: pd.Series) -> tuple[Integers, pd.Series]:

@@ -1,7 +1,6 @@
 import math
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from simlab.errors import InputError
@@ -23,9 +22,9 @@ from simlab.tables.read.numerals import WORD, Notation
 def test_a_cell_reads_alike_alone_and_among_others(cell, value):
     notation = Notation()
     np.testing.assert_equal(notation.value(cell), value)
-    np.testing.assert_equal(
-        notation.values(pd.Series(["word", cell, "2.5"]))[0], [WORD, value, 2.5]
-    )
+    for other, its_value in [("word", WORD), ("2.5", 2.5)]:
+        notation.amend(values := notation.values([other, cell])[0])
+        np.testing.assert_equal(values, [its_value, value])
 
 
 @pytest.mark.parametrize("mark", ".,")
