@@ -1,5 +1,6 @@
 """Array types and the checks that every method applies at its public edge."""
 
+from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any, TypeAlias
 
@@ -33,6 +34,13 @@ def as_floats(
         place = tuple(int(index) for index in np.argwhere(bad)[0])
         raise InputError(f"{name}{list(place)} is {array[place]}. It must be a finite number.")
     return array
+
+
+def numbered(labels: Iterable[Any]) -> tuple[Integers, list[Any]]:
+    """Each label's place among the distinct ones, and those in order of appearance."""
+    places: dict[Any, int] = {}
+    codes = np.array([places.setdefault(label, len(places)) for label in labels], np.intp)
+    return codes, list(places)
 
 
 class Readable:

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from simlab.arrays import Floats, Integers
+from simlab.arrays import Floats, Integers, numbered
 from simlab.conformity.scoring.missing import patterns
 from simlab.errors import InputError, listed
 
@@ -71,7 +71,7 @@ def fit_groups(
     Groups
         Its `means` have shape (groups, p), and are on the scale of the average block.
     """
-    membership, labels = _numbered(groups, len(rows), "group")
+    membership, labels = _checked(groups, len(rows), "group")
     terms = _terms(blocks, membership)
     if terms and (apart := _disconnection(membership, terms, labels)):
         raise InputError(f"The design is not connected: {apart}")
@@ -99,18 +99,17 @@ def fit_groups(
     return Groups(labels, membership, rows, means, variances, block_dof)
 
 
-def _numbered(labels: Iterable[Any], rows: int, kind: str) -> tuple[Integers, list[Any]]:
-    numbers: dict[Any, int] = {}
-    codes = np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.intp)
+def _checked(labels: Iterable[Any], rows: int, kind: str) -> tuple[Integers, list[Any]]:
+    codes, distinct = numbered(labels)
     if len(codes) != rows:
         raise InputError(f"There are {len(codes)} {kind} labels for {rows} rows.")
     if any(
         label is None or str(label) in ("nan", "<NA>", "NaT")
-        for label in numbers
+        for label in distinct
         if not isinstance(label, str)
     ):
         raise InputError(f"A {kind} label is missing. Give every row one.")
-    return codes, list(numbers)
+    return codes, distinct
 
 
 def _means(rows: Floats, membership: Integers) -> tuple[Floats, Floats]:
@@ -128,7 +127,7 @@ def _terms(blocks: Any, membership: Integers) -> list[Integers]:
     several = isinstance(blocks, Mapping) or hasattr(blocks, "columns")
     factors = [blocks[name] for name in blocks] if several else [blocks]
     terms: list[Integers] = []
-    for codes in sorted((_numbered(f, len(membership), "block")[0] for f in factors), key=np.max):
+    for codes in sorted((_checked(f, len(membership), "block")[0] for f in factors), key=np.max):
         if terms:
             combined = np.unique(terms[0] * len(codes) + codes, return_inverse=True)[1]
             large = combined.max() == terms[0].max() or np.median(np.bincount(combined)) >= 2

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from simlab.arrays import Integers
+from simlab.arrays import Integers, numbered
 from simlab.errors import InputError
 from simlab.tables.read.names import folded, names_an_id, names_the_design
 from simlab.tables.table import Table
@@ -64,19 +64,19 @@ def read_blocks(
             )
         return {name: table.groups(name) for name in columns}, []
 
-    membership = _numbered(groups)
+    membership = numbered(groups)[0]
     labels = {name: table.text(name) for name in [*table.labels(), *codes] if name not in taken}
     sites = {name: cells for name, cells in labels.items() if _A_SITE.fullmatch(folded(name))}
     crossing = {
         name: levels
         for name, cells in labels.items()
         if 2 * cells.count("") < len(cells)
-        and _crosses(levels := _numbered(cells), membership, by_design=names_the_design(name))
+        and _crosses(levels := numbered(cells)[0], membership, by_design=names_the_design(name))
     }
     blocks, warnings, combined = {}, [], np.zeros_like(membership)
     for name in sorted(crossing, key=lambda name: (name not in sites, crossing[name].max())):
         levels = crossing[name]
-        finer = _numbered(combined * len(levels) + levels)
+        finer = np.unique(combined * len(levels) + levels, return_inverse=True)[1]
         if "" in labels[name] and not names_the_design(name):
             warnings.append(f"'{name}' has blank cells, so it was not taken for blocks.")
         elif _are_shared(finer, membership):
@@ -100,7 +100,7 @@ def read_blocks(
     # Where other sites link the groups, a site that each lies in only says where it came from.
     if not sites.keys() & blocks.keys():
         for name, cells in sites.items():
-            if _holds_whole_groups(levels := _numbered(cells), membership):
+            if _holds_whole_groups(levels := numbered(cells)[0], membership):
                 measured = traits or table.variables([*taken, *labels])
                 warnings.append(_refuse_if_sites_differ(table, name, measured, levels, membership))
     return {name: blocks[name] for name in labels if name in blocks}, warnings
@@ -152,10 +152,6 @@ def _refuse_if_sites_differ(
         f"Each group lies in one '{site}', so its effects could not be removed. No trait clearly "
         "shows one."
     )
-
-
-def _numbered(labels: Sequence[str] | Integers) -> Integers:
-    return np.asarray(pd.factorize(np.asarray(labels))[0], dtype=np.intp)
 
 
 def _cells(levels: Integers, membership: Integers) -> Integers:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from simlab.arrays import Floats, Integers
+from simlab.arrays import Floats, Integers, numbered
 from simlab.errors import InputError, listed
 from simlab.tables.read.names import folded
 from simlab.tables.shapes.matrices import Kind, Proximities
@@ -76,7 +76,7 @@ def read_pairs(
     value = "distance" if from_score else value or _value_column(table, [*ends, subject, weight])
 
     labels, codes, respelt = _objects(table, ends)
-    subjects, who = _numbered(table.groups(subject) if subject else [""] * len(table))
+    who, subjects = numbered(table.groups(subject) if subject else [""] * len(table))
     shape = (len(subjects), len(labels), len(labels))
     if np.prod(shape, dtype=float) > MAX_CELLS:
         raise InputError(
@@ -128,20 +128,14 @@ def _objects(table: Table, ends: Sequence[str]) -> tuple[list[str], Integers, li
     if "" in typed:
         row, end = divmod(typed.index(""), 2)
         raise InputError(f"{table.place(row, ends[end])} is empty. Name both objects of each pair.")
-    spellings, codes = _numbered(typed)
-    _, object_of = _numbered([folded(label) or label for label in spellings])
+    codes, spellings = numbered(typed)
+    object_of, _ = numbered([folded(label) or label for label in spellings])
     merged = object_of[codes]
     if np.any((merged[::2] == merged[1::2]) & (codes[::2] != codes[1::2])):
         return spellings, codes, []
     labels = [spellings[first] for first in np.unique(object_of, return_index=True)[1]]
     taken = zip(spellings, (labels[index] for index in object_of), strict=True)
     return labels, merged, [f"'{one}' taken for '{other}'" for one, other in taken if one != other]
-
-
-def _numbered(labels: list[str]) -> tuple[list[str], Integers]:
-    """The distinct labels in order of appearance, and each label's place among them."""
-    place = {label: index for index, label in enumerate(dict.fromkeys(labels))}
-    return list(place), np.fromiter(map(place.__getitem__, labels), np.intp, len(labels))
 
 
 def _spread(table: Table, name: str, cells: Integers, shape: tuple[int, int, int]) -> Floats:
