@@ -16,6 +16,7 @@ _BOOKKEEPING = re.compile(
     r"|date|timestamp)[ ._-]?(id|no|number)?",
     re.IGNORECASE,
 )
+_YES_OR_NO = {"0", "1", "0.0", "1.0", "False", "True"}
 _USUAL_LEVELS = 30
 
 
@@ -23,12 +24,13 @@ def likely_conditions(rows: Frame) -> list[str]:
     """The columns that look like conditions, in the rows of one method in the file's order."""
     levels = {}
     for name, column in rows.items():
-        codes, values = column.factorize()
-        counts = np.bincount(codes := codes[codes >= 0])
+        cells = column.astype(str) if column.dtype == object else column  # It may hold lists.
+        codes, values = cells.factorize(use_na_sentinel=False)
+        counts = np.bincount(codes)
         if len(counts) < 2 or counts.min() < 2 or _BOOKKEEPING.fullmatch(str(name)):
             continue
         # A yes or no is often near half and half by chance.
-        evenness = 1.0 if len(values) == 2 and set(values) == {0, 1} else 0.8
+        evenness = 1.0 if len(values) == 2 and set(map(str, values)) <= _YES_OR_NO else 0.8
         if counts.min() >= evenness * counts.max() or _is_in_order(codes, counts):
             levels[str(name)] = len(counts)
     # Beside a column of few values, one of many most likely counts the replicates.

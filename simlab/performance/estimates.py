@@ -123,6 +123,8 @@ def performance(
     )
     if "estimand" in by and estimand is None:
         estimand = by.pop(by.index("estimand"))
+    if "truth" in by and "truth" in table:  # The results have their own use for that name.
+        table, by[by.index("truth")] = table.assign(true_value=table["truth"]), "true_value"
     given = {"estimate": estimate, "se": se, "df": df, "low": low, "high": high}
     given |= {"p_value": p_value, "reject": reject, "method": method, "estimand": estimand}
     given |= {"replicate": replicate}

@@ -94,6 +94,7 @@ def _design(rng, sizes, order):
         converged=rng.random(size) < 0.98,
         steps=rng.poisson(2, size),
         seconds=rng.exponential(0.02, size).round(2),
+        message=np.where(np.isin(np.arange(size), rng.choice(size, 4)), "singular", None),
         batch=np.arange(size) // 10,
     )
 
@@ -124,6 +125,8 @@ def test_a_condition_is_also_found_by_its_replicates_or_its_true_value(rows):
         simlab.performance(rows, truth=1)
     with pytest.raises(InputError, match="differ in n would be pooled"):
         simlab.performance(rows.drop(columns="replicate"), truth="n")
+    apart = simlab.performance(rows.rename(columns={"n": "truth"}), by="truth").to_frame()
+    assert pick(apart, true_value=20, method="A", measure="bias").replicates == 60
     with pytest.raises(InputError, match=r"Rows 1 and 121 .* both replicate 1"):
         simlab.performance(rows.drop(columns="n"), truth=1)
 
