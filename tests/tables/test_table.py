@@ -102,6 +102,8 @@ def test_groups(read):
     table = read("g,x\nKoshi,1\nkoshi,2\n")
     assert table.groups("g") == ["Koshi", "koshi"]
     assert "line 3, column 'g': 'koshi' was taken for another group" in table.notes[0]
+    signed = read("g,x\n-1,1\n1,2\n")
+    assert (signed.groups("g"), signed.notes) == (["-1", "1"], [])
     with pytest.raises(InputError, match="line 3, column 'g' is empty"):
         read("g,x\nKoshi,1\n,2\n").groups("g")
 

@@ -64,11 +64,17 @@ class Rows:
         typed = np.arange(values.shape[1]) < self.widths[:, None]
         cells[typed] = np.fromiter(chain.from_iterable(self.rows), object, self.widths.sum())
         if notation.stored_numbers:
-            typed = np.frompyfunc(isinstance, 2, 1)(cells, str).astype(bool)
+            typed = np.reshape([type(cell) is str for cell in cells.ravel().tolist()], cells.shape)
         values[~typed] = cells[~typed]
         # Column by column, so that numbers stand beside numbers.
         values.T[typed.T], percent.T[typed.T] = notation.values(cells.T[typed.T].tolist())
         notation.amend(values)
+
+
+def split_line(line: str, delimiter: str) -> list[str]:
+    """The cells of a line, or of its start."""
+    line = " ".join(line.split()) if delimiter == " " else line.replace("\r", "")
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
 
 
 def split_rows(text: str, delimiter: str, path: Path) -> Rows:

@@ -29,6 +29,7 @@ MEASUREMENT = re.compile(
 ZERO_PADDED = re.compile(r"0[0-9]+")
 # What pandas and R call a column without a header, once they have read and saved it again.
 NO_HEADER = re.compile(r"|Unnamed: \d+|\.\.\.\d+|row\.?names")
+R_ROWS = re.compile(r"X(?:\.[1-9])?")  # So does R's read.csv, but X may be a coordinate.
 MOST_CLASSES = 8
 
 
@@ -127,6 +128,8 @@ def find_codes(columns: Sequence[Column]) -> tuple[list[Column], list[Column]]:
             break
         codes.append(column)
     unsure += [c for c in measured if _is_unsure(c, c is first, c is measured[0])]
+    if all(folded(column.header) != "y" for column in columns):
+        unsure += [c for c in measured if R_ROWS.fullmatch(c.header) and c.is_whole and c.is_unique]
     return codes, [column for column in unsure if column not in codes]
 
 
@@ -188,9 +191,6 @@ def _is_unsure(column: Column, is_first: bool, leads: bool) -> bool:
     name = column.header
     if not (is_first or column.is_whole):
         return False
-    if is_first and name == "X" and column.is_whole:  # R's row numbers, read back and filtered.
-        steps = np.diff(column.numbers)
-        return len(steps) > 4 and steps.min() == 1 < steps.max()
     an_id = names_an_id(name) and not SERIAL_NAME.fullmatch(folded(name))
     if not column.is_whole:
         return an_id and column.is_unique

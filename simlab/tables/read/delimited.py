@@ -1,6 +1,5 @@
 """Text files: bytes to text, and text to cells."""
 
-import csv
 import io
 import re
 from collections import Counter
@@ -12,7 +11,7 @@ import numpy as np
 
 from simlab.errors import InputError
 from simlab.tables.options import DELIMITER_NAMES, ReadOptions
-from simlab.tables.read.cells import split_rows
+from simlab.tables.read.cells import split_line, split_rows
 from simlab.tables.read.numerals import MISSING_MARKS, find_notation, is_number, tidy
 from simlab.tables.read.parsed import parse_sheet
 from simlab.tables.read.sheet import Sheet
@@ -84,7 +83,7 @@ def _find_delimiter(text: str) -> str:
     head = filter(str.strip, io.StringIO(text, newline=None))
     lines = [line.rstrip("\n")[:300] for line in islice(head, 200)]
     lines = lines[:10] + lines[10:][-20:]
-    splits = {mark: [_split(line, mark) for line in lines] for mark in "\t;|,，； "}
+    splits = {mark: [split_line(line, mark) for line in lines] for mark in "\t;|,，； "}
     # A comma is only a decimal mark where a single name stands over a single column of numbers.
     if len(lines) > 1 and "," not in lines[0] and all(map(_is_value, lines[1:])):
         return ONE_COLUMN
@@ -100,12 +99,6 @@ def _find_delimiter(text: str) -> str:
         if best in ",\t" and better and _regular(spaces) > _regular(splits[best]) - (best == ","):
             return " "
     return best or next((mark for mark in "\t;," if lines and mark in lines[0]), ONE_COLUMN)
-
-
-def _split(line: str, delimiter: str) -> list[str]:
-    if delimiter == " ":
-        line = line.replace("\t", " ").strip()
-    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
 
 
 def _is_value(cell: str) -> bool:

@@ -45,7 +45,7 @@ SHORTEST_SERIES = 8
 def folded(name: str) -> str:
     """A name without its letter case, spaces and the marks that stand in for spaces."""
     return re.sub(
-        r"[\s_]|(?<!\d)[.-]|[.-](?!\d)", "", unicodedata.normalize("NFKC", name)
+        r"[\s_]|(?<=\D)[.-]|[.-](?!\d)", "", unicodedata.normalize("NFKC", name)
     ).casefold()
 
 

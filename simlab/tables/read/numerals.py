@@ -49,6 +49,8 @@ NUMBER = {
     ".": re.compile(_NUMBER.format(mark=r"\.", group=",")),
     ",": re.compile(_NUMBER.format(mark=",", group=r"\.")),
 }
+SAMPLE = 200
+"""So many rows show how a file writes its numbers."""
 OTHER = {".": ",", ",": "."}
 PLAIN = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]+)?(?:e-[0-9]+)?")
 
@@ -143,9 +145,9 @@ class Notation:
 
 def find_notation(rows: list[list[Any]], delimiter: str | None, options: ReadOptions) -> Notation:
     """The notation that a sample of these rows shows. A workbook has no delimiter."""
-    stored, rows = delimiter is None, [row[:50] for row in rows[:: len(rows) // 200 + 1]]
+    stored, rows = delimiter is None, [row[:50] for row in rows[:: len(rows) // SAMPLE + 1]]
     rows = [[cell if isinstance(cell, str) else "" for cell in row] for row in rows]
-    cells = {cell for row in rows for cell in row if "," in cell or ("." in cell and not stored)}
+    cells = [cell for row in rows for cell in row if "," in cell or ("." in cell and not stored)]
     if options.decimal != "auto":
         mark, settled = "." if options.decimal == "point" else ",", True
     else:
@@ -157,10 +159,13 @@ def _shown_mark(cells: Iterable[str]) -> tuple[str, bool] | None:
     """The decimal mark of most cells that have only one reading, and whether it is settled."""
     votes: Counter[str] = Counter()
     grouped = False
-    for text in map(tidy, cells):
+    # Numbers of one shape are judged once.
+    shapes = "\0".join(cells).translate(str.maketrans("23456789", "11111111")).split("\0")
+    for shape, count in Counter(shapes).items():
+        text = tidy(shape)
         marks = [mark for mark, number in NUMBER.items() if number.fullmatch(text)]
         if len(marks) == 1:
-            votes[marks[0]] += 1
+            votes[marks[0]] += count
             grouped |= "." in text and "," in text
     if not votes:
         return None

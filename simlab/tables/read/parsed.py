@@ -20,8 +20,8 @@ import pandas as pd
 from simlab.arrays import Booleans, Floats, Integers
 from simlab.tables.options import ReadOptions
 from simlab.tables.parser import parse_csv
-from simlab.tables.read.cells import Coded, QuoteError, Rows, as_texts, split_rows
-from simlab.tables.read.numerals import WORD, Notation, find_notation
+from simlab.tables.read.cells import Coded, QuoteError, Rows, as_texts, split_line, split_rows
+from simlab.tables.read.numerals import SAMPLE, WORD, Notation, find_notation
 from simlab.tables.read.sheet import Sheet
 
 EDGE_CELLS = 500
@@ -59,6 +59,11 @@ class Lines:
 
     def row(self, row: int) -> list[str]:
         return self.rows(slice(row, row + 1)).rows[0]
+
+    def sample(self) -> list[list[str]]:
+        """The first cells of evenly spaced rows."""
+        spans = (slice(row, row + 1) for row in range(0, len(self), len(self) // SAMPLE + 1))
+        return [split_line(str(self[s][:1500], "utf-8", "ignore"), self.delimiter) for s in spans]
 
 
 class Piece:
@@ -152,7 +157,6 @@ class Pieces:
         pieces = min(len(text.data) // PIECE_BYTES, count // PIECE_ROWS) + 1
         cuts = [0, *np.linspace(edge, count - edge, pieces + 1, dtype=int).tolist(), count]
         self.spans = list(starmap(slice, pairwise(cuts)))
-        self.sample = list(map(self.row, np.linspace(edge, count - edge, edge, dtype=int).tolist()))
         self.widths = np.full(count, self.width)
         for span in self.spans[0], self.spans[-1]:
             self.widths[span] = text.rows(span).widths
@@ -191,7 +195,7 @@ def parse_sheet(
     """None for a short file, and for one whose fault or line breaks only the slow way can place."""
     if len(data) >= 40 * EDGE_CELLS and delimiter.isascii():
         with suppress(IrregularError, QuoteError, UnicodeError):
-            cells = Pieces(Lines(path, data, delimiter))
-            notation = find_notation([[], *cells.sample], delimiter, options)
+            cells = Pieces(text := Lines(path, data, delimiter))
+            notation = find_notation(text.sample(), delimiter, options)
             return Sheet.of(cells, path, reading, notation)
     return None

@@ -126,7 +126,7 @@ def _between_groups(body: Sheet) -> list[int]:
     named = np.zeros(len(body), dtype=bool)
     for column in np.flatnonzero((body.values[:, :3] == WORD).any(axis=0)).tolist():
         codes, texts = body.coded(column)
-        if _has(CLOSES_A_GROUP, " ".join(texts[:1000].tolist())):
+        if _has(CLOSES_A_GROUP, " ".join(texts.tolist())):
             named |= np.array([_has(CLOSES_A_GROUP, text) for text in texts])[codes]
     rows = np.flatnonzero(named).tolist()
     if not 0 < len(rows) <= min(len(body) / 2.5, 2000):  # Else the word names a kind of sample.
@@ -161,6 +161,7 @@ def _judge_closing_rows(body: Sheet, found: Summaries, as_data: Collection[str])
         row
         for row in footer
         if row in exact
+        or found.dropped.get(row) == SUMS_UP
         or _is_as_named(above, body, row)
         or (signs[row] and not _has(TOTAL, names[row]) and far[row] > 0.5)
         or (LEVEL in signs[row] and outside[row] >= 0.5)
@@ -184,14 +185,22 @@ def _judge_closing_rows(body: Sheet, found: Summaries, as_data: Collection[str])
 
 
 def _opens_with_total(body: Sheet, found: Summaries, row: int) -> bool:
-    """As a country does above its regions. A design's centre point lies among the others."""
+    """As a country does above its regions. Beside the sums there may be rates and years."""
     if not 3 < len(body) - row < LONG:
         return False
-    upwards = _samples(body, found)[row:][::-1]
-    below = upwards[:-1]
-    return _outside(below, body, row, 0) > 0.5 and (
-        _is_as_named(below, body, row) or bool(_exact_rows(body, upwards, [len(below)]))
-    )
+    own, below = (samples := _samples(body, found))[row], samples[row + 1 :]
+    error = _rounding(own) * np.sqrt(np.isfinite(below).sum(axis=0))
+    sums = (np.abs(np.nansum(below, axis=0) - own) <= error) & (own > np.fmax.reduce(below) + error)
+    if _has(TOTAL, label(body, row)) and 2 * sums.sum() > np.isfinite(own).sum():
+        return True
+    luck = 2 * error / own
+    return bool(luck[sums & (luck < 0.05)].prod() < 1e-3 / max(np.isfinite(own).sum(), 1))
+
+
+def _rounding(values: Floats) -> Floats:
+    """Half a unit in the last place of each."""
+    decimals = sum(np.round(values, digits) != values for digits in range(10))
+    return np.asarray(0.51 * 10.0**-decimals + 1e-9 * np.abs(values))
 
 
 def _samples(body: Sheet, found: Summaries) -> Floats:
@@ -231,8 +240,7 @@ def _exact_rows(body: Sheet, samples: Floats, rows: Collection[int]) -> list[int
     exact: list[int] = []
     for row in range(start, len(samples)):
         values, columns = samples[row], known[row] & (count > 2)
-        decimals = sum(np.round(values, digits) != values for digits in range(10))
-        error = 0.51 * 10.0**-decimals + 1e-9 * np.abs(values)
+        error = _rounding(values)
         for statistic in (total, total / count) if row in rows and columns.sum() > 1 else ():
             if not (np.abs(statistic - values) <= error)[columns].all():
                 continue

@@ -94,6 +94,13 @@ def test_row_numbers_deep_in_a_file_stay_as_typed(read, typed):
     assert read("\n".join(["id,x", *rows])).ids()[1499:1502] == ["1500", typed.strip('" '), "1502"]
 
 
+def test_a_wide_file_is_sampled_as_closely_as_a_narrow_one(read):
+    rows = np.random.default_rng(0).integers(100, 1000, (190, 40)).astype(str).tolist()
+    rows[49][3] = "1.234"
+    with pytest.raises(InputError, match=r"line 51.*--decimal"):
+        read("\n".join(map("\t".join, [[f"t{j}" for j in range(40)], *rows]))).variables()
+
+
 def test_labels_come_as_categories(read):
     rows = [f"{row}.5,{['b', 'a ', '', 'a'][row % 4]},0{row % 2}" for row in range(4000)]
     table = read("\n".join(["x,method,n", *rows]))

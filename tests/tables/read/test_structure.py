@@ -111,16 +111,40 @@ def test_a_first_row_that_is_the_sum_of_the_others_is_no_sample(read, name, unit
     assert table.ids() == NAMES and "sums up the rows below" in table.notes[-1]
 
 
-@pytest.mark.parametrize("first", [("Total", [90, 95, 99]), ("centre", YIELDS.mean(axis=0))])
+@pytest.mark.parametrize(
+    "first",
+    [
+        ("Total", [90, 95, 99]),
+        ("Total", [YIELDS[:, 0].sum().round(), 95, 99]),
+        ("Max", YIELDS.max(axis=0) + 0.1),
+        ("centre", YIELDS.mean(axis=0)),
+    ],
+)
 def test_another_first_row_is_a_sample(read, first):
     header, *rows, row = trial(first).splitlines(keepends=True)
     assert read("".join([header, row, *rows])).ids() == [first[0], *NAMES]
 
 
-def test_row_numbers_that_r_read_back_are_not_taken_for_a_variable(read):
+def test_a_first_total_may_be_rounded_and_stand_beside_rates(read):
+    rates = [51.5, *YIELDS[:, 0]]
+    text = columns(region=["RU", *NAMES], people=[sum(SCATTERED) + 1, *SCATTERED], rate=rates)
+    assert read(text).ids() == NAMES
+
+
+@pytest.mark.parametrize("numbers", [range(51, 61), [7, 3, 50, 28, 9, 101, 14, 15, 77, 20]])
+def test_row_numbers_that_r_read_back_are_not_taken_for_a_variable(read, numbers):
     with pytest.raises(InputError, match="'X' may be codes or measurements"):
-        read(columns(X=[2, 3, 5, 8, 9, 10, 14, 15, 17, 20], a=YIELDS[:, 0])).variables()
-    assert read(columns(X=range(10, 110, 10), Y=YIELDS[:, 0])).variables() == ["X", "Y"]
+        read(columns(X=numbers, a=YIELDS[:, 0])).variables()
+    assert read(columns(X=numbers, Y=YIELDS[:, 0])).variables() == ["X", "Y"]
+
+
+@pytest.mark.parametrize("rows", [20, 1200])
+def test_each_site_may_close_with_its_total(read, rows):
+    lines = ["plot,a,b"]
+    for site, values in enumerate(np.random.default_rng(0).normal(50, 6, (3, rows, 2)).round(1)):
+        lines += [f"s{site}p{row},{a},{b}" for row, (a, b) in enumerate(values)]
+        lines.append("Total,{:.1f},{:.1f}".format(*values.sum(axis=0)))
+    assert len(read("\n".join(lines)).ids()) == 3 * rows
 
 
 def test_a_mean_to_the_table_s_own_decimals_needs_no_known_name(read):
