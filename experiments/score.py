@@ -227,7 +227,7 @@ def figures(result: Result) -> Iterator[Plot]:
     what = "items nearest to the standard" if "id" in nearest else "nearest pairs"
     if len(nearest):
         bars = f", with {100 * result.config['level']:g}% intervals"
-        if withheld or not nearest["high"].any():
+        if "high" not in nearest or not nearest["high"].any():
             bars = ", by distance" if withheld else ", by distance: every conformity is 0"
             nearest = nearest.drop(columns="conformity", errors="ignore")
         caption, ranks = f"The {len(nearest)} {what}{bars}.", None

@@ -47,8 +47,7 @@ def score_tables(
     entries |= counted | plain
 
     nearest, p = order[:MAX_RANKED], len(used) - 1
-    intervals = () if scored.prepared.withheld else ("low", "high")
-    estimates = intervals if scored.withheld else ("conformity", *intervals)
+    estimates = () if scored.prepared.withheld else ("conformity", "low", "high")
     shown = ("rank", *keys, *estimates, "distance", *plain, "main_trait", "main_share", *counted)
     split = np.arange(len(ranks))
     if len(ranks) * p > MAX_DRIVER_ROWS:

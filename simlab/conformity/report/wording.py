@@ -30,7 +30,8 @@ def findings(
         value = f"distance {best['distance']:.3g}"
         if "conformity" in best:
             interval = f"{100 * level:g}% interval {best['low']:.2f} to {best['high']:.2f}"
-            value = f"conformity {best['conformity']:.2f} ({interval})"
+            point = "withheld" if summary["withheld"] else f"{best['conformity']:.2f}"
+            value = f"conformity {point} ({interval})"
         who = (
             f"to the standard: {best['id']}"
             if "id" in best
@@ -139,13 +140,15 @@ def method_text(
             "was 1 - √d / mean√q, where q are the distances of the reference's own pairs, each "
             "left out of the covariance in turn. Its interval came from the quantiles of q"
         )
-    if not scored.withheld:
+    if not prepared.withheld:
         text += f"Conformity (Zhang, Gu & Li 2016, doi:10.3724/SP.J.1006.2016.00141) {how}. "
         if prepared.error:
             text += (
                 "Both were corrected for the replicate error in each group's mean, and the "
                 "conformities were smoothed to fall with d. "
             )
+        if scored.withheld:
+            text += "Since most of the means' variance was error, only the intervals are given. "
     if prepared.sample.gaps.any() or np.isnan(prepared.items).any():
         text += (
             "With values missing, the covariance was estimated by EM and each distance used the "

@@ -70,13 +70,14 @@ class ReplicateError:
     @cached_property
     def withheld(self) -> str:
         """If not empty, why the groups have intervals but no conformity."""
-        # A few means can be flat in one direction by chance, which must not outweigh the others.
+        # Few groups give an erratic `share`, so it is taken by direction, and none counts over 1.
         by_direction = np.linalg.eigvalsh(self.covariance) * np.median(self.variances)
-        if min(self.share, by_direction.clip(max=1).mean()) <= _MOSTLY_ERROR:
+        if by_direction.clip(max=1).mean() <= _MOSTLY_ERROR:
             return ""
         return (
-            "Replicate error is over half the variance of the groups' means, so the ranks are "
-            "largely chance. The intervals allow for it. Add replicates, or leave out noisy traits."
+            "Replicate error is over half the variance of the groups' means, so the ranks and "
+            "clusters are largely chance. The intervals of the conformity allow for it. Add "
+            "replicates, or leave out noisy traits."
         )
 
     def in_order(self, distance: Floats, estimates: Floats) -> Floats:
@@ -149,6 +150,10 @@ def allow_for_error(
     # Where the error counts, the lower bound hardly ever fails, so the upper may use its tail.
     one_sided = max(ndtri(1 - _UPPER_TAIL * (1 - level)) / ndtri(tails(level)[1]), 0)
     shrink = 1 - (1 - one_sided) * (2 * added / nearest**2).clip(max=1)
+    # Means that agree by luck prove no more than those of twins do, one SD nearer than usual.
+    # Without this limit on power (Cowan et al. 2011), the interval could shrink to the point 1.
+    ratio = np.median((farthest / observed)[apart]) if (apart := observed > 1e-9).any() else 1e9
+    farthest = np.maximum(farthest, np.sqrt(added * ratio))
     bounds = np.array([farthest, observed * (nearest / observed) ** shrink])
     wider = (observed + stretch * (bounds - observed)).clip(0)
     low, high = 1 - np.sqrt((wider**2 - added).clip(0) / (1 - added))

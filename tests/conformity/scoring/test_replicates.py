@@ -70,6 +70,21 @@ def test_means_that_are_mostly_error_get_ranks_and_intervals_but_no_conformity(e
         assert (scored.low <= scored.high).all() and np.isfinite(scored.dissimilarity).all()
 
 
+@pytest.mark.parametrize("p", [1, 5])
+@pytest.mark.parametrize("apart", [0, 1e-3])
+def test_means_that_agree_by_luck_are_not_proven_identical(p, apart):
+    rows = replicated(0.5)[:, :p]
+    rows[3:6] += rows[:3].mean(axis=0) - rows[3:6].mean(axis=0) + apart
+    pairs = score_pairs(rows, groups=GROUPS)
+    assert pairs.high[0] == 1 and pairs.low[0] < 0.85
+
+
+def test_a_small_trial_of_pure_noise_gets_no_conformity():
+    rng, groups = np.random.default_rng(6), np.arange(8).repeat(3)
+    trials = [score_pairs(rng.normal(size=(24, 4)), groups=groups) for _ in range(40)]
+    assert np.mean([bool(pairs.withheld) for pairs in trials]) > 0.9
+
+
 def test_units_and_the_order_of_replicates_change_no_interval():
     rows = replicated(0.2)
     rows[4, 2] = np.nan
