@@ -3,6 +3,7 @@
 import csv
 import tempfile
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -27,27 +28,27 @@ def samples(rows: int, columns: int) -> pd.DataFrame:
     return frame
 
 
-def read(path: Path) -> object:
-    """All that a command asks of the reader: the layout, the ids and the checked numbers."""
+def read(path: Path, *, ids: bool = False) -> object:
+    """The layout and the checked numbers. pandas makes no list of `ids`, which costs extra."""
     table = read_table(path)
-    return table.ids(), table.matrix(table.variables())
+    return ids and table.ids(), table.matrix(table.variables())
+
+
+def beside_pandas(job: str, path: Path) -> Iterator[Row]:
+    peer = f"pandas {'with' if find_spec('pyarrow') else 'without'} pyarrow"
+    theirs = seconds(lambda: pd.read_csv(path), repeats=7)
+    yield no_slower(job, seconds(lambda: read(path), repeats=7), peer, theirs, limit=2)
+    ours = seconds(lambda: read(path, ids=True), repeats=7)
+    yield no_slower(f"{job}, and list its ids", ours, peer, theirs, limit=2)
 
 
 def reading(folder: Path) -> Iterator[Row]:
-    for rows, columns in [(100_000, 10), (1_000_000, 10), (5000, 2000), (300, 10_000)]:
-        path = folder / f"{rows}.csv"
-        write_csv(samples(rows, columns), path)
-        ours = seconds(lambda path=path: read(path), repeats=3)
-        theirs = seconds(lambda path=path: pd.read_csv(path), repeats=3)
-        job = f"Read a CSV file of {rows:,} × {columns}"
-        yield no_slower(job, ours, "pandas' C parser", theirs, limit=2)
-    path = folder / "from_r.csv"
+    for rows, columns in [(500, 700), (100_000, 10), (1_000_000, 10), (5000, 2000), (300, 10_000)]:
+        write_csv(samples(rows, columns), path := folder / f"{rows}.csv")
+        yield from beside_pandas(f"Read a CSV file of {rows:,} × {columns}", path)
     frame = samples(300_000, 5).drop(columns="id").rename(index=lambda row: str(row + 1))
-    frame.to_csv(path, quoting=csv.QUOTE_NONNUMERIC)
-    ours, theirs = seconds(lambda: read(path)), seconds(lambda: pd.read_csv(path))
-    yield no_slower(
-        "Read 300,000 × 5 with R's row names", ours, "pandas' C parser", theirs, limit=2
-    )
+    frame.to_csv(path := folder / "from_r.csv", quoting=csv.QUOTE_NONNUMERIC)
+    yield from beside_pandas("Read 300,000 × 5 with R's row names", path)
     million = folder / "1000000.csv"
     yield peak_memory(
         f"Read a million rows ({million.stat().st_size / 2**20:.0f} MB), peak memory",

@@ -135,10 +135,11 @@ def find_codes(columns: Sequence[Column]) -> tuple[list[Column], list[Column]]:
 
 def _names_to_the_right(column: Column, columns: Sequence[Column]) -> Column | None:
     """The rows' names, if the column stands left of them and has a number for each row or name."""
-    rows, own = len(column.values), pd.factorize(column.values)[0]
+    rows = len(column.values)
     for other in (c for c in columns if c.holds_text and not c.holds_numbers):
         theirs = pd.factorize(pd.factorize(other.coded[1])[0][other.coded[0]])[0]
         if names_an_id(other.header) or theirs.max() + 1 > max(rows / 4, min(rows - 1, 4)):
+            own = pd.factorize(column.values)[0]
             distinct = own.max() + 1 > 0.9 * len(column.numbers)
             is_left = columns.index(column) < columns.index(other)
             return other if is_left and (distinct or np.array_equal(own, theirs)) else None

@@ -77,7 +77,6 @@ class Piece:
         self.row_numbers: Integers | None = None
 
     def convert(self, notation: Notation, values: Floats, percent: Booleans) -> None:
-        str(self.data, "utf-8")  # A faulty byte is refused now, and not when its row is shown.
         frame = self._parse(na_values=("", "NA"), decimal=notation.mark)
         if frame.shape != self.shape or (frame.iloc[:, -1].hasnans and self._has_short_rows()):
             raise IrregularError
@@ -154,7 +153,8 @@ class Pieces:
         self.lines, self.width = np.arange(1, count + 1), len(self.row(count // 2))
         if count <= 3 * (edge := EDGE_CELLS // max(self.width, 1) + 3):
             raise IrregularError
-        pieces = min(len(text.data) // PIECE_BYTES, count // PIECE_ROWS) + 1
+        pieces = min(len(text.data) // PIECE_BYTES, count // PIECE_ROWS)
+        pieces = max(pieces + -pieces % THREADS, 1)  # The threads then finish together.
         cuts = [0, *np.linspace(edge, count - edge, pieces + 1, dtype=int).tolist(), count]
         self.spans = list(starmap(slice, pairwise(cuts)))
         self.widths = np.full(count, self.width)

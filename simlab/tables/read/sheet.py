@@ -120,7 +120,9 @@ class Sheet:
     @cached_property
     def counts(self) -> list[list[int]]:
         """How many words, and how many numbers, each column has."""
-        return [(self.values == WORD).sum(0).tolist(), np.isfinite(self.values).sum(0).tolist()]
+        numbers = np.isfinite(self.values).sum(axis=0).tolist()
+        columns = zip(self.values.T, numbers, strict=True)
+        return [[int((c == WORD).sum()) if n < len(c) else 0 for c, n in columns], numbers]
 
     def take(self, rows: Integers | slice) -> Sheet:
         values, percent = self.values[rows], self.percent[rows]
