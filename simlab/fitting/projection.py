@@ -203,7 +203,10 @@ class Projection:
         if len(self.linear) == 1:
             return 1 / gram
         # The ridge keeps twin columns solvable, and is too slight to move any other answer.
-        return np.asarray(np.linalg.inv(gram * self._ridge))
+        # Without a unit diagonal, pivoting would lose it where columns differ hugely in size.
+        lengths = np.sqrt(gram.diagonal(0, 1, 2))
+        scale = lengths[:, :, None] * lengths[:, None]
+        return np.asarray(np.linalg.inv(gram / scale * self._ridge) / scale)
 
     def _hold_at_bounds(
         self, gram: Floats, moments: Floats, coefficients: Floats, lower: Floats, upper: Floats

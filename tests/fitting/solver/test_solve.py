@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from scipy.optimize import lsq_linear
 
-from simlab.fitting import fit
+from simlab.fitting import Formula, fit
+from simlab.fitting.formula.model import TreeModel
+from simlab.fitting.projection import Projection, Sample
 
 YEARS = np.arange(1950.0, 2024)
 DOSES = np.repeat([0, *np.geomspace(1e-10, 1e-5, 9)], 3)
@@ -220,3 +222,13 @@ def test_a_function_that_cannot_be_read_still_finds_a_period(noisy):
     result = fit(season, data, rng=0)
     assert result.rss == pytest.approx(rss, rel=1e-6)
     assert result.parameters == pytest.approx(truth, rel=0.05)
+
+
+def test_peaks_far_outside_the_data_do_not_spoil_the_projection():
+    peaks = Formula("c + " + " + ".join(f"a{k}*exp(-(x - m{k})^2)" for k in range(4)))
+    model = TreeModel(peaks.right, [label for label in peaks.names if label != "x"])
+    x = np.linspace(0, 10, 50)
+    problem = Projection(model, Sample({"x": x}, np.sin(x), None), model.linear_parameters({}), {})
+    with np.errstate(all="ignore"):
+        sums = problem.evaluate(np.random.default_rng(0).uniform(-15, 25, (5000, 4)))
+    assert sums.max() < 50 * np.sin(x).var() * (1 + 1e-6)
