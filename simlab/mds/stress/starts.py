@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from simlab.arrays import Floats
-from simlab.mds.geometry import condense, distances, square, times_vector
+from simlab.mds.geometry import condense, distances, square
 from simlab.mds.stress.disparities import weigh
 from simlab.mds.stress.objective import Stress
 from simlab.mds.torgerson import principal_coordinates
@@ -25,7 +25,7 @@ def first_starts(
     axes = principal_coordinates(_completed(stress), room).T
     maps = rng.standard_normal((count, dims, stress.objects))
     maps[1::2] = rng.standard_normal((count // 2, dims, room)) @ axes
-    maps[0] = _subjects_axes(stress, axes[:dims]) if stress.individual else axes[:dims]
+    maps[0] = axes[:dims]
     if (
         count > 1
         and stress.objects > 2 * LANDMARKS
@@ -73,21 +73,6 @@ def _completed(stress: Stress) -> Floats:
     # SciPy reads an edge near zero as no edge.
     paths = shortest_path(square(np.where(known, pooled + 1e-6, 0)), directed=False)
     return np.asarray(np.where(known, pooled, condense(paths)))
-
-
-def _subjects_axes(stress: Stress, axes: Floats) -> Floats:
-    """Turn the pooled map to the axes on which subjects differ most (after Schönemann, 1972).
-
-    Under the model, each subject's scalar products are diagonal on the same axes.
-    """
-    left, spread, basis = np.linalg.svd(axes, full_matrices=False)
-    whitened = basis / np.maximum(spread, 1e-3 * spread[0])[:, None]
-    products = np.array(
-        [[whitened @ times_vector(row**2, axis) for axis in whitened] for row in stress.data]
-    )
-    deviations = (products - products.mean(axis=0)).reshape(len(products), -1)
-    contrast = np.linalg.svd(deviations, full_matrices=False).Vh[0].reshape(left.shape)
-    return np.asarray(np.linalg.eigh(contrast).eigenvectors.T @ (spread[:, None] * basis))
 
 
 def widened(stress: Stress, rows: Floats, rng: np.random.Generator) -> Floats:

@@ -22,13 +22,16 @@ def optimism_trial(
     wheat = simulate_wheat(samples=samples + _NEW_SAMPLES, points=points, errors=0, rng=rng)
     X, y = wheat.spectra, rng.permutation(wheat.hardness) if shuffled else wheat.hardness
     training = Training(X[:samples], y[:samples], wheat.axis, np.arange(samples), recipe)
-    new, fit = training.preprocessing.apply(X[samples:])[0], training.fit("cars", rng)
+    new, fit = training.preprocessing.apply(X[samples:]), training.fit("cars", rng)
     assert fit.cars is not None
-    claimed, true = float(fit.cars.rmsecv.min()), rms(fit.predict(new) - y[samples:])
+    claimed = float(fit.cars.rmsecv.min())
+    true, full = (
+        rms(training.equation(f).predict(*new) - y[samples:]) for f in (fit, training.full)
+    )
     return {
         "cars_rmsecv": claimed,
         "cars_true": true,
         "full_rmsecv": training.full.error,
-        "full_true": rms(training.full.predict(new) - y[samples:]),
+        "full_true": full,
         "ratio": claimed / true,
     }

@@ -13,7 +13,7 @@ from simlab.spectra.folds import Folds, first_best, interleave, number_groups
 from simlab.spectra.pls.cross_validation import fold_residuals
 from simlab.spectra.pls.kernel import centre, fit_centred, narrow
 from simlab.spectra.pls.monte_carlo import RandomSplits
-from simlab.spectra.prediction.members import Equation, apply_equation
+from simlab.spectra.prediction.members import Equation
 from simlab.spectra.preprocessing import fit_preprocessing, learns, parse_step
 from simlab.spectra.selection.cars import Cars, cars
 from simlab.spectra.selection.importance import UVE_FRACTION, UVE_MODELS, best_ranked, mc_uve, vip
@@ -93,9 +93,6 @@ class Fit(Readable):
     def error(self) -> float:
         """The RMSECV with the chosen number of components."""
         return float(self.rmsecv[self.components - 1])
-
-    def predict(self, preprocessed: Floats) -> Floats:
-        return apply_equation(preprocessed, self.columns, self.intercept, self.coefficients)
 
 
 class Training:

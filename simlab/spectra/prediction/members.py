@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from simlab.arrays import Floats, Integers, Readable
+from simlab.arrays import Floats, Readable
 from simlab.spectra.folds import row_blocks
 from simlab.spectra.preprocessing import Preprocessing
 from simlab.spectra.ridge import gaussian, squared_distances
@@ -22,8 +22,9 @@ class Equation(Readable):
     wavelengths: Floats
 
     def predict(self, preprocessed: Floats, axis: Floats) -> Floats:
-        columns = np.searchsorted(axis, self.wavelengths)
-        return apply_equation(preprocessed, columns, self.intercept, self.coefficients)
+        used = preprocessed.take(np.searchsorted(axis, self.wavelengths), axis=1)
+        # Row by row, so that a prediction does not depend on the rows around it.
+        return np.asarray(self.intercept + np.vecdot(used, self.coefficients))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,11 +46,6 @@ class Kernel(Readable):
 
 
 Member: TypeAlias = Equation | Kernel
-
-
-def apply_equation(X: Floats, columns: Integers, intercept: float, coefficients: Floats) -> Floats:
-    # Row by row, so that a prediction does not depend on the rows around it.
-    return np.asarray(intercept + np.vecdot(X.take(columns, axis=1), coefficients))
 
 
 def weighted_prediction(

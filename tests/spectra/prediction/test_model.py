@@ -17,7 +17,9 @@ STORED = Path(__file__).parent / "stored"
 def build(X, y, axis, *steps):
     recipe, rng = Recipe(preprocess=steps, select="cars", runs=15), np.random.default_rng(0)
     fitted = Fitted(X, y, axis, np.arange(len(y)), recipe, ["cars"], rng)
-    return fitted.model("cars", "y"), fitted.fits["cars"].predict(fitted.training.X)
+    fit = fitted.fits["cars"]
+    expected = fit.intercept + fitted.training.X[:, fit.columns] @ fit.coefficients
+    return fitted.model("cars", "y"), expected
 
 
 @pytest.fixture(scope="module")
