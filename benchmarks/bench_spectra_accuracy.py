@@ -112,7 +112,11 @@ def models() -> Iterator[Row]:
 def small_sets() -> Iterator[Row]:
     """Where one outer split is too noisy to judge the nested error by, twenty are pooled."""
     rng, sets = np.random.default_rng(5), real_sets()
-    for name in ("corn_instrument_1, oil", "sugarcane_micronir, sugar"):
+    for name in (
+        "corn_instrument_1, oil",
+        "sugarcane_micronir, sugar",
+        "sugarcane_micronir, protein",
+    ):
         X, y = sets[name]
         promised, true = np.empty((20, 5)), np.empty((20, len(y)))
         for nested, errors in zip(promised, true, strict=True):
