@@ -130,7 +130,11 @@ def _is_text(cells: pd.Series) -> bool:
 
 def _values(texts: pd.Series, notation: Notation) -> tuple[Floats, Booleans]:
     """`Notation.values`, with names told by how they open, so that they stay pandas' text."""
-    codes, openings = pd.factorize(texts.str[:2])
+    if getattr(texts.dtype, "storage", None) == "pyarrow":
+        codes, openings = pd.factorize(texts.str[:2])
+    else:  # NumPy cuts Python's strings five times as fast as pandas does.
+        codes, found = pd.factorize(np.asarray(texts).astype("U2").view(np.uint64))
+        openings = found.view("U2")
     unsure = ~np.fromiter(map(notation.opens_a_word, openings.tolist()), bool)[codes]
     values, percent = np.full(len(texts), WORD), np.zeros(len(texts), dtype=bool)
     values[unsure], percent[unsure] = notation.values(np.asarray(texts[unsure]).tolist())
