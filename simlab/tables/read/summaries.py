@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import compress
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,7 @@ def find_summaries(body: Sheet, header: list[str], options: ReadOptions) -> Summ
         table = body.take(slice(end))
         if options.samples_in == "columns" and body.turned is None:
             # Each row is a variable on a scale of its own, so only an exact sum tells.
-            sums = _exact_rows(table, _numbers(table.values[:, :60]), [end - 1])
+            sums = _exact_rows(_numbers(table.values[:, :60]), [end - 1], [])
             found.dropped |= dict.fromkeys(sums, SUMS_UP)
         else:
             found.dropped |= dict.fromkeys(_between_groups(table), SUMS_UP)
@@ -144,11 +145,12 @@ def _between_groups(body: Sheet) -> list[int]:
 def _judge_closing_rows(body: Sheet, found: Summaries, as_data: Collection[str]) -> None:
     """Leave out the last rows whose values show them to be statistics, and ask about the rest."""
     names = _unusual_names(body, as_data)
-    if not any(name or len(body) < LONG or _is_set_apart(body, r) for r, name in names.items()):
+    apart = [row for row in names if _is_set_apart(body, row)]
+    if not (apart or any(name or len(body) < LONG for name in names.values())):
         return
     signs = {row: [sign for sign in (STATISTIC, LEVEL) if _has(sign, names[row])] for row in names}
     samples = _samples(body, found)
-    exact = _exact_rows(body, samples, names)
+    exact = _exact_rows(samples, names, apart)
     above = samples[: min([*exact, *filter(signs.get, names), len(body) - 1])]
     outside, far = ({row: _outside(above, body, row, z) for row in names} for z in (0, 3))
     footer: list[int] = []
@@ -185,22 +187,14 @@ def _judge_closing_rows(body: Sheet, found: Summaries, as_data: Collection[str])
 
 
 def _opens_with_total(body: Sheet, found: Summaries, row: int) -> bool:
-    """As a country does above its regions. Beside the sums there may be rates and years."""
+    """As a country does above its regions. A design's centre point lies among the others."""
     if not 3 < len(body) - row < LONG:
         return False
-    own, below = (samples := _samples(body, found))[row], samples[row + 1 :]
-    error = _rounding(own) * np.sqrt(np.isfinite(below).sum(axis=0))
-    sums = (np.abs(np.nansum(below, axis=0) - own) <= error) & (own > np.fmax.reduce(below) + error)
-    if _has(TOTAL, label(body, row)) and 2 * sums.sum() > np.isfinite(own).sum():
-        return True
-    luck = 2 * error / own
-    return bool(luck[sums & (luck < 0.05)].prod() < 1e-3 / max(np.isfinite(own).sum(), 1))
-
-
-def _rounding(values: Floats) -> Floats:
-    """Half a unit in the last place of each."""
-    decimals = sum(np.round(values, digits) != values for digits in range(10))
-    return np.asarray(0.51 * 10.0**-decimals + 1e-9 * np.abs(values))
+    upwards = _samples(body, found)[row:][::-1]
+    likely = [len(upwards) - 1] * _has(TOTAL, label(body, row))
+    return _outside(upwards[:-1], body, row, 0) > 0 and bool(
+        _exact_rows(upwards, [len(upwards) - 1], likely)
+    )
 
 
 def _samples(body: Sheet, found: Summaries) -> Floats:
@@ -233,22 +227,26 @@ def _numbers(values: Floats) -> Floats:
     return np.where(values == WORD, np.nan, values)
 
 
-def _exact_rows(body: Sheet, samples: Floats, rows: Collection[int]) -> list[int]:
-    """The rows that are the sum or mean of those above to the last digit, whatever their names."""
+def _exact_rows(samples: Floats, rows: Collection[int], likely: Collection[int]) -> list[int]:
+    """The rows that hold sums or means of those above too exactly for chance, whatever their names.
+
+    Less proof is asked of a row that is `likely` on other grounds, or follows such a row.
+    """
     known, start = ~np.isnan(samples), min(rows)
     total, count = samples[:start].sum(axis=0, where=known[:start]), known[:start].sum(axis=0)
     exact: list[int] = []
     for row in range(start, len(samples)):
-        values, columns = samples[row], known[row] & (count > 2)
-        error = _rounding(values)
-        for statistic in (total, total / count) if row in rows and columns.sum() > 1 else ():
-            if not (np.abs(statistic - values) <= error)[columns].all():
-                continue
-            spread = np.nanstd(samples[:row][-500:], axis=0)
-            # How likely a sample is to come as close by luck.
-            luck = np.fmin(2 * error / (spread + np.abs(statistic - total / count)), 1)[columns]
-            if luck.prod() < (0.05 if _is_set_apart(body, row) or exact else 1e-3):
-                exact.append(row)
+        values, columns, above = samples[row], known[row] & (count > 2), samples[:row][-500:]
+        decimals = sum(np.round(values, digits) != values for digits in range(10))
+        rounding, mean = 0.51 * 10.0**-decimals + 1e-9 * np.abs(values), total / count
+        for statistic, error in (mean, rounding), (total, rounding * np.sqrt(count)):
+            near = columns & (np.abs(statistic - values) <= error)
+            if near.sum() < max(columns.sum(), 2):  # A sum may stand beside rates and years.
+                near &= values > np.fmax.reduce(above) + error
+            if row in rows and near.any():
+                scale = np.nanstd(above, axis=0) + np.abs(statistic - mean)
+                luck = np.fmin(2 * error / scale, 1)[near].prod() * comb(columns.sum(), near.sum())
+                exact += [row] * int(luck < (0.05 if exact or row in likely else 1e-3))
         if not exact:
             total, count = total + np.nan_to_num(values), count + known[row]
     return exact

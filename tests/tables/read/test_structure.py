@@ -115,7 +115,7 @@ def test_a_first_row_that_is_the_sum_of_the_others_is_no_sample(read, name, unit
     "first",
     [
         ("Total", [90, 95, 99]),
-        ("Total", [YIELDS[:, 0].sum().round(), 95, 99]),
+        ("Total", [YIELDS[:, 0].sum().round() + 5, 95, 99]),
         ("Max", YIELDS.max(axis=0) + 0.1),
         ("centre", YIELDS.mean(axis=0)),
     ],
@@ -125,10 +125,19 @@ def test_another_first_row_is_a_sample(read, first):
     assert read("".join([header, row, *rows])).ids() == [first[0], *NAMES]
 
 
-def test_a_first_total_may_be_rounded_and_stand_beside_rates(read):
-    rates = [51.5, *YIELDS[:, 0]]
-    text = columns(region=["RU", *NAMES], people=[sum(SCATTERED) + 1, *SCATTERED], rate=rates)
-    assert read(text).ids() == NAMES
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_total_may_be_rounded_and_stand_beside_rates(read, order):
+    people, rates = [sum(SCATTERED) + 1, *SCATTERED], [51.5, *YIELDS[:, 0]]
+    cells = {"region": ["Türkiye", *NAMES], "people": people, "rate": rates}
+    assert read(columns(**{k: v[::order] for k, v in cells.items()})).ids() == NAMES[::order]
+
+
+def test_chance_takes_no_row_from_tables_of_any_spread(read):
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        values = rng.lognormal(3, rng.uniform(0.2, 2), (10, 3)).round(rng.integers(3))
+        values = values[np.argsort(values[:, 0])[:: rng.choice([1, -1])]]
+        assert len(read(columns(name=NAMES, a=values[:, 0], b=values[:, 1], c=values[:, 2]))) == 10
 
 
 @pytest.mark.parametrize("numbers", [range(51, 61), [7, 3, 50, 28, 9, 101, 14, 15, 77, 20]])
