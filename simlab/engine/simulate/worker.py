@@ -119,7 +119,7 @@ def compute(task: Task) -> TaskResult:
             stack.enter_context(kept_as_they_are(generators))
         if task.mode != "item":
             worker.caught = stack.enter_context(warnings.catch_warnings(record=True))
-            worker.filters = _reset_filters()
+            worker.filters, worker.show = _reset_filters(), warnings.showwarning
         watched = random.getstate() if loaded and not loaded.uses_random else None
         started = perf_counter()
         while unfinished and (not results or perf_counter() < started + MAX_TASK_SECONDS):
@@ -160,6 +160,7 @@ class _Worker:
         self.takes: Mapping[str, tuple[str, ...]] | None = None
         self.own: Mapping[str, Mapping[str, Any]] = {}
         self.filters: list[Any] = []
+        self.show = warnings.showwarning
         self.caught: list[warnings.WarningMessage] = []
         if isinstance(function, Comparison):
             self.own = function.own
@@ -256,10 +257,11 @@ class _Worker:
         return [collector.result(chunk.cell, replicate + step, shared) for collector in collectors]
 
     def _isolated(self, call: Callable[..., Any], *arguments: Any) -> Any:
-        """What one call does to the warning filters, or by `np.seterr`, reaches no other."""
+        """What one call does to the handling of warnings, or by `np.seterr`, reaches no other."""
         try:
             return copy_context().run(call, *arguments)
         finally:
+            warnings.showwarning = self.show
             if warnings.filters != self.filters:
                 _reset_filters()
 

@@ -86,3 +86,22 @@ def test_a_measurement_that_is_exactly_zero_in_one_cell_has_no_error_there(proje
     project.write("study.py", source)
     size, count, *_ = project.summary(grid={"x": [0, 3]}, replicates=100)["mcse"]
     assert size == 0 < count
+
+
+@pytest.mark.parametrize(
+    "mute", ["warnings.showwarning = lambda *_: None", "warnings.simplefilter('ignore')"]
+)
+def test_a_cell_that_mutes_its_warnings_mutes_no_other(project, mute):
+    source = f"""
+        import warnings
+
+        def simulate(rng, n):
+            if n % 2:
+                {mute}
+            warnings.warn("no convergence")
+            return {{"x": 0}}
+        """
+    project.write("study.py", source)
+    found = project.run(grid={"n": list(range(20))}, replicates=5).tables["warnings"]
+    assert found["cell"].tolist() == [f"n={n}" for n in range(0, 20, 2)]
+    assert (found["warnings"] == 5).all()
