@@ -1,5 +1,6 @@
 """One method's performance in one condition, summed as its replicates arrive."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -144,7 +145,7 @@ class Accumulator:
         if self.size:
             found["failures"] = share((self.size - self._worked) / self.size, self.size)
             found["warnings"] = share(self._warned / self.size, self.size)
-        return _in_order(found, self._sums)
+        return self._in_order(found, self._sums)
 
     def differences(self) -> dict[str, Measure]:
         """Each measure less the reference's, over the replicates where both worked.
@@ -156,7 +157,7 @@ class Accumulator:
         """
         self.flush()
         found = differences_of(self._paired[""]) if "" in self._paired else {}
-        return _in_order(found, self._paired)
+        return self._in_order(found, self._paired)
 
     @property
     def outputs(self) -> list[str]:
@@ -248,14 +249,21 @@ class Accumulator:
         for name, each in fresh.items():
             sums[name] = sums[name].merged(each) if name in sums else each
 
+    def _in_order(self, found: dict[str, Measure], sums: dict[str, Sums]) -> dict[str, Measure]:
+        """The standard measures, and then the means of the method's own numbers."""
+        ordered = {name: found[name] for name in MEASURES if name in found}
+        for name, own in sums.items():
+            if name:
+                measure = rate_or_mean if _is_rate(self._sums[name]) else Measure
+                mean, error = own.mean("mean"), own.error({"mean": 1})
+                ordered[f"mean_{name}"] = measure(mean, error, own.count)
+        return ordered
 
-def _in_order(found: dict[str, Measure], sums: dict[str, Sums]) -> dict[str, Measure]:
-    """The standard measures, and then the means of the method's own numbers."""
-    return {name: found[name] for name in MEASURES if name in found} | {
-        f"mean_{name}": rate_or_mean(own.mean("mean"), own.error({"mean": 1}), own.count)
-        for name, own in sums.items()
-        if name
-    }
+
+def _is_rate(own: Sums) -> bool:
+    """Whether a number has the variance that it has if it is always 0 or 1."""
+    mean = own.mean("mean")
+    return math.isclose(own.products.item(), own.count * mean * (1 - mean))
 
 
 def _standard(names: Sequence[str] | Outputs) -> set[str]:

@@ -147,6 +147,16 @@ def test_rates_that_never_varied_have_an_error_and_so_has_their_difference():
         assert errors.to_numpy() == pytest.approx(np.sqrt(0.02 * 0.98 / 96))
 
 
+def test_a_constant_or_shared_number_that_is_no_rate_has_no_error():
+    rng = np.random.default_rng(3)
+    shared = {"sign": [-1] * 50, "censored": rng.random(50), "flagged": rng.random(50) < 0.3}
+    table = {"method": ["A", "B"] * 50} | {k: np.repeat(v, 2) for k, v in shared.items()}
+    result = simlab.performance(table, means=list(shared))
+    assert pick(result.to_frame(), method="A", measure="mean_sign").mcse == 0
+    errors = result.differences.set_index("measure")["mcse"]
+    assert errors["mean_sign"] == errors["mean_censored"] == 0 < errors["mean_flagged"]
+
+
 def test_each_estimand_has_its_own_truth_and_t_intervals(rows):
     rows = rows.rename(columns={"n": "term"}).assign(true=rows["n"] / 50, dof=4)
     table = simlab.performance(rows, estimand="term", truth="true", df="dof").to_frame()

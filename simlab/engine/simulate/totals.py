@@ -151,7 +151,7 @@ class Simulation:
                 if name in cell.moments or not cell.moments:
                     found = cell.moments.get(name, NO_DRAWS)
                     mcse = found.mcse
-                    if mcse == 0 and name not in self._measurements:
+                    if mcse == 0 and name not in self._not_rates:
                         mcse = unless_all_or_none(mcse, found.mean, found.size)
                     numbers = found.mean, found.sd, mcse
                     if end := cell.moments.get(name + OPEN):
@@ -177,9 +177,12 @@ class Simulation:
         return self._table(owners, columns)
 
     @cached_property
-    def _measurements(self) -> set[str]:
-        found = (item for cell in self._cells for item in cell.moments.items())
-        return {name for name, moments in found if moments.is_measurement}
+    def _not_rates(self) -> set[str]:
+        """The measurements, and the numbers that the design sets, such as a sample's size."""
+        found = [item for cell in self._cells for item in cell.moments.items() if item[1].size]
+        measured = {name for name, each in found if each.is_measurement}
+        varied = {name for name, each in found if each.low < each.high}
+        return measured | ({name for name, each in found if each.low not in (0, 1)} - varied)
 
     def outcome(self, name: str) -> "pd.DataFrame":
         """The summary's rows for one outcome.

@@ -105,3 +105,8 @@ def test_a_cell_that_mutes_its_warnings_mutes_no_other(project, mute):
     found = project.run(grid={"n": list(range(20))}, replicates=5).tables["warnings"]
     assert found["cell"].tolist() == [f"n={n}" for n in range(0, 20, 2)]
     assert (found["warnings"] == 5).all()
+
+
+def test_a_number_that_the_design_sets_has_no_error_where_it_is_zero_or_one(project):
+    project.write("study.py", "def simulate(rng, n): return {'df': n - 1}")
+    assert not project.summary(grid={"n": [1, 2, 5]}, replicates=20)["mcse"].any()
