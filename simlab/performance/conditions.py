@@ -12,11 +12,13 @@ from simlab.frames import Frame
 
 # These are laid out as regularly as a condition, but only say how the work was done.
 _BOOKKEEPING = re.compile(
-    r"(rep(l|licate|lication)?|sim(ulation)?|iter(ation)?|data.?set|seed|batch|chunk|worker|core"
-    r"|date|timestamp)[ ._-]?(id|no|number)?",
+    r"(rep(l|licate|lication)?|iter(ation)?|seed|batch|chunk|worker|core|date|timestamp)"
+    r"[ ._-]?(id|no|number)?",
     re.IGNORECASE,
 )
-_YES_OR_NO = {"0", "1", "0.0", "1.0", "False", "True"}
+# These usually count the replicates, but a paper also has "simulation 2" and "data set B".
+_EITHER = re.compile(r"(sim(ulation)?|data.?set)[ ._-]?(id|no|number)?", re.IGNORECASE)
+_YES_OR_NO = {"0", "1", "0.0", "1.0", "false", "true", "f", "t", "no", "yes", "n", "y"}
 _USUAL_LEVELS = 30
 
 
@@ -30,11 +32,14 @@ def likely_conditions(rows: Frame) -> list[str]:
         if len(counts) < 2 or counts.min() < 2 or _BOOKKEEPING.fullmatch(str(name)):
             continue
         # A yes or no is often near half and half by chance.
-        evenness = 1.0 if len(values) == 2 and set(map(str, values)) <= _YES_OR_NO else 0.8
+        is_answer = len(values) == 2 and {str(each).casefold() for each in values} <= _YES_OR_NO
+        evenness = 1.0 if is_answer else 0.8
         if counts.min() >= evenness * counts.max() or _is_in_order(codes, counts):
             levels[str(name)] = len(counts)
     # Beside a column of few values, one of many most likely counts the replicates.
-    return [name for name in levels if levels[name] <= _USUAL_LEVELS] or list(levels)
+    few = [name for name in levels if levels[name] <= _USUAL_LEVELS]
+    others = [name for name in levels if not _EITHER.fullmatch(name)]
+    return [name for name in others if name in few] or others or few
 
 
 def _is_in_order(codes: Integers, counts: Integers) -> bool:

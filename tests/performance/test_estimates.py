@@ -139,6 +139,24 @@ def test_the_outcomes_of_one_scenario_are_not_taken_for_conditions():
             assert simlab.performance(table, truth=0).warnings == ()
 
 
+@pytest.mark.parametrize("answers", [("TRUE", "FALSE"), ("T", "F"), ("Yes", "No")])
+def test_a_yes_or_no_in_words_is_no_condition(answers):
+    rng = np.random.default_rng(4)
+    table = {"estimate": rng.normal(size=999), "significant": rng.choice(answers, 999)}
+    assert simlab.performance(table, truth=0).unused == ("significant",)
+
+
+@pytest.mark.parametrize("name", ["simulation", "dataset"])
+def test_a_few_simulations_are_conditions_and_many_are_replicates(name):
+    estimate = np.random.default_rng(5).normal(size=200)
+    with pytest.raises(InputError, match=f"differ in {name} would be pooled"):
+        simlab.performance({"estimate": estimate, name: np.repeat([1, 2], 100)})
+    assert simlab.performance({"estimate": estimate, name: [*range(100)] * 2}).unused == (name,)
+    table = {"estimate": estimate, name: [*range(20)] * 10, "n": np.repeat(range(10), 20)}
+    with pytest.raises(InputError, match="differ in n would be pooled"):
+        simlab.performance(table)
+
+
 def test_rates_that_never_varied_have_an_error_and_so_has_their_difference():
     table = {"method": ["A", "B"] * 96, "p_value": [0.001] * 192, "converged": [1] * 192}
     result = simlab.performance(table, means="converged")
