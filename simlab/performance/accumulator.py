@@ -254,7 +254,8 @@ class Accumulator:
         ordered = {name: found[name] for name in MEASURES if name in found}
         for name, own in sums.items():
             if name:
-                measure = rate_or_mean if _is_rate(self._sums[name]) else Measure
+                is_rate = name in self._sums and _is_rate(self._sums[name])
+                measure = rate_or_mean if is_rate else Measure
                 mean, error = own.mean("mean"), own.error({"mean": 1})
                 ordered[f"mean_{name}"] = measure(mean, error, own.count)
         return ordered

@@ -168,6 +168,7 @@ def test_rates_that_never_varied_have_an_error_and_so_has_their_difference():
 def test_a_constant_or_shared_number_that_is_no_rate_has_no_error():
     rng = np.random.default_rng(3)
     shared = {"sign": [-1] * 50, "censored": rng.random(50), "flagged": rng.random(50) < 0.3}
+    shared["huge"] = [1e300] * 50  # Too large to sum, though its difference is not.
     table = {"method": ["A", "B"] * 50} | {k: np.repeat(v, 2) for k, v in shared.items()}
     result = simlab.performance(table, means=list(shared))
     assert pick(result.to_frame(), method="A", measure="mean_sign").mcse == 0
