@@ -214,4 +214,5 @@ def test_workers_get_what_a_formula_in_the_grid_names(cell):
         def bend(x): return 3 * x
         def fit(rng, formula): return pd.eval(formula.partition("~")[2], engine="python")
         """)
-    assert cell("run(fit, jobs=2, grid={'formula': ['y ~bend(2)', 'y ~np.sqrt(4)']})")[0] == [6, 2]
+    means, _ = cell("run(fit, jobs=2, grid={'formula': ['y ~bend(2)', 'y ~np.pi']})")
+    assert means == pytest.approx([6, 3.14159265])
