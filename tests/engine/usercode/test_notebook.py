@@ -209,10 +209,10 @@ def test_a_model_that_the_function_fits_is_no_reason_to_rerun(cell):
 
 
 def test_workers_get_what_a_formula_in_the_grid_names(cell):
+    pytest.importorskip("pandas", "3")  # The `eval` of 2.2 cannot name a module.
     cell("""
         import pandas as pd
         def bend(x): return 3 * x
         def fit(rng, formula): return pd.eval(formula.partition("~")[2], engine="python")
         """)
-    means, _ = cell("run(fit, jobs=2, grid={'formula': ['y ~bend(2)', 'y ~np.pi']})")
-    assert means == pytest.approx([6, 3.14159265])
+    assert cell("run(fit, jobs=2, grid={'formula': ['y ~bend(2)', 'y ~np.sqrt(4)']})")[0] == [6, 2]
