@@ -161,6 +161,9 @@ def grade(
             "samples must be at least 1, draws at least 2 and level between 0 and 1, "
             f"but they are {samples}, {draws} and {level}."
         )
+    known = np.broadcast_to(np.asarray(measured, dtype=bool), x.shape)
+    if not known.any(axis=1).all():
+        raise InputError(f"Case {known.any(axis=1).argmin()} has no measured value. Leave it out.")
     top = len(standard.grades)
     positions = np.random.default_rng(rng).random((draws, top, samples))
     regenerated = fit_grades(*generate_samples(standard, positions), top=top)
@@ -176,9 +179,6 @@ def grade(
     nudges = np.where(standard.owners.sum(axis=1) > 0, -MEETS, MEETS) * np.ptp(edges)
     classes = 1 + np.searchsorted(np.sort(edges[1:-1] + nudges), z)
     low, high = _interval(regenerated, x, level)
-    known = np.broadcast_to(np.asarray(measured, dtype=bool), x.shape)
-    if not known.any(axis=1).all():
-        raise InputError(f"Case {known.any(axis=1).argmin()} has no measured value. Leave it out.")
     own, outside = standard.classes(x) * known, standard.outside(x) & known
     culprits = _worst_indicators(own, standard.depths(x), outside, worst)
     rows = np.arange(len(x))

@@ -103,6 +103,8 @@ def test_bad_cases_are_named():
         grade(np.ones((1, 3)), standard(FLOOD))
     with pytest.raises(InputError, match=r"cases\[0, 1\]"):
         grade([[1, np.nan]], standard(FLOOD))
+    with pytest.raises(InputError, match="Case 1 has no measured value"):
+        grade(CASES[:2], standard(FLOOD), measured=[[True, False], [False, False]])
 
 
 @pytest.mark.parametrize("edges", [FLOOD, WATER, WATER[::-1]])
