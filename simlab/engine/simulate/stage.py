@@ -195,8 +195,8 @@ class Stage:
         return {name: value for name, value in arguments.items() if name in takes}
 
     def _cell_key(self, cell: Cell, method: str) -> str:
-        arguments = self._taken(cell.arguments, method) if method else cell.arguments
-        return repr(sorted({**cell.values, **arguments}.items()))
+        taken = {**cell.values, **self._taken(cell.arguments, method)}
+        return repr(sorted(taken.items()))
 
     def _pool(self) -> Pool:
         code, session = self.state.code, self.state.session
