@@ -66,15 +66,17 @@ class Study:
         return stage.accumulate(lambda cell: totals[id(cell)], reference=self.parameters.baseline)
 
     def accumulator(self, cell: Cell, replicates: int | Goal, estimand: str) -> Accumulator:
-        truth = self.parameters.truth
-        truth = truth.get(estimand) if isinstance(truth, dict) else truth
         return Accumulator(
-            self._number("truth", truth, cell),
+            self._number("truth", self._truth(estimand), cell),
             level=self._nominal("level", cell) or 0.95,
             alpha=self._nominal("alpha", cell),
             null=self.parameters.null_value,
             keep=self._estimates_kept(replicates),
         )
+
+    def _truth(self, estimand: str) -> Any:
+        truth = self.parameters.truth
+        return truth.get(estimand) if isinstance(truth, dict) else truth
 
     def _estimates_kept(self, replicates: int | Goal) -> int | None:
         """How many in each group, or None for all."""
@@ -130,12 +132,11 @@ class Study:
                     f"{method} returns no estimand '{min(lacking)}'. "
                     f"{suggest(min(lacking), spare)} Give null for one that has no true value."
                 )
-        elif truth is not None and not isinstance(truth, dict) and len(outputs) > 1:
+        elif truth is not None and len(outputs) > 1:
             example = ", ".join(f"{name}: {truth}" for name in outputs)
             cause = f"{method} has several estimands. Give each its own, as in {{{example}}}."
         for estimand, own in outputs.items():
-            given = truth.get(estimand) if isinstance(truth, dict) else truth
-            if "truth" in own and given is not None:
+            if "truth" in own and self._truth(estimand) is not None:
                 cause = f"{method} returns a `truth` too. Remove one of the two."
         if cause:
             raise self.context.fault("truth", cause)
