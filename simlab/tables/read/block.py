@@ -52,7 +52,7 @@ def make_block(sheet: Sheet, options: ReadOptions) -> Block:
         more = f", with {len(rows) - 1} more like it" if len(rows) > 1 else ""
         notes.append(f"{body.place(rows[0])} {reason}, and was left out{more}.")
     body = _on_one_scale(body.without(found.dropped), notes)
-    used = np.flatnonzero(np.any(body.counts, axis=0)).tolist()
+    used = np.flatnonzero(np.add(body.word_counts, body.number_counts)).tolist()
     if header is None:
         columns = [Column(body, j, f"V{i}") for i, j in enumerate(used, start=1)]
     else:

@@ -9,7 +9,8 @@ from itertools import chain, filterfalse
 import numpy as np
 import pandas as pd
 
-from simlab.arrays import Floats, Integers
+from simlab.arrays import Floats
+from simlab.tables.read.cells import Coded
 from simlab.tables.read.names import (
     CALENDAR_NAME,
     CODE_NAME,
@@ -51,7 +52,7 @@ class Column:
         return f"line {self.body.cells.lines[self.body.turned[self.position]]}"
 
     @cached_property
-    def coded(self) -> tuple[Integers, Texts]:
+    def coded(self) -> Coded:
         return self.body.coded(self.position)
 
     @property
@@ -61,11 +62,11 @@ class Column:
 
     @property
     def words(self) -> int:
-        return self.body.counts[0][self.position]
+        return self.body.word_counts[self.position]
 
     @cached_property
     def numbers(self) -> Floats:
-        values, count = self.values, self.body.counts[1][self.position]
+        values, count = self.values, self.body.number_counts[self.position]
         return values if count == len(values) else values[np.isfinite(values)]
 
     @cached_property
@@ -213,7 +214,7 @@ def default_id(
     named = sorted(filter(names_an_id, text + coded), key=lambda name: folded(name) != "id")
     own = [name for name in named if not SERIAL_NAME.fullmatch(folded(name))]
     if len(own) == 1 and folded(own[0]).endswith("id"):
-        return own[0]
+        return own[0]  # It wins whether it is unique or not, which is slow to find out.
 
     def unique(names: list[str]) -> Iterator[str]:
         return (name for name in names if columns[name].is_unique)

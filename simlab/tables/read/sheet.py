@@ -118,11 +118,15 @@ class Sheet:
         return list(map(self.row, self.spread(min(max(2000 // self.values.shape[1], 8), 100))))
 
     @cached_property
-    def counts(self) -> list[list[int]]:
-        """How many words, and how many numbers, each column has."""
-        numbers = np.isfinite(self.values).sum(axis=0).tolist()
-        columns = zip(self.values.T, numbers, strict=True)
-        return [[int((c == WORD).sum()) if n < len(c) else 0 for c, n in columns], numbers]
+    def number_counts(self) -> list[int]:
+        """For each column."""
+        return list(np.isfinite(self.values).sum(axis=0).tolist())
+
+    @cached_property
+    def word_counts(self) -> list[int]:
+        """For each column. One that is full of numbers is not searched."""
+        columns = zip(self.values.T, self.number_counts, strict=True)
+        return [int((cells == WORD).sum()) if count < len(self) else 0 for cells, count in columns]
 
     def take(self, rows: Integers | slice) -> Sheet:
         values, percent = self.values[rows], self.percent[rows]
