@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from simlab.arrays import Floats
+from simlab.arrays import Floats, Integers
 from simlab.tables.options import ReadOptions
 from simlab.tables.read.layout import is_units
 from simlab.tables.read.names import folded, names_an_id, quoted
@@ -191,10 +191,9 @@ def _opens_with_total(body: Sheet, found: Summaries, row: int) -> bool:
     if not 3 < len(body) - row < LONG:
         return False
     upwards = _samples(body, found)[row:][::-1]
-    likely = [len(upwards) - 1] * _has(TOTAL, label(body, row))
-    return _outside(upwards[:-1], body, row, 0) > 0 and bool(
-        _exact_rows(upwards, [len(upwards) - 1], likely)
-    )
+    last = [len(upwards) - 1]
+    likely = last if _has(TOTAL, label(body, row)) else []
+    return _outside(upwards[:-1], body, row, 0) > 0 and bool(_exact_rows(upwards, last, likely))
 
 
 def _samples(body: Sheet, found: Summaries) -> Floats:
@@ -236,20 +235,28 @@ def _exact_rows(samples: Floats, rows: Collection[int], likely: Collection[int])
     total, count = samples[:start].sum(axis=0, where=known[:start]), known[:start].sum(axis=0)
     exact: list[int] = []
     for row in range(start, len(samples)):
-        values, columns, above = samples[row], known[row] & (count > 2), samples[:row][-500:]
-        decimals = sum(np.round(values, digits) != values for digits in range(10))
-        rounding, mean = 0.51 * 10.0**-decimals + 1e-9 * np.abs(values), total / count
-        for statistic, error in (mean, rounding), (total, rounding * np.sqrt(count)):
-            near = columns & (np.abs(statistic - values) <= error)
-            if near.sum() < max(columns.sum(), 2):  # A sum may stand beside rates and years.
-                near &= values > np.fmax.reduce(above) + error
-            if row in rows and near.any():
-                scale = np.nanstd(above, axis=0) + np.abs(statistic - mean)
-                luck = np.fmin(2 * error / scale, 1)[near].prod() * comb(columns.sum(), near.sum())
-                exact += [row] * int(luck < (0.05 if exact or row in likely else 1e-3))
+        limit = 0.05 if exact or row in likely else 1e-3
+        if row in rows and _luck(samples[row], samples[:row][-500:], total, count) < limit:
+            exact.append(row)
         if not exact:
-            total, count = total + np.nan_to_num(values), count + known[row]
+            total, count = total + np.nan_to_num(samples[row]), count + known[row]
     return exact
+
+
+def _luck(values: Floats, above: Floats, total: Floats, count: Integers) -> float:
+    """How likely a sample is to come as near to the columns' means, or sums, as `values` do."""
+    columns, mean, luck = ~np.isnan(values) & (count > 2), total / count, 1.0
+    decimals = sum(np.round(values, digits) != values for digits in range(10))
+    rounding = 0.51 * 10.0**-decimals + 1e-9 * np.abs(values)
+    for statistic, error in (mean, rounding), (total, rounding * np.sqrt(count)):
+        near = columns & (np.abs(statistic - values) <= error)
+        if near.sum() < max(columns.sum(), 2):  # A sum may stand beside rates and years.
+            near &= values > np.fmax.reduce(above) + error
+        if near.any():
+            scale = np.nanstd(above, axis=0) + np.abs(statistic - mean)
+            choices = comb(columns.sum(), near.sum())
+            luck = min(luck, np.fmin(2 * error / scale, 1)[near].prod() * choices)
+    return luck
 
 
 def _is_as_named(above: Floats, body: Sheet, row: int) -> bool:
