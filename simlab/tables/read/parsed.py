@@ -161,20 +161,21 @@ class Pieces:
         pieces = max(pieces + -pieces % THREADS, 1)  # The threads then finish together.
         cuts = [0, *np.linspace(edge, count - edge, pieces + 1, dtype=int).tolist(), count]
         self.spans = list(starmap(slice, pairwise(cuts)))
+        first, last = self.spans[0], self.spans[-1]
+        self.ends = {span.start: text.rows(span) for span in (first, last)}
         self.widths = np.full(count, self.width)
-        for span in self.spans[0], self.spans[-1]:
-            self.widths[span] = text.rows(span).widths
+        self.widths[first], self.widths[last] = (rows.widths for rows in self.ends.values())
         self.pieces: list[Rows | Piece] = []
         self.columns: dict[int, Coded] = {}
 
     def convert(self, notation: Notation, values: Floats, percent: Booleans) -> None:
         def convert(span: slice) -> Rows | Piece:
-            if span in self.spans[1:-1]:
+            if span.start not in self.ends:
                 piece = Piece(self.text, span, self.width)
                 with suppress(IrregularError, pd.errors.ParserError, pd.errors.EmptyDataError):
                     piece.convert(notation, values[span], percent[span])
                     return piece
-            rows = self.text.rows(span)
+            rows = self.ends.get(span.start) or self.text.rows(span)
             self.widths[span] = rows.widths
             if rows.widths.max() > values.shape[1]:
                 raise IrregularError
