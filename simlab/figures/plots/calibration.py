@@ -89,14 +89,16 @@ def predicted(table: pd.DataFrame, *, response: str, summary: dict[str, Any]) ->
 def across_runs(table: pd.DataFrame, *, keys: list[str]) -> Figure:
     """The nested predictions of the first runs, which `keys` tell apart, in a panel each."""
     parts = list(table.dropna(subset="nested_prediction").groupby(keys, sort=False, dropna=False))
-    parts = parts[:_MOST_PANELS]
-    figure, panels = new_figure(columns=3, panels=len(parts), aspect=1)
-    for axes, (values, rows) in zip(panels, parts, strict=True):
+    parts, columns = parts[:_MOST_PANELS], min(len(parts), 3)
+    figure, panels = new_figure(-(-len(parts) // columns), columns, aspect=1)
+    for axes, (values, rows) in zip(panels, parts, strict=False):
         measured, nested = rows["reference"], rows["nested_prediction"]
         points(axes, measured, nested, 0, "")
         diagonal(axes, rows[["reference", "nested_prediction"]], "value")
         error = number(float(np.sqrt(np.mean((nested - measured) ** 2))), 3)
         axes.set_title(f"{', '.join(map(str, values))}: RMSE {error}")
+    for axes in panels[len(parts) :]:
+        axes.remove()
     return figure
 
 
