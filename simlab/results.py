@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from simlab.errors import InputError
-from simlab.frames import Tabular
+from simlab.frames import Tabular, concatenated
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -115,10 +115,8 @@ def spanning(runs: Mapping[str, Result]) -> dict[str, Any]:
 
 def joint_claims(results: Sequence[Result]) -> pd.DataFrame:
     """The claims of several results in one table."""
-    import pandas as pd
-
     having = [result.claims for result in results if len(result.claims)]
-    return pd.concat(having or [results[0].claims], ignore_index=True)
+    return concatenated(having or [results[0].claims])
 
 
 def are_shown(runs: int, *, varied: bool) -> bool:
