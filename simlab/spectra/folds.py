@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Floats, Integers, as_floats
+from simlab.arrays import Floats, Integers, as_floats, numbered
 from simlab.errors import InputError
 from simlab.spectra.checks import check_count
 
@@ -22,8 +22,7 @@ def number_groups(groups: ArrayLike | None, rows: int) -> Integers:
         raise InputError(
             f"groups has shape {labels.shape}. Give one label for each of {rows} rows."
         )
-    numbers: dict[object, int] = {}
-    return np.array([numbers.setdefault(label, len(numbers)) for label in labels.tolist()])
+    return numbered(labels.tolist())[0]
 
 
 def link_repeats(X: ArrayLike, groups: ArrayLike | None = None) -> Integers:
