@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simlab.arrays import Floats, Integers, as_floats, numbered
+from simlab.arrays import Booleans, Floats, Integers, as_floats, numbered
 from simlab.errors import InputError
 from simlab.spectra.checks import check_count
 
@@ -74,6 +74,12 @@ def interleave(y: Floats, folds: Folds, groups: Integers) -> Integers:
     fold = np.empty(count, dtype=np.intp)
     fold[order] = np.arange(count) % folds
     return fold[groups]
+
+
+def fold_masks(fold: Integers) -> Booleans:
+    """(folds, n): the rows that each fold holds out."""
+    masks: Booleans = fold == np.arange(fold.max() + 1)[:, None]
+    return masks
 
 
 def row_blocks(X: Floats) -> list[slice]:

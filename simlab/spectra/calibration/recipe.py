@@ -9,7 +9,7 @@ import numpy as np
 from simlab.arrays import Floats, Integers, Readable
 from simlab.errors import InputError, check_choice
 from simlab.spectra.checks import check_count, check_independent, check_varies
-from simlab.spectra.folds import Folds, first_best, interleave, number_groups
+from simlab.spectra.folds import Folds, first_best, fold_masks, interleave, number_groups
 from simlab.spectra.pls.cross_validation import fold_residuals
 from simlab.spectra.pls.kernel import centre, fit_centred, narrow
 from simlab.spectra.pls.monte_carlo import RandomSplits
@@ -167,7 +167,7 @@ class Training:
             return fold_residuals(narrow(centre(X)), centre(y), components, fold)
         # Each fold needs its own preprocessing, so the folds cannot share one table.
         residuals = np.empty((components, len(y)))
-        for held in fold == np.arange(fold.max() + 1)[:, None]:
+        for held in fold_masks(fold):
             fitted, X, _ = fit_preprocessing(self.raw[~held], steps, axis=self.preprocessing.axis)
             X, new = X.take(columns, axis=1), fitted.apply(self.raw[held])[0].take(columns, axis=1)
             rotations, _, slopes = fit_centred(centre(X), centre(y[~held]), components)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simlab.arrays import Floats, Integers, Readable
+from simlab.spectra.folds import fold_masks
 from simlab.spectra.pls.kernel import centre, fit_centred
 
 _LEVEL = 0.995  # For each of the two limits.
@@ -34,7 +35,7 @@ def fit_limits(X: Floats, y: Floats, components: int, fold: Integers) -> Limits:
     from scipy.special import fdtri
 
     t2, q = np.empty((2, len(y)))
-    for held in fold == np.arange(fold.max() + 1)[:, None]:
+    for held in fold_masks(fold):
         t2[held], q[held] = pls_plane(X[~held], y[~held], components).distances(X[held])
     plane = pls_plane(X, y, components)
     n, a = len(y), len(plane.rotations)

@@ -10,7 +10,7 @@ from simlab.arrays import Booleans, Floats, Integers, as_floats
 from simlab.errors import InputError
 from simlab.frames import Frame, Labels, Tabular, frame, row_labels
 from simlab.spectra.checks import check_independent
-from simlab.spectra.folds import interleave, link_repeats
+from simlab.spectra.folds import fold_masks, interleave, link_repeats
 from simlab.spectra.metrics import rms
 from simlab.spectra.prediction.interval import normal_interval
 from simlab.spectra.prediction.limits import box_limit
@@ -148,7 +148,7 @@ def _standardise(start: Transfer, X: Floats, master: Floats, fold: Integers) -> 
         raise InputError(
             f"There are {len(X)} standards, but {len(master)} master spectra. Give one for each."
         )
-    wanted, folds = model.predict(master).values, fold == np.arange(fold.max() + 1)[:, None]
+    wanted, folds = model.predict(master).values, fold_masks(fold)
     spectra = np.empty((len(_PENALTIES), *X.shape))
     for held in folds:
         path = fit_standardisation(X[~held], master[~held], _PENALTIES)
@@ -202,7 +202,7 @@ def _correct(start: Transfer, X: Floats, y: Floats, fold: Integers) -> Transfer:
     X = model.standardise(X)
     spectra = model.preprocessing.apply(X)[0]
     after, t2, q = np.empty((3, len(y)))
-    for held in fold == np.arange(fold.max() + 1)[:, None]:
+    for held in fold_masks(fold):
         slope, bias = line(~held)
         after[held] = bias + slope * before[held]
         centred = replace(model.limits, mean=spectra[~held].mean(axis=0))

@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from simlab.arrays import Booleans, Floats, Integers
-from simlab.spectra.folds import number_groups
+from simlab.spectra.folds import fold_masks, number_groups
 from simlab.spectra.metrics import scatter_by_level
 from simlab.spectra.preprocessing import usual_preprocessings
 from simlab.spectra.ridge import choose_landmarks, held_out_errors, kernel_scores, principal_scores
@@ -61,7 +61,7 @@ def confirm(
     part = np.argsort(np.argsort(y, kind="stable")) % count
     found = [
         _confirm_part(X[rows], y[rows], groups[rows], candidates[rows], cutoff, scale)
-        for rows in part == np.arange(count)[:, None]
+        for rows in fold_masks(part)
     ]
     back = np.argsort(np.argsort(part, kind="stable"))
     return Confirmation(

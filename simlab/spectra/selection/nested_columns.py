@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from simlab.arrays import Floats, Integers
+from simlab.spectra.folds import fold_masks
 from simlab.spectra.pls.cross_validation import fold_residuals
 from simlab.spectra.pls.kernel import extract, noise_floor
 from simlab.spectra.pls.subsets import HeldOut
@@ -46,7 +47,7 @@ def _tall(
     held-out rows of Q, and those are well conditioned.
     """
     Q, R = np.linalg.qr(variables[np.concatenate(list(_additions(subsets)))].T)
-    held = fold == np.arange(fold.max() + 1)[:, None]
+    held = fold_masks(fold)
     lost_rows, lost_covariance = HeldOut(Q, y, held).losses()
     inner, covariance = np.eye(len(R)) - lost_rows.mT @ lost_rows, y @ Q - lost_covariance
     held_out = HeldOut(Q, y, held)
