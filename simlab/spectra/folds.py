@@ -82,6 +82,11 @@ def fold_masks(fold: Integers) -> Booleans:
     return masks
 
 
+def evenly_spaced(count: int, most: int) -> Integers:
+    """All of `count` positions, or `most` of them at even steps from the first to the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+
+
 def row_blocks(X: Floats) -> list[slice]:
     """Runs of rows, for work that takes many times the memory of its spectra."""
     size = min(max(_BLOCK_VALUES // X.shape[1], 1), _BLOCK_ROWS)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simlab.arrays import Booleans, Floats, Integers
-from simlab.spectra.folds import first_best
+from simlab.spectra.folds import evenly_spaced, first_best
 from simlab.spectra.pls.kernel import centre
 
 _PENALTIES = np.logspace(0, -10, 21)  # Of the largest eigenvalue. The first wins a tie.
@@ -20,8 +20,7 @@ _MOST_LANDMARKS = 200
 
 def choose_landmarks(y: Floats) -> Integers:
     """The rows that a kernel is built on: all, or some evenly spaced in the order of `y`."""
-    places = np.linspace(0, len(y) - 1, min(len(y), _MOST_LANDMARKS)).round().astype(np.intp)
-    return np.sort(np.argsort(y, kind="stable")[places])
+    return np.sort(np.argsort(y, kind="stable")[evenly_spaced(len(y), _MOST_LANDMARKS)])
 
 
 def squared_distances(X: Floats, landmarks: Floats) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 
 from simlab.arrays import Booleans
 from simlab.spectra.calibration.calibrate import Calibration
+from simlab.spectra.folds import evenly_spaced
 from simlab.spectra.metrics import agreement, rms
 from simlab.spectra.report.screening import Columns, screening_reasons
 
@@ -213,14 +214,14 @@ def _raw_at(run: Calibration, wavelengths: Any) -> Any:
 
 def _spectra(run: Calibration) -> Columns:
     """A few spectra across the response's range, thinned to what a figure can show."""
-    rows = np.argsort(run.y, kind="stable")[_evenly(len(run.y), _DRAWN_SPECTRA)]
+    rows = np.argsort(run.y, kind="stable")[evenly_spaced(len(run.y), _DRAWN_SPECTRA)]
     raw_axis = np.sort(run.model.preprocessing.axis)
     stages = {"raw": (_raw_at(run, raw_axis)[rows], raw_axis)}
     if run.model.preprocessing.steps:
         stages["preprocessed"] = run.model.preprocessing.apply(run.X[rows])
     parts = []
     for stage, (spectra, axis) in stages.items():
-        points = _evenly(len(axis), _DRAWN_POINTS)
+        points = evenly_spaced(len(axis), _DRAWN_POINTS)
         parts.append(
             {
                 "stage": np.repeat(stage, len(rows) * len(points)),
@@ -231,7 +232,3 @@ def _spectra(run: Calibration) -> Columns:
             }
         )
     return {key: np.concatenate(values) for key, values in _columns(parts).items()}
-
-
-def _evenly(count: int, most: int) -> Any:
-    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
