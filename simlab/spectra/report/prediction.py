@@ -25,14 +25,13 @@ def held_spectra(model: Model) -> Iterator[str]:
 def prediction_methods(model: Model) -> str:
     """A methods paragraph for predictions by `model`."""
     (_, first), count = model.members[0], len(model.members)
-    how = (
-        f"a linear equation on {len(model.equation.wavelengths)} wavelengths, after "
-        f"{first.preprocessing}"
-        if model.equation
-        else f"a weighted average of {count} models"
-        if count > 1
-        else f"one model, after {first.preprocessing}"
-    )
+    if equation := model.equation:
+        used = len(equation.wavelengths)
+        how = f"a linear equation on {used} wavelengths, after {first.preprocessing}"
+    elif count > 1:
+        how = f"a weighted average of {count} models"
+    else:
+        how = f"one model, after {first.preprocessing}"
     if "transfer" in model.about:
         how += f", transferred to this instrument by {model.about['transfer']}"
     intervals = (
