@@ -16,7 +16,7 @@ from simlab.errors import InputError, listed
 from simlab.tables.read.block import Block
 from simlab.tables.read.columns import Column, default_id, find_codes
 from simlab.tables.read.messages import no_column, not_a_number, refuse_extremes
-from simlab.tables.read.names import folded, plural, quoted
+from simlab.tables.read.names import CODE_NAME, folded, plural, quoted
 from simlab.tables.read.numerals import WORD
 from simlab.tables.read.sheet import Sheet
 from simlab.tables.read.wavelengths import find_spectrum
@@ -371,7 +371,10 @@ class Table:
     def _default_id(self) -> str | None:
         barred = self._repeated | self._data
         usable = {name: column for name, column in self._columns.items() if name not in barred}
-        return default_id(usable, self._codes[0], self._labels)
+        codes, unsure = self._codes
+        # A doubtful code may name the rows, since `variables` still asks about it.
+        doubtful = (name for name in usable if name in unsure and CODE_NAME.fullmatch(name))
+        return default_id(usable, codes, self._labels) or next(doubtful, None)
 
     def _with_limits(self, name: str) -> Floats:
         values, text, read = self._columns[name].values.copy(), self.text(name), []

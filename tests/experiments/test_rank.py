@@ -180,3 +180,12 @@ def test_a_config_can_say_that_there_is_no_cost(cli, cost):
         simlab.run(config, jobs=1, quiet=True)
     result = simlab.run(config | {"cost": cost}, jobs=1, quiet=True)
     assert "More is better: grain, oil." in result.findings
+
+
+def test_a_column_that_is_named_is_used_though_it_could_name_the_rows(cli):
+    values = np.random.default_rng(0).normal(size=(12, 2)) + np.arange(12)[:, None]
+    frame = pd.DataFrame({"year": range(2001, 2013), "a": values[:, 0], "b": values[:, 1]})
+    frame.to_csv("years.csv", index=False)
+    named = [word for name in frame for word in ("--indicators", name)]
+    cli("rank", "years.csv", *named, "--shuffles", 19, "--refits", 0, "--no-figures", "--out", "o")
+    assert set(simlab.load("o").tables["weights"]["indicator"]) == {"year", "a", "b"}

@@ -149,10 +149,8 @@ def _names_to_the_right(column: Column, columns: Sequence[Column]) -> Column | N
 
 def _is_code(column: Column, is_first: bool) -> bool:
     name, numbers = column.header, column.numbers
-    if is_first and CODE_NAME.fullmatch(name):
-        return True
     if not column.is_whole or not len(numbers):
-        return False
+        return bool(CODE_NAME.fullmatch(name)) and (not len(numbers) or _is_dotted(column))
     if not column.words and _is_a_counter(numbers):
         return True
     if NO_HEADER.fullmatch(name):
@@ -161,6 +159,10 @@ def _is_code(column: Column, is_first: bool) -> bool:
         return False
     if an_id and (column.words or ((is_first or CODE_NAME.fullmatch(name)) and column.is_unique)):
         return True
+    if is_first and CODE_NAME.fullmatch(name):  # A few items may come twice, or all in runs.
+        levels, runs = len(np.unique(numbers)), np.count_nonzero(np.diff(numbers)) + 1
+        if levels > 0.9 * len(numbers) or levels == runs:
+            return True
     is_a_year = CALENDAR_NAME.fullmatch(folded(name)) and np.median(numbers) >= 1500
     return bool(is_a_year) or _repeats_or_counts(numbers)
 
@@ -174,6 +176,13 @@ def _is_a_counter(numbers: Floats) -> bool:
     if top == 1 or len(steps) % (run * top):
         return False
     return bool((steps.reshape(-1, top, run) == np.arange(top)[:, None]).all())
+
+
+def _is_dotted(column: Column) -> bool:
+    """Whether they count after the point: 1.1 1.2 2.1 2.2, and 1.9 1.10."""
+    cells = set(column.text) - {""}
+    parts = (re.fullmatch(r"(\d+[.,])([1-9]\d{0,3})", cell) for cell in cells)
+    return all(m and (m[2] == "1" or f"{m[1]}{int(m[2]) - 1}" in cells) for m in parts)
 
 
 def _repeats_or_counts(numbers: Floats) -> bool:
@@ -195,7 +204,7 @@ def _is_unsure(column: Column, is_first: bool, leads: bool) -> bool:
         return False
     an_id = names_an_id(name) and not SERIAL_NAME.fullmatch(folded(name))
     if not column.is_whole:
-        return an_id and column.is_unique
+        return an_id and (column.is_unique or bool(CODE_NAME.fullmatch(name)))
     if (an_id and leads) or CODE_NAME.fullmatch(name):
         return True
     levels = len(np.unique(column.numbers)) if an_id or names_the_design(name) else np.inf

@@ -72,7 +72,7 @@ def read_items(
     -------
     Items
     """
-    excluded = [table.find(name) for name in (*exclude, table.id_column()) if name]
+    excluded = [table.find(name) for name in exclude if name]
     chosen = dict.fromkeys(map(table.find, indicators))
     names = [name for name in chosen or table.variables(exclude=excluded) if name not in excluded]
     costs = {table.find(name) for name in cost if name.lower() != "none" or name in table.columns}

@@ -187,9 +187,7 @@ def read_weights(table: Table, labels: Sequence[str], subjects: Sequence[str]) -
 
 def _variables(table: Table, options: LayoutOptions) -> Variables:
     excluded = [table.find(name) for name in (*options.exclude, options.group) if name]
-    chosen = [*map(table.find, options.variables)] or table.variables(
-        [*excluded, table.id_column()]
-    )
+    chosen = [*map(table.find, options.variables)] or table.variables(excluded)
     names = [name for name in dict.fromkeys(chosen) if name not in excluded]
     values = table.matrix(names, allow_missing=True)
     if not names or np.isnan(values).all():

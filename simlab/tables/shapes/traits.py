@@ -96,7 +96,7 @@ def read_traits(
     names = [name for name in dict.fromkeys(map(table.find, traits)) if name not in taken]
     named = [table.find(name) for name in block if name.casefold() != "none"]
     codes, warnings = [], []
-    for name in [] if traits else table.variables([*taken, *named, table.id_column()]):
+    for name in [] if traits else table.variables([*taken, *named]):
         values = table.numbers(name, allow_missing=True)
         if looks_like_a_code(values, groups):
             codes.append(name)

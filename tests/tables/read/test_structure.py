@@ -63,6 +63,34 @@ def test_a_trait_named_like_a_code_is_kept(read, name, rows):
     assert read(columns(**cells)).variables() == ["x", name]
 
 
+@pytest.mark.parametrize("name", ["ID", "tube_ID", "code"])
+@pytest.mark.parametrize(
+    "cells",
+    [[12.7, 15.9, 12.7, 19.1, 25.4, 12.7], [12.7, 15.9, 19.1, 25.4], [12, 16, 12, 19, 25, 12]],
+)
+def test_a_first_column_is_no_code_by_its_name_alone(read, name, cells):
+    text = columns(**{name: cells}, OD=np.add(cells, 2.5))
+    with pytest.raises(InputError, match=f"'{name}' may be codes or measurements"):
+        read(text).variables()
+    assert read(text).ids() == list(map(str, cells))  # For commands that need no variables.
+    assert read(text, as_data=[name]).variables() == [name, "OD"]
+    assert read(text, id=name).variables() == ["OD"]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1.1", "1.2", "2.1", "2.2", "2.3", "7.1"],
+        [f"3.{plant}" for plant in range(12, 0, -1)],
+        [38, 152, 152, 182, 222, 226, 233, 233],
+        [*SCATTERED, SCATTERED[2]],
+    ],
+)
+def test_ids_may_count_after_a_point_or_come_twice(read, cells):
+    table = read(columns(id=cells, x=np.arange(len(cells)) + 0.5))
+    assert (table.ids(), table.variables()) == (list(map(str, cells)), ["x"])
+
+
 @pytest.mark.parametrize(
     ("name", "cells"),
     [
