@@ -79,14 +79,14 @@ def split_line(line: str, delimiter: str) -> list[str]:
 
 def split_rows(text: str, delimiter: str, path: Path) -> Rows:
     """The rows of a text, and a blank one or two after them."""
-    source = io.StringIO(text + "\n\n", newline=None)
+    source = io.StringIO(text + "\n\n", newline=None).readlines()
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
     last: list[str] = []
     rows, lines = [], [1]
     try:
         for cells in reader:
-            line = reader.line_num
-            if line > lines[-1] and any(_swallows_rows(c, delimiter, len(last)) for c in cells):
+            own = source[lines[-1] - 1 : (line := reader.line_num)]
+            if len(own) > 1 and (line == len(source) or _swallows_rows(own, delimiter, last)):
                 raise csv.Error
             rows.append(cells)
             lines.append(line + 1)
@@ -99,15 +99,17 @@ def split_rows(text: str, delimiter: str, path: Path) -> Rows:
     return Rows(rows, np.array(lines[:-1]))
 
 
-def _swallows_rows(cell: str, delimiter: str, width: int) -> bool:
-    """Whether a cell of several lines holds what look like rows of the table."""
-    lines = cell.split("\n")[1:]
-    if lines[-2:] == ["", ""] or (width == 1 and lines[-1:] == [""]):  # It ran to the file's end.
-        return True
-    return delimiter != " " and any(
-        line.count(delimiter) >= max(width - 1, 1) and is_number(line.split(delimiter)[1])
-        for line in lines
-    )
+def _swallows_rows(lines: list[str], delimiter: str, before: list[str]) -> bool:
+    """Whether two of one row's lines are whole rows, with numbers where the row `before` has."""
+    places = {place for place, cell in enumerate(before) if is_number(cell)}
+
+    def is_a_row(line: str) -> bool:
+        cells = line.replace('"', "").split(delimiter)
+        own = {place for place, cell in enumerate(cells) if is_number(cell)}
+        as_wide = abs(len(cells) - len(before)) <= 1  # A remark, or R's row name, may be lacking.
+        return as_wide and 2 * len(own & (places or own)) > len(places)
+
+    return sum(map(is_a_row, lines[:20])) > 1
 
 
 def _as_text(cells: list[Any]) -> list[str]:

@@ -2,6 +2,7 @@ import csv
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from simlab.errors import InputError
@@ -111,6 +112,9 @@ def test_a_single_column_with_decimal_commas(read):
         ("id,x,y\na,1,2\nb,3\nc,4,5\n", "line 3 has 2 cells.*--skip-lines 3"),
         ('id,x,y\na,1,2\n"b,3,4\nc,4,5\nd,6,7\n', "line 3: a quotation mark"),
         ('id,x,y\na,1,2\n"b,3,4\nc,4,5\nd",6,7\n', "line 3: a quotation mark"),
+        ('id,site,x\na,N,2\n"b,S,4\nc,N,5\nd",S,7\n', "line 3: a quotation mark"),
+        ('id,site,x\na,N,2\nb,",4\nc,",5\nd,S,7\n', "line 3: a quotation mark"),  # Ditto marks.
+        ('id,site,x\nb,",4\nc,",5\nd,S,7\n', "line 2: a quotation mark"),
         ('x,y,note\n1,2,a\n3,4,"b\n5,6,c\n', "line 3: a quotation mark"),
         ('id,x\n"two\nlines",1\n\nb,oops\nc,2\n', "line 5, column 'x': 'oops'"),
         ("", "no rows of data"),
@@ -120,6 +124,20 @@ def test_a_single_column_with_decimal_commas(read):
 def test_a_broken_file_is_refused_with_its_line(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text).variables()
+
+
+@pytest.mark.parametrize(
+    "remark",
+    ["lodged\n\n", "wet\nhail cost 4,800,000, or more, in all, by May\nresown", "\n", "a\n5"],
+)
+@pytest.mark.parametrize("place", range(4))
+@pytest.mark.parametrize("row", range(3))
+def test_a_remark_may_have_several_lines(read, remark, place, row):
+    frame = pd.DataFrame({"id": ["a", "b", "c"], "site": "N", "x": [1.5, 2.5, 3.5]})
+    frame.insert(place, "remark", np.where(frame.index == row, remark, "dry"))
+    table = read(frame.to_csv(index=False))
+    assert (table.ids(), table.numbers("x").tolist()) == (["a", "b", "c"], [1.5, 2.5, 3.5])
+    assert table.text("remark")[row] == remark.strip()
 
 
 def test_a_row_may_end_before_a_column_of_remarks(read):
