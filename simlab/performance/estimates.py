@@ -203,6 +203,11 @@ def _numbers(table: Frame, name: str, role: str) -> Floats:
             f"Row {wrong.argmax() + 1} of the data has {name} = {values[wrong][0]:g}. "
             "It must lie between 0 and 1."
         )
+    if role == "reject" and (wrong := (values > 0) & (values != 1)).any():
+        raise InputError(
+            f"Row {wrong.argmax() + 1} of the data has {name} = {values[wrong][0]:g}. A decision "
+            "is 0 or 1. If these are p-values, name the column as p_value."
+        )
     if role == "truth" and (wrong := np.abs(values) > LARGEST).any():
         raise InputError(
             f"Row {wrong.argmax() + 1} of the data has {name} = {values[wrong][0]:g}, which is "

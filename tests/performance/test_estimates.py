@@ -242,3 +242,8 @@ def test_text_is_read_as_numbers_and_an_estimate_that_would_overflow_has_failed(
     rows = {"estimate": ["1", "NA", None, "3", "1e300"]}
     found = simlab.performance(rows, truth=0).to_frame().set_index("measure")["value"]
     assert (found["bias"], found["failures"]) == (2, 0.6)
+
+
+def test_a_decision_between_0_and_1_is_refused(rows):
+    with pytest.raises(InputError, match="A decision is 0 or 1"):
+        simlab.performance(rows.assign(reject=0.03), by="n", truth=1)
