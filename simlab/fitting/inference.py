@@ -116,7 +116,7 @@ def for_estimated_weights(
 
 def lack_of_fit(sample: Sample, solution: Solution) -> float:
     """The p value of a curve against the means of replicate rows."""
-    pure, dof = sample.pure_error()
+    pure, dof = sample.pure_error
     return f_test(solution.rss - pure, solution.dof - dof, pure / dof, dof)[1]
 
 

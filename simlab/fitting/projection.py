@@ -37,6 +37,7 @@ class Sample:
     def weights(self) -> Floats:
         return self.weigh(np.ones(len(self.y))) ** 2
 
+    @cached_property
     def pure_error(self) -> tuple[float, int]:
         """The sum of squares among replicates, which no curve can lower, and its dof."""
         columns = np.array([*self.columns.values()])

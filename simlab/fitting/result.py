@@ -220,7 +220,7 @@ class Fit(Tabular):
 
     def lack_of_fit(self) -> float:
         """The p value of the F test of the curve against the means of replicate rows; else NaN."""
-        if not 0 < self._rows.sample.pure_error()[1] < self.dof:
+        if not 0 < self._rows.sample.pure_error[1] < self.dof:
             return np.nan
         with np.errstate(all="ignore"):
             return lack_of_fit(*self._for_tests[:2])

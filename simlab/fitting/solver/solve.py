@@ -104,7 +104,7 @@ def solve(
     """A `rough` solution lacks its last digits, and serves as a start."""
     options: dict[str, Any] = {"bounds": bounds, "start": start, "method": method, "rng": rng}
     if isinstance(model, BlackBoxModel) and (read := model.read_on(sample.columns)):
-        solved = solve(read[0], replace(sample, columns=read[1]), **options)
+        solved = solve(read[0], replace(sample, columns=read[1]), rough=rough, **options)
         # The tree holds for these rows only, so predictions must call the function.
         curve = ModelCurve(model, solved.solution.values, solved.solution.root_inverse)
         return replace(solved, solution=replace(solved.solution, curve=curve))

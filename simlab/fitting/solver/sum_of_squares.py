@@ -125,7 +125,7 @@ class SumOfSquares:
     def _little_to_gain(self, rss: float) -> bool:
         """Whether the curve is as near to the means of replicates as their scatter explains."""
         sample = self.problem.sample
-        pure, dof = sample.pure_error()
+        pure, dof = sample.pure_error
         spare = len(sample.y) - dof - len(self.problem.model.parameters)
         return dof >= 8 and (rss - pure) * dof < 3 * spare * pure
 
