@@ -157,9 +157,9 @@ def _fit(parameters: Parameters, table: Table, new_rows: Table | None, context: 
     ]
     tables = report.fit_tables(ranking, ids, through)
     warnings = list(report.fit_warnings(ranking, ids))
-    table.leave_out(
-        "missing values" if best.dropped else "zero weight", rows=(~best.used).nonzero()[0]
-    )
+    unused = (~best.used).nonzero()[0]
+    reasons = {"missing values": best.dropped, "zero weight": len(unused) - best.dropped}
+    table.leave_out(" or ".join(why for why, count in reasons.items() if count), rows=unused)
     if parameters.derive:
         derived = best.derive(*parameters.derive)
         tables["derived"] = derived.columns()

@@ -184,3 +184,11 @@ def test_dropped_rows_are_not_named_by_a_label_that_repeats(cli, trees, tmp_path
     rows.to_csv(tmp_path / "trees.csv", index=False)
     _, printed = fitted(cli, "--formula", FORMULA, "--no-figures")
     assert "Dropped 1 of 30 rows for a missing value." in printed
+
+
+def test_rows_of_zero_weight_are_not_called_missing(cli, trees):
+    frame = pd.read_csv("trees.csv", encoding="utf-8")
+    frame.loc[7, "rain"] = 0
+    frame.to_csv("trees.csv", index=False, encoding="utf-8")
+    _, printed = fitted(cli, "--formula", FORMULA, "--weights", "rain", "--no-figures")
+    assert "lines 6, 9 (missing values or zero weight)" in printed

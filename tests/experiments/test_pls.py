@@ -1,9 +1,12 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import simlab
+from simlab.figures.plots.spectra import calibration_comparison
 from simlab.spectra import simulate_wheat, spxy
 
 QUICK = ["--cars-runs", 8, "--seeds", 3, "--max-components", 10, "--jobs", 1]
@@ -174,3 +177,11 @@ def test_each_response_gets_its_own_model(cli, table):
     first, second = (simlab.load(f"out/{name}").summary for name in ("hardness", "twice"))
     assert len(simlab.load("out").figure("predicted").axes) == 2
     assert second["nested_rmse"] == pytest.approx(2 * first["nested_rmse"], rel=1e-4)
+
+
+@pytest.mark.parametrize(("runs", "told"), [(2, "of each run"), (13, "of the first 12 runs")])
+def test_the_caption_says_which_runs_are_drawn(runs, told):
+    rows = pd.DataFrame({"k": np.repeat(range(runs), 3), "reference": [1.0, 2, 4] * runs})
+    tables = {"predictions": rows.assign(nested_prediction=rows["reference"] + 0.1)}
+    (plot,) = calibration_comparison(SimpleNamespace(tables=tables, varied=["k"]))
+    assert told in plot.caption and len(plot.figure().axes) == min(runs, 12)

@@ -143,12 +143,11 @@ def method_text(
     if not prepared.withheld:
         text += f"Conformity (Zhang, Gu & Li 2016, doi:10.3724/SP.J.1006.2016.00141) {how}. "
         if prepared.error:
-            text += (
-                "Both were corrected for the replicate error in each group's mean, and the "
-                "conformities were smoothed to fall with d. "
+            text += "Both were corrected for the replicate error in each group's mean" + (
+                ". Since most of the means' variance was error, only the intervals are given. "
+                if scored.withheld
+                else ", and the conformities were smoothed to fall with d. "
             )
-        if scored.withheld:
-            text += "Since most of the means' variance was error, only the intervals are given. "
     if prepared.sample.gaps.any() or np.isnan(prepared.items).any():
         text += (
             "With values missing, the covariance was estimated by EM and each distance used the "

@@ -32,7 +32,6 @@ from simlab.figures.plots.screening import axis_label
 
 _SELECTORS = {"cars_selected": "CARS", "vip_selected": "VIP", "uve_selected": "MC-UVE"}
 MOST_NAMED = 5
-_MOST_PANELS = 12
 
 
 def spectra(table: pd.DataFrame, *, response: str) -> Figure:
@@ -87,9 +86,9 @@ def predicted(table: pd.DataFrame, *, response: str, summary: dict[str, Any]) ->
 
 
 def across_runs(table: pd.DataFrame, *, keys: list[str]) -> Figure:
-    """The nested predictions of the first runs, which `keys` tell apart, in a panel each."""
-    parts = list(table.dropna(subset="nested_prediction").groupby(keys, sort=False, dropna=False))
-    parts, columns = parts[:_MOST_PANELS], min(len(parts), 3)
+    """The nested predictions of the runs, which `keys` tell apart, in a panel each."""
+    parts = list(table.groupby(keys, sort=False, dropna=False))
+    columns = min(len(parts), 3)
     figure, panels = new_figure(-(-len(parts) // columns), columns, aspect=1)
     for axes, (values, rows) in zip(panels, parts, strict=False):
         measured, nested = rows["reference"], rows["nested_prediction"]

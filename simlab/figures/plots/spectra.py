@@ -13,6 +13,8 @@ __all__ = [
     "transfer_plots",
 ]
 
+_MOST_PANELS = 12
+
 
 def screening_plots(result: Result) -> Iterator[Plot]:
     samples, summary = result.tables["samples"], result.summary
@@ -94,21 +96,25 @@ def calibration_plots(result: Result) -> Iterator[Plot]:
 
 
 def calibration_comparison(result: Result) -> Iterator[Plot]:
+    table, keys = result.tables["predictions"].dropna(subset="nested_prediction"), [*result.varied]
+    run = table.groupby(keys, sort=False, dropna=False).ngroup()
+    which = "each run" if run.max() < _MOST_PANELS else f"the first {_MOST_PANELS} runs"
     yield Plot(
         "predicted",
-        "Predicted against measured in each run's nested cross-validation.",
+        f"Predicted against measured in the nested cross-validation of {which}.",
         "simlab.figures.plots.calibration:across_runs",
-        result.tables["predictions"],
-        keys=list(result.varied),
+        table[run < _MOST_PANELS],
+        keys=keys,
     )
 
 
 def prediction_plots(result: Result) -> Iterator[Plot]:
     table, summary = result.tables["predictions"], result.summary
     if "rmse" in summary:
+        intervals = ", with 95% intervals" if table.filter(["low"]).count().any() else ""
         yield Plot(
             "predicted",
-            f"Predicted against measured {summary['response']}, with 95% intervals.",
+            f"Predicted against measured {summary['response']}{intervals}.",
             "simlab.figures.plots.prediction:predicted",
             table,
             response=summary["response"],

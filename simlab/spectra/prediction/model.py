@@ -40,7 +40,8 @@ class Prediction(Tabular):
         return frame(columns, self.index)
 
     def _heading(self) -> str:
-        return f"Predictions with 95% intervals. {self.note}".strip()
+        intervals = " with 95% intervals" if np.isfinite(self.low).any() else ""
+        return f"Predictions{intervals}. {self.note}".strip()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

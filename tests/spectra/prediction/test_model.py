@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -59,6 +60,8 @@ def test_a_version_1_file_still_opens_and_predicts_the_same():
     assert_allclose(found.values, stored["prediction"], rtol=1e-10)
     assert_allclose([found.t2, found.q], [stored["t2"], stored["q"]], rtol=1e-7)
     assert found.outside_model.tolist() == stored["outside_model"]
+    assert "95% intervals" in repr(found)
+    assert "interval" not in repr(replace(model, interval=None).predict(stored["spectra"]))
 
 
 @pytest.mark.parametrize("unit", [1, 1e-3, 0.7, 1e-9])
