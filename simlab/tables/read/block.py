@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from simlab.arrays import Floats
 from simlab.errors import listed
 from simlab.tables.options import ReadOptions
 from simlab.tables.read.columns import Column
 from simlab.tables.read.layout import Layout, find_layout
 from simlab.tables.read.names import folded, plural
 from simlab.tables.read.numerals import WORD
-from simlab.tables.read.sheet import Sheet
+from simlab.tables.read.sheet import STORED, TYPED, Sheet
 from simlab.tables.read.summaries import find_summaries, label
 
 
@@ -103,22 +104,30 @@ def own_columns(block: Block) -> list[Column]:
 def _on_one_scale(body: Sheet, notes: list[str]) -> Sheet:
     """`25%` among numbers such as 0.125 is 0.25. Where that is unclear it is a word."""
     for column in np.flatnonzero(body.percent.any(axis=0)).tolist():
-        values = body.values[:, column]
-        marked = body.percent[:, column] & np.isfinite(values)
-        plain = np.abs(values[np.isfinite(values) & ~marked])
-        if not marked.any() or not 0 < plain.max(initial=0) <= 10:
-            continue
-        typical = np.median(np.abs(values[marked]))
-        fits = [s for s in (1, 100) if plain.min() / 3 <= typical / s <= 2 * plain.max()]
-        if typical and fits != [1]:
+        values, kinds = body.values[:, column].copy(), body.percent[:, column]
+        plain, typed, stored = (np.isfinite(values) & (kinds == k) for k in (0, TYPED, STORED))
+        in_per_cent = np.where(stored, 100 * values, values)
+        whole = _whole(in_per_cent[typed | stored], values[plain]) or (1 if stored.any() else 100)
+        if (changed := stored if whole == 100 else typed).any():
+            own = in_per_cent[changed] / (100 / whole)
+            values[changed] = WORD if np.isnan(whole) else own
             body = replace(body, values=body.values.copy())
-            body.values[marked, column] = values[marked] / 100 if fits == [100] else WORD
-            row = int(marked.argmax())
+            body.values[:, column] = values
+            among = "per-cent values" if whole == 100 else "fractions"
             notes.append(
-                f"{body.place(row, column)}: '{body.cell(row, column)}' stands among fractions, "
-                "so cells with % in that column are not taken as they stand, but in hundredths."
+                f"{body.place(int(changed.argmax()), column)}: a value with % stands among "
+                f"{among}, so 25% is read as {25 if whole == 100 else 0.25} in that column."
             )
     return body
+
+
+def _whole(in_per_cent: Floats, plain: Floats) -> float:
+    """What 100% is among `plain` numbers: 1 or 100. NaN if that is unclear, and 0 without any."""
+    if not plain.any() or not in_per_cent.any():
+        return 0
+    sizes, typical = np.abs(plain), np.median(np.abs(in_per_cent)) / 100
+    fits = [whole for whole in (1, 100) if sizes.min() / 3 <= typical * whole <= 2 * sizes.max()]
+    return 100 if sizes.max() > 10 else fits[0] if len(fits) == 1 else np.nan
 
 
 def _named_columns(body: Sheet, names: list[str], used: set[int], notes: list[str]) -> list[Column]:

@@ -14,7 +14,7 @@ import numpy as np
 from simlab.arrays import Booleans, Floats, Integers
 from simlab.errors import InputError
 from simlab.tables.formula_escape import unescape
-from simlab.tables.read.numerals import INVISIBLE, Notation, Texts, is_number
+from simlab.tables.read.numerals import INVISIBLE, Notation, Texts, is_number, is_value
 
 Coded: TypeAlias = tuple[Integers, Texts]
 """A column: each row's place in a list from `as_texts`, and that list. A text may recur."""
@@ -105,7 +105,8 @@ def _swallows_rows(lines: list[str], delimiter: str, before: list[str]) -> bool:
 
     def is_a_row(line: str) -> bool:
         cells = line.replace('"', "").split(delimiter)
-        own = {place for place, cell in enumerate(cells) if is_number(cell)}
+        fits = is_value if places and len(cells) > 1 else is_number
+        own = {place for place, cell in enumerate(cells) if fits(cell)}
         as_wide = abs(len(cells) - len(before)) <= 1  # A remark, or R's row name, may be lacking.
         return as_wide and 2 * len(own & (places or own)) > len(places)
 

@@ -24,7 +24,8 @@ from simlab.tables.read.sheet import Sheet
 
 # Such as <0.5, 12 kg, 3.1a, 4±1 and (2.5): no numbers, but no labels either.
 MEASUREMENT = re.compile(
-    r"[<>≤≥~≈$€£¥(] ?=? ?-?[\d.,]+.*|[+-]?\d+[.,]\d+[^\d.,/-].*|[+-]?\d+(?: ?±.*| [^\W\d].{0,5})"
+    r"(?:[<>≤≥~≈(]|\w{0,2}[$£¥₠-₿]) ?=? ?-?[\d.,]+.*"
+    r"|[+-]?\d+[.,]\d+[^\d.,/-].*|[+-]?\d+(?: ?±.*| [^\W\d].{0,5})"
     r"|[\d.,]+-|[+-]?inf(?:inity)?|\d+(?:[kmµ]g|[cmk]m|ml|ppm|°c?|℃|days?|[ксм][гм]|[天克米]|厘米)"
 )
 ZERO_PADDED = re.compile(r"0[0-9]+")
@@ -121,6 +122,8 @@ def find_codes(columns: Sequence[Column]) -> tuple[list[Column], list[Column]]:
     unsure = []
     measured = list(filterfalse(set(codes).__contains__, numeric))
     for column in measured:  # Up to the first that is a measurement for certain.
+        if column.is_whole and len(column.numbers) > 3 and not np.ptp(column.numbers):
+            continue
         if not column.is_whole or not (names := _names_to_the_right(column, columns)):
             break
         between = columns[columns.index(column) : columns.index(names)]
@@ -136,8 +139,8 @@ def find_codes(columns: Sequence[Column]) -> tuple[list[Column], list[Column]]:
 
 def _names_to_the_right(column: Column, columns: Sequence[Column]) -> Column | None:
     """The rows' names, if the column stands left of them and has a number for each row or name."""
-    rows = len(column.values)
-    for other in (c for c in columns if c.holds_text and not c.holds_numbers):
+    rows, text = len(column.values), [c for c in columns if c.holds_text and not c.holds_numbers]
+    for other in sorted(text, key=lambda c: not (names_an_id(c.header) or c.is_unique)):
         theirs = pd.factorize(pd.factorize(other.coded[1])[0][other.coded[0]])[0]
         if names_an_id(other.header) or theirs.max() + 1 > max(rows / 4, min(rows - 1, 4)):
             own = pd.factorize(column.values)[0]
@@ -154,7 +157,7 @@ def _is_code(column: Column, is_first: bool) -> bool:
     if not column.words and _is_a_counter(numbers):
         return True
     if NO_HEADER.fullmatch(name):
-        return column.is_unique
+        return column.is_unique or _repeats_or_counts(numbers)
     if not (an_id := names_an_id(name)) and not names_the_design(name):
         return False
     if an_id and (column.words or ((is_first or CODE_NAME.fullmatch(name)) and column.is_unique)):
@@ -198,7 +201,7 @@ def _repeats_or_counts(numbers: Floats) -> bool:
 
 
 def _is_unsure(column: Column, is_first: bool, leads: bool) -> bool:
-    """Whether a column that is named like a code has values that say neither yes nor no."""
+    """Whether a column is like a code by its name or its values, but not clearly enough."""
     name = column.header
     if not (is_first or column.is_whole):
         return False
@@ -207,8 +210,13 @@ def _is_unsure(column: Column, is_first: bool, leads: bool) -> bool:
         return an_id and (column.is_unique or bool(CODE_NAME.fullmatch(name)))
     if (an_id and leads) or CODE_NAME.fullmatch(name):
         return True
-    levels = len(np.unique(column.numbers)) if an_id or names_the_design(name) else np.inf
-    return 3 * levels <= len(column.numbers) and (leads or levels <= 12)
+    numbers = column.numbers
+    if is_first and len(numbers) > 7 and (0 <= numbers[0] <= 1 or numbers[0] > 100):
+        steps = np.diff(numbers)  # It may count from 0, or with slips: 101 102 103 201 202.
+        if steps.min() == 1 and np.mean(steps == 1) > 2 / 3:
+            return True
+    levels = len(np.unique(numbers)) if an_id or names_the_design(name) else np.inf
+    return 3 * levels <= len(numbers) and (leads or levels <= 12)
 
 
 def default_id(

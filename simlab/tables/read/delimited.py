@@ -12,7 +12,7 @@ import numpy as np
 from simlab.errors import InputError
 from simlab.tables.options import DELIMITER_NAMES, ReadOptions
 from simlab.tables.read.cells import split_line, split_rows
-from simlab.tables.read.numerals import MISSING_MARKS, find_notation, is_number, tidy
+from simlab.tables.read.numerals import find_notation, is_number, is_value
 from simlab.tables.read.parsed import parse_sheet
 from simlab.tables.read.sheet import Sheet
 
@@ -85,7 +85,7 @@ def _find_delimiter(text: str) -> str:
     lines = lines[:10] + lines[10:][-20:]
     splits = {mark: [split_line(line, mark) for line in lines] for mark in "\t;|,，； "}
     # A comma is only a decimal mark where a single name stands over a single column of numbers.
-    if len(lines) > 1 and "," not in lines[0] and all(map(_is_value, lines[1:])):
+    if len(lines) > 1 and "," not in lines[0] and all(map(is_value, lines[1:])):
         return ONE_COLUMN
     able = [mark for mark, rows in splits.items() if 3 * sum(len(r) > 1 for r in rows) > len(rows)]
     if any(m in "\t;" and _regular(splits[m]) > _regular(splits[","]) for m in able):
@@ -99,10 +99,6 @@ def _find_delimiter(text: str) -> str:
         if best in ",\t" and better and _regular(spaces) > _regular(splits[best]) - (best == ","):
             return " "
     return best or next((mark for mark in "\t;," if lines and mark in lines[0]), ONE_COLUMN)
-
-
-def _is_value(cell: str) -> bool:
-    return is_number(cell) or tidy(cell) in MISSING_MARKS
 
 
 def _score(rows: list[list[str]]) -> int:

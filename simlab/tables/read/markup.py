@@ -11,6 +11,7 @@ ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 BUILT_IN_FORMATS = {"1": "0", "2": "0.00", "4": "#,##0.00", "9": "0%", "10": "0.00%"}
 HIDDEN_ROW = re.compile(r'<row r="(\d+)"[^>]* hidden="(?:1|true)"')
 FORMULA = re.compile(r'<c r="(\w+)"[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v>([^<]*))?')
+PER_CENT = re.compile(r'[^"%]*(?<!\\)%.*')  # A sign in quotes, or escaped, scales nothing.
 STYLED = re.compile(r'<c r="(\w+)"[^>]* s="(\d+)"')
 
 
@@ -21,7 +22,7 @@ class Markup:
     uncalculated: list[str] = field(default_factory=list)
     """Cells, as in B7."""
     formats: dict[str, str] = field(default_factory=dict)
-    """The number format of each cell that has one."""
+    """The number format of each cell that has one, or only the per-cent formats."""
     merged: list[tuple[tuple[int, int], tuple[int, int]]] = field(default_factory=list)
     """In an ods file, the first and last cell of each range that is merged down."""
 
@@ -47,12 +48,14 @@ def _xlsx(archive: zipfile.ZipFile, name: str, formats: bool) -> Markup:
     # A program that cannot calculate stores 0 or nothing, and asks for a calculation on opening.
     if "<f" in xml and book.find("{*}calcPr[@fullCalcOnLoad]") is not None:
         found.uncalculated = [cell for cell, value in FORMULA.findall(xml) if value in ("", "0")]
-    if formats and "xl/styles.xml" in archive.namelist():
+    if "xl/styles.xml" in archive.namelist():
         styles = fromstring(archive.read("xl/styles.xml"))
         own = {f.get("numFmtId"): f.attrib["formatCode"] for f in styles.iterfind(".//{*}numFmt")}
         keys = [style.get("numFmtId", "") for style in styles.iterfind("{*}cellXfs/{*}xf")]
         codes = [own.get(key) or BUILT_IN_FORMATS.get(key, "") for key in keys]
-        found.formats = {cell: codes[int(style)] for cell, style in STYLED.findall(xml)}
+        wanted = {str(n): c for n, c in enumerate(codes) if formats or PER_CENT.fullmatch(c)}
+        styled = STYLED.findall(xml) if wanted else []
+        found.formats = {cell: wanted[style] for cell, style in styled if style in wanted}
     return found
 
 

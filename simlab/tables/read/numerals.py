@@ -39,10 +39,10 @@ TYPOGRAPHY = {
     **{code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFF01, 0xFF5F)},
     ord("…"): "...",
 }
-TWO_READINGS = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}(?: ?%)?")
+TWO_READINGS = re.compile(r"[+-]?%?[1-9][0-9]{0,2}([.,])[0-9]{3}(?: ?%)?")
 # A number with an exponent has no groups of thousands: 5.397e-06 is never 5397e-06.
 _NUMBER = (
-    r"([+-]?) ?((?:(?!.*e)[1-9][0-9]{{0,2}}(?:(?:{group}[0-9]{{3}})+|(?: [0-9]{{3}})+)|[0-9]+)"
+    r"([+-]?)%? ?((?:(?!.*e)[1-9][0-9]{{0,2}}(?:(?:{group}[0-9]{{3}})+|(?: [0-9]{{3}})+)|[0-9]+)"
     r"(?:{mark}[0-9]*)?|{mark}[0-9]+)(e[+-]?[0-9]+)?(?: ?%)?"
 )
 NUMBER = {
@@ -66,6 +66,11 @@ def is_number(cell: str) -> bool:
         return True
     text = tidy(cell)
     return not text.endswith(",") and any(number.fullmatch(text) for number in NUMBER.values())
+
+
+def is_value(cell: str) -> bool:
+    """Whether it is a number, or a mark for a missing one."""
+    return is_number(cell) or tidy(cell) in MISSING_MARKS
 
 
 @dataclass(frozen=True)

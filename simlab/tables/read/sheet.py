@@ -8,8 +8,9 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from simlab.arrays import Booleans, Floats, Integers
+from simlab.arrays import Floats, Integers
 from simlab.errors import InputError
 from simlab.tables.read.cells import Cells, Coded, as_texts, as_typed
 from simlab.tables.read.names import quoted
@@ -17,6 +18,7 @@ from simlab.tables.read.numerals import WORD, Notation
 
 MAX_CELLS = 100_000_000
 MAX_COLUMNS = 200_000
+TYPED, STORED = 1, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,8 @@ class Sheet:
     """Which rows of `cells` these are, or which columns once turned. -1 is an empty row."""
     values: Floats
     """Each cell as a number, NaN or `WORD`."""
-    percent: Booleans
+    percent: NDArray[np.int8]
+    """`TYPED` for a cell such as 25%, and `STORED` for a workbook's 0.25 that is shown so."""
     turned: Integers | None = None
     """Once turned, the row of `cells` that each column was."""
     files: tuple[Path, ...] = ()
@@ -45,8 +48,8 @@ class Sheet:
     def of(cls, cells: Cells, path: Path, reading: Mapping[str, str], notation: Notation) -> Sheet:
         shape = len(cells.lines), int(cells.widths.max(initial=1))
         check_size(path, *shape)
-        values, percent = np.empty(shape, order="F"), np.zeros(shape, bool, order="F")
-        cells.convert(notation, values, percent)
+        values, percent = np.empty(shape, order="F"), np.zeros(shape, np.int8, order="F")
+        cells.convert(notation, values, percent.view(bool))
         return cls(path, reading, notation, cells, np.arange(len(values)), values, percent)
 
     def __len__(self) -> int:

@@ -17,7 +17,7 @@ from simlab.tables.read.cells import Rows
 from simlab.tables.read.markup import read_markup
 from simlab.tables.read.names import folded
 from simlab.tables.read.numerals import TWO_READINGS, find_notation
-from simlab.tables.read.sheet import Sheet, check_size, letters
+from simlab.tables.read.sheet import STORED, Sheet, check_size, letters
 
 MAX_UNPACKED_BYTES = 2**30
 FIXED_FORMAT = re.compile(r"[#,]*0?(?:\.(0+))?(%?)(?:[_;].*)?")
@@ -86,9 +86,15 @@ def _read_sheet(path: Path, book: Any, name: str, options: ReadOptions, shown: b
                 if row[column] != "":  # pandas overstates the spans in an ods file.
                     break
                 row[column] = rows[first][column]
-    for line, row in enumerate(rows if markup.formats else [], start=1):
+    for line, row in enumerate(rows if shown and markup.formats else [], start=1):
         row[:] = [_shown(c, markup.formats.get(f"{letters(j)}{line}")) for j, c in enumerate(row)]
     sheet = _sheet(path, rows, 1, {"format": "workbook", "sheet": name}, options)
+    if markup.formats and not shown:
+        for column in range(sheet.values.shape[1]):
+            letter = letters(column)
+            for line, row in enumerate(rows, start=1):
+                if type(row[column]) is float and f"{letter}{line}" in markup.formats:
+                    sheet.percent[line - 1, column] = STORED
     if hidden := [n for n in markup.hidden if n <= len(rows) and set(rows[n - 1]) != {""}]:
         note = (
             f"{sheet.title} has hidden rows, which were read like the others: {listed(hidden)}. "

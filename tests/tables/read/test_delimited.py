@@ -115,6 +115,7 @@ def test_a_single_column_with_decimal_commas(read):
         ('id,site,x\na,N,2\n"b,S,4\nc,N,5\nd",S,7\n', "line 3: a quotation mark"),
         ('id,site,x\na,N,2\nb,",4\nc,",5\nd,S,7\n', "line 3: a quotation mark"),  # Ditto marks.
         ('id,site,x\nb,",4\nc,",5\nd,S,7\n', "line 2: a quotation mark"),
+        ('id,site,x,y\na,N,2,3\nb,",NA,\nc,",5,6\n', "line 3: a quotation mark"),
         ('x,y,note\n1,2,a\n3,4,"b\n5,6,c\n', "line 3: a quotation mark"),
         ('id,x\n"two\nlines",1\n\nb,oops\nc,2\n', "line 5, column 'x': 'oops'"),
         ("", "no rows of data"),

@@ -160,6 +160,29 @@ def test_a_column_with_per_cent_cells_has_one_scale(save_workbook, cells, values
     assert read_table(path).numbers("x").tolist() == values
 
 
+@pytest.mark.parametrize(
+    ("cells", "formatted", "code", "values"),
+    [
+        ([0.11, "0.5%", 0.8], "24", "0.0%", [0.11, 0.005, 0.8]),
+        ([0.125, "1%", 0.375], "234", "0%", [0.125, 0.01, 0.375]),
+        ([21.5, 0.25, 36.5], "3", "0%", [21.5, 25, 36.5]),
+        ([0.2, 0.25, 0.3], "3", "0%", [0.2, 0.25, 0.3]),
+        ([0.2, 0.25, 0.3], "234", "0%", [0.2, 0.25, 0.3]),
+        ([21.5, 25, 36.5], "3", '0"%"', [21.5, 25, 36.5]),
+        ([21.5, 25, 36.5], "3", r"0\%", [21.5, 25, 36.5]),
+    ],
+)
+def test_a_cell_s_format_shows_its_scale(save_workbook, cells, formatted, code, values):
+    path = save_workbook({"S": [["id", "x"], *zip("abc", cells, strict=True)]})
+    book = openpyxl.load_workbook(path)
+    for line in formatted:
+        book["S"][f"B{line}"].number_format = code
+    book.save(path)
+    table = read_table(path)
+    assert table.numbers("x").tolist() == values
+    assert bool(table.notes) == (values != cells)
+
+
 def test_per_cent_that_fits_neither_scale_is_not_guessed(save_workbook):
     path = save_workbook({"S": [["id", "x"], ["a", 0.125], ["b", "1%"], ["c", 0.375]]})
     with pytest.raises(InputError, match=r"cell B3.*fractions or per cent"):

@@ -1,6 +1,9 @@
 """A name alone drops nothing, and values can prove a code or a statistic in any language."""
 
+from itertools import permutations
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from simlab.errors import InputError
@@ -194,7 +197,7 @@ def test_a_name_like_a_code_does_not_settle_it(read):
         read(text).variables()
 
 
-@pytest.mark.parametrize("name", ["Total", "Mean", "Max", "SD", "CD 104", "Fertiliser 50%"])
+@pytest.mark.parametrize("name", ["Total", "Mean", "Max", "SD", "CD 104", "Urea 5%"])
 def test_a_sample_named_like_a_statistic_is_kept_and_mentioned(read, name):
     table = read(trial((name, [47, 55, 46])))
     assert table.ids() == [*NAMES, name]
@@ -204,6 +207,86 @@ def test_a_sample_named_like_a_statistic_is_kept_and_mentioned(read, name):
 @pytest.mark.parametrize("below", [("Heritability", [0.6, 0.7, 0.5]), ("Signif.", ["ns"] * 3)])
 def test_what_follows_a_statistic_goes_with_it(read, below):
     assert read(trial(("Moyenne", [47, 55, 46]), ("ppds 5%", [7, 9, 8]), below)).ids() == NAMES
+
+
+MEAN, SPREAD = ("Średnia", YIELDS.mean(axis=0).round(2)), [3.1, 2.9, 3.4]
+LEAST, MOST = ("Mínimo", YIELDS.min(axis=0)), ("Máximo", YIELDS.max(axis=0))
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        *permutations([("NIR 0.05", SPREAD), MEAN]),
+        *permutations([MEAN, LEAST, MOST]),
+        [("ＬＳＤ（５％）", SPREAD)],
+        list(pd.DataFrame(YIELDS).describe().iterrows()),
+    ],
+)
+def test_closing_statistics_come_in_any_order(read, closing):
+    assert read(trial(*closing)).ids() == NAMES
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        [("ETR", SPREAD), ("ppds", SPREAD)],
+        [("ppds", [3.1, "", ""])],
+        [LEAST, MOST],
+        [("PEG 5%", YIELDS.min(axis=0) - 1)],
+    ],
+)
+def test_closing_rows_that_hide_each_other_or_lie_just_outside_are_asked_about(read, closing):
+    with pytest.raises(InputError, match=f"line 12: '{closing[0][0]}' may be a statistic"):
+        read(trial(*closing)).ids()
+
+
+@pytest.mark.parametrize("name", ["Vinegar 20%", "PEG 10%", "Urea 2.5%"])
+def test_the_strongest_treatment_may_come_last(read, name):
+    assert read(trial((name, YIELDS.max(axis=0) * 2))).ids() == [*NAMES, name]
+
+
+def test_rows_of_zeros_above_a_total_are_samples(read):
+    counts = np.vstack([(YIELDS[:7] * [1, 2, 3]).astype(int), np.zeros((3, 3), int)])
+    a, b, c = np.vstack([counts, counts.sum(axis=0)]).T
+    assert read(columns(site=[*NAMES, "Razem"], a=a, b=b, c=c)).ids() == NAMES
+
+
+@pytest.mark.parametrize("statistic", [np.sum, np.mean])
+def test_subtotals_need_no_known_name(read, statistic):
+    header, *rows = trial().splitlines()
+    parts = {"Razem I": YIELDS[:5], "Razem II": YIELDS[5:], "Ogółem": YIELDS}
+    a, b, c = (",".join([k, *map(str, statistic(v, axis=0).round(2))]) for k, v in parts.items())
+    assert read("\n".join([header, *rows[:5], a, *rows[5:], b, c])).ids() == NAMES
+
+
+def test_a_row_that_numbers_the_columns_is_no_sample(read):
+    header, *rows = trial().splitlines()
+    assert read("\n".join([header, "1,2,3,4", *rows])).ids() == NAMES
+    assert len(read("a,b,c\n1,2,3\n4,5,6\n")) == 2
+
+
+@pytest.mark.parametrize("left", [[2020] * 10, ["KWS", "DSV", "RAGT", "Syn", "Lim"] * 2])
+def test_a_catalogue_number_need_not_come_first(read, left):
+    text = columns(left=left, Kennnummer=SCATTERED, Sorte=NAMES, x=YIELDS[:, 0])
+    assert "Kennnummer" not in read(text).variables()
+
+
+def test_row_numbers_may_start_again(read):
+    assert read(columns(**{"": [*range(6), *range(4)]}, x=YIELDS[:, 0])).variables() == ["x"]
+
+
+@pytest.mark.parametrize(
+    "cells", [range(10), [*range(1, 5), *range(6, 12)], [*range(101, 106), *range(201, 206)]]
+)
+def test_a_first_column_that_nearly_counts_is_asked_about(read, cells):
+    with pytest.raises(InputError, match="'Parcela' may be codes or measurements"):
+        read(columns(Parcela=cells, x=YIELDS[:, 0])).variables()
+
+
+def test_a_sign_before_the_numbers_does_not_make_labels(read):
+    assert read("id;x\na;%12,5\nb;-%3\n").numbers("x").tolist() == [12.5, -3]
+    with pytest.raises(InputError, match="not a number"):
+        read(columns(id=NAMES, x=[f"R$ {value}" for value in YIELDS[:, 0]])).variables()
 
 
 def test_each_section_may_close_with_its_own_statistics(read):
