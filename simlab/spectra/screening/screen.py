@@ -150,7 +150,8 @@ def screen(
     fixed = mean_limit is not None or std_limit is not None
 
     generator = np.random.default_rng(rng)
-    spectra, X, y = X, narrow(centre(X)), centre(y)
+    # Less their mean, the values would all round alike beside a code such as 3.4e38.
+    spectra, X, y = X, narrow(centre(X)), y - np.median(y)
     pilot = RandomSplits(numbers, train_fraction, _PILOT_SHUFFLES * splits.per_shuffle)
     scale = ResidualScale(y, train_fraction)
     components, suspects = _find_suspects(X, y, components, pilot, scale, generator)

@@ -52,12 +52,12 @@ class Totals:
 def subtotals(samples: Floats) -> list[int]:
     """Two or more rows that each hold the sums or means of the rows since the one before."""
     found: list[int] = []
-    rounding, start = _rounding(samples), 0
+    start = 0
     while True:
-        totals = Totals(part := samples[start : start + RECENT], 0)
+        totals = Totals(part := samples[start : start + RECENT, :12], 0)
         sums, counts = totals.sums[:-1], totals.counts[:-1]
         gaps = np.fmin(np.abs(sums / counts - part), np.abs(sums - part) / np.sqrt(counts))
-        near = ~(gaps > rounding[start : start + RECENT]).any(axis=1)
+        near = ~(gaps > _rounding(part)).any(axis=1)
         rows = (row for row in np.flatnonzero(near).tolist() if totals.luck(row, row) < CHANCE)
         if not (row := next(rows, 0)):
             return found if len(found) > 1 else []

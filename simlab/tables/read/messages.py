@@ -13,6 +13,8 @@ from simlab.tables.read.numerals import NUMBER, TWO_READINGS, tidy
 LONGEST_QUOTE = 60
 LARGEST = 1e50
 """Methods take squares of sums of squares, which must neither overflow nor vanish."""
+CODES_FROM, DWARFING = 1e15, 1e12
+"""Beside an instrument's code such as 3.4e38, the usual values are lost to rounding."""
 
 
 def not_a_number(
@@ -40,12 +42,18 @@ def refuse_extremes(values: Floats, place: Callable[[int, int], str]) -> None:
     """Refuse a huge number, and a column that has only tiny ones. NaN passes."""
     highest, lowest = (f.reduce(values, axis=0, initial=0) for f in (np.fmax, np.fmin))
     sizes = np.maximum(highest, -lowest)
-    for column in np.flatnonzero((sizes > LARGEST) | ((sizes > 0) & (sizes < 1 / LARGEST)))[:1]:
+    limits = np.full(len(sizes), LARGEST)
+    for column in np.flatnonzero(sizes > CODES_FROM):
+        own = np.sort(np.abs(values[:, column]))
+        reach = np.maximum(DWARFING * own[:-1].clip(max=LARGEST), CODES_FROM)
+        limits[column] = reach.min(where=(own[1:] > reach) & (own[:-1] > 0), initial=LARGEST)
+    for column in np.flatnonzero((sizes > limits) | ((sizes > 0) & (sizes < 1 / LARGEST)))[:1]:
         row = int(np.nanargmax(np.abs(values[:, column])))
         value = repr(float(values[row, column]))
         cause = (
-            f"is too large to compute with: the limit is {LARGEST:g}. Correct it, change the "
-            f"units, or give --missing-marks {quoted(value)} if it means missing"
+            f"is too large to compute with: the limit in its column is {limits[column]:.2g}. "
+            f"Correct it, {'change the units, ' * int(limits[column] == LARGEST)}or give "
+            f"--missing-marks {quoted(value)} if it means missing"
             if sizes[column] > 1
             else "is the largest in its column, and too small to compute with: the limit is "
             f"{1 / LARGEST:g}. Change the units"

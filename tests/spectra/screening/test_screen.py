@@ -182,3 +182,9 @@ def test_a_set_that_is_judged_in_parts_has_its_errors_found(monkeypatch):
     found = screen(made.spectra, y, models=100, rng=0)
     assert found.reference_outliers.nonzero()[0].tolist() == rows
     assert_allclose(found.confirmation.errors[rows], [-6, 6, -6, 6], atol=1.5)
+
+
+def test_a_value_that_dwarfs_the_others_is_flagged():
+    X, y = wheat(0)
+    y[3] = 3.4e38
+    assert screen(X, y, models=100, rng=0).reference_outliers.nonzero()[0].tolist() == [3]

@@ -347,11 +347,19 @@ def test_only_columns_of_numbers_become_samples(read):
 
 @pytest.mark.parametrize(
     ("cells", "message"),
-    [(["1", "1e300", "2"], "line 3.*too large"), (["1e-300", "0", "3e-300"], "line 4.*too small")],
+    [
+        (["1", "1e300", "2"], "line 3.*too large"),
+        (["1", "2", "-3.4e38"], "line 4.*too large"),
+        (["1e-300", "0", "3e-300"], "line 4.*too small"),
+    ],
 )
 def test_extreme_values_are_refused_by_cell(read, cells, message):
     with pytest.raises(InputError, match=message):
         read(columns(x=cells, y=[1, 2, 4])).matrix(["y", "x"])
+
+
+def test_large_units_are_no_codes(read):
+    assert read("cells,x\n0,1\n2e18,2\n7e23,4\n").numbers("cells").tolist() == [0, 2e18, 7e23]
 
 
 def test_one_tiny_value_is_as_good_as_zero(read):
