@@ -227,7 +227,8 @@ def figures(result: Result) -> Iterator[Plot]:
     what = "items nearest to the standard" if "id" in nearest else "nearest pairs"
     if len(nearest):
         bars = f", with {100 * result.config['level']:g}% intervals"
-        if "high" not in nearest or not nearest["high"].any():
+        drawn = "high" in nearest and nearest["high"].any()
+        if not drawn or (withheld and (nearest["high"] - nearest["low"] > 0.98).all()):
             bars = ", by distance" if withheld else ", by distance: every conformity is 0"
             nearest = nearest.drop(columns="conformity", errors="ignore")
         caption, ranks = f"The {len(nearest)} {what}{bars}.", None
@@ -241,8 +242,8 @@ def figures(result: Result) -> Iterator[Plot]:
     if len(nearest) and "id" in nearest and "difference_in_sd" in tables["drivers"]:
         yield Plot(
             "profiles",
-            "Trait profiles against the standard, which is the line at 0, in SDs between the "
-            "items. The grey bars hold the middle 80% of the items in drivers.csv.",
+            "Trait profiles against the standard, which is the line at 0, in SDs. The "
+            "grey bars hold the middle 80% of the items in drivers.csv.",
             DRAW + "profiles",
             nearest.head(PROFILED),
             surprising,

@@ -305,3 +305,16 @@ def test_twins_are_named_and_a_noisy_trial_says_to_go_by_the_intervals(
     result = scored("--group", "variety", "--target", "V0")
     assert "may be identical" in result.findings[-1] and "(V1" in result.findings[-1]
     assert any("report the interval" in line for line in result.warnings) == warned
+
+
+def test_a_variety_with_one_trait_outranks_none(trial, scored, tmp_path):
+    own = trial["variety"] == "V5"
+    trial.loc[own, TRAITS] = trial.loc[:2, "yield"].mean(), np.nan, np.nan
+    trial.to_csv(tmp_path / "trial.csv", index=False)
+    result = scored("--group", "variety", "--target", "V0")
+    row = result.tables["scores"].set_index("id").loc["V5"]
+    assert row["distance"] < 1e-3 and row["rank"] == row["plain_rank"] == 0
+    assert "V5" not in set(result.tables["ranking"]["id"])
+    assert "Scored but not ranked, for resting on under half the traits: V5." in result.warnings
+    pairs = scored("--group", "variety").tables["ranking"]
+    assert "V5" not in {*pairs["a"], *pairs["b"]} and len(pairs) == 55

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from simlab.arrays import Floats, Integers
+from simlab.arrays import Booleans, Floats, Integers
 from simlab.conformity.scoring.clusters import Clusters
 from simlab.conformity.scoring.pairs import Pairs
 from simlab.conformity.scoring.scores import Scored, Scores
@@ -22,15 +22,17 @@ def score_tables(
 ) -> dict[str, Columns]:
     """`scores` or `pairs` in the input's order, the `ranking` of the nearest, and their `drivers`.
 
-    `ids` names the items. Rank 1 is the nearest. The item that is the `standard`, and one without
-    values, have rank 0. Where values are missing, `traits` counts those that were compared.
+    `ids` names the items. Rank 1 is the nearest. The item that is the `standard` has rank 0, and so
+    has an entry that rests on under half the traits. Where values are missing, `traits` counts
+    those that were compared.
     """
     items = np.array(ids, dtype=object)
     used = np.array([*scored.prepared.names, ""], dtype=object)
     stem, keys = "scores", {"id": items}
     if isinstance(scored, Pairs):
         stem, keys = "pairs", {"a": items[scored.ends[0]], "b": items[scored.ends[1]]}
-    order, ranks = _ranks(scored.dissimilarity, standard)
+    unranked = _unranked(scored, standard)
+    order, ranks = _ranks(scored.dissimilarity, unranked)
     main, share = scored.main_traits()
     fields = ("distance", "conformity", "low", "high", "unclipped")
     entries = keys | {name: getattr(scored, name) for name in fields}
@@ -43,7 +45,7 @@ def score_tables(
     plain: Columns = {}
     if isinstance(scored, Scores):
         plain["plain_distance"] = scored.plain_distance
-        plain["plain_rank"] = _ranks(scored.plain_distance, standard)[1]
+        plain["plain_rank"] = _ranks(scored.plain_distance, unranked)[1]
     entries |= counted | plain
 
     nearest, p = order[:MAX_RANKED], len(used) - 1
@@ -69,6 +71,16 @@ def score_tables(
             name: entries[name][surprising] for name in (*keys, "rank", "plain_rank")
         } | {"reason": [_reason(scored, entry, nearer[entry]) for entry in surprising]}
     return tables
+
+
+def thinly_measured(scored: Scored) -> Booleans:
+    """The entries on under half the traits, which by luck would outrank those measured in full."""
+    counts = scored.trait_counts
+    return np.asarray(2 * counts < counts.max())
+
+
+def _unranked(scored: Scored, standard: int | None) -> Booleans:
+    return np.asarray(thinly_measured(scored) | (np.arange(len(scored.distance)) == standard))
 
 
 def _surprising(ranks: Integers, plain: Integers) -> Integers:
@@ -119,7 +131,8 @@ def score_summary(scored: Scored, *, standard: int | None = None) -> dict[str, A
         summary["mostly_unrelated"] = bool(np.mean(scored.high == 0) > 0.5)
     if np.isfinite(scored.ceiling) and not scored.prepared.withheld:
         summary["replicate_ceiling"] = scored.ceiling
-        summary["may_be_identical"] = int(np.sum(scored.high == 1)) - (standard is not None)
+        alike = (scored.high == 1) & ~_unranked(scored, standard)
+        summary["may_be_identical"] = int(alike.sum())
     if groups := scored.prepared.groups:
         summary["error_dof"] = int(groups.error_dof.min())
     return summary
@@ -150,10 +163,9 @@ def matrix_tables(pairs: Pairs, ids: Sequence[str]) -> dict[str, Columns]:
     }
 
 
-def _ranks(dissimilarity: Floats, unranked: int | None) -> tuple[Integers, Integers]:
+def _ranks(dissimilarity: Floats, unranked: Booleans) -> tuple[Integers, Integers]:
     """The ranked entries, nearest first, and each entry's rank. Ties share the better one."""
-    if unranked is not None:
-        dissimilarity = np.where(np.arange(len(dissimilarity)) == unranked, np.nan, dissimilarity)
+    dissimilarity = np.where(unranked, np.nan, dissimilarity)
     order = np.argsort(dissimilarity, kind="stable")[: np.isfinite(dissimilarity).sum()]
     ranks = np.zeros(len(dissimilarity), dtype=np.intp)
     ranks[order] = 1 + np.searchsorted(dissimilarity[order], dissimilarity[order])

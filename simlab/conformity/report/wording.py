@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from simlab.conformity.report.scores import thinly_measured
 from simlab.conformity.scoring.sample import outlying_rows
 from simlab.conformity.scoring.scores import Scored, Scores
 from simlab.conformity.scoring.traits import Derived, Traits
@@ -91,6 +92,13 @@ def cautions(
         yield f"The standard has no value for {listed(lacking)}, which the scores therefore ignore."
     if empty := [ids[row] for row in np.flatnonzero(np.isnan(items).all(axis=1)).tolist()]:
         yield f"Not scored, for want of any value: {listed(empty)}."
+    if len(thin := np.flatnonzero(thinly_measured(scored) & np.isfinite(scored.distance))):
+        which = (
+            listed(ids[i] for i in thin.tolist())
+            if isinstance(scored, Scores)
+            else f"{len(thin):,} pairs"
+        )
+        yield f"Scored but not ranked, for resting on under half the traits: {which}."
     share = error.share if (error := scored.prepared.error) and not scored.withheld else 0
     if share > _BIASING_ERROR and np.any((scored.high == 1) & (scored.distance > 1e-20)):
         yield (
@@ -119,10 +127,11 @@ def method_text(
         )
     count = len(prepared.sample.rows)
     kind = "rows" if count == np.sum(~np.isnan(prepared.rows).all(axis=1)) else "group means"
+    within = prepared.sample.dof < count - 1
     text += (
         f"{'Group means' if scored.labels else 'Rows'} were compared on {len(scored.traits.kept)} "
         "traits by the squared Mahalanobis distance d, under the "
-        f"{'pooled within-group ' * (covariance == 'within')}covariance of the {count:,} {kind} "
+        f"{'pooled within-group ' * within}covariance of the {count:,} {kind} "
         f"of {source}. "
     )
     if surface:
@@ -144,7 +153,7 @@ def method_text(
         text += f"Conformity (Zhang, Gu & Li 2016, doi:10.3724/SP.J.1006.2016.00141) {how}. "
         if prepared.error:
             text += "Both were corrected for the replicate error in each group's mean" + (
-                ". Since most of the means' variance was error, only the intervals are given. "
+                ". Since the trial could not determine it, only the intervals are given. "
                 if scored.withheld
                 else ", and the conformities were smoothed to fall with d. "
             )

@@ -104,8 +104,14 @@ def prepare(
     own, error = np.full(len(items), -1), None
     if covariance == "within":
         sample = _within(peers, names)
-    elif covariance or withheld:
+    elif covariance:
         sample = Sample.of(_observed(rows))
+    elif withheld:
+        # The covariance of all rows would shrink the very directions in which few groups differ.
+        try:
+            sample = _within(peers, names)
+        except InputError:
+            sample = Sample.of(_observed(rows))
     else:
         sample = Sample.of(members)
         own = _find_rows(items, members)

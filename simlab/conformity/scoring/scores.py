@@ -17,7 +17,7 @@ from simlab.conformity.scoring.groups import Blocks, Labels
 from simlab.conformity.scoring.leave_one_out import against_standard
 from simlab.conformity.scoring.missing import whiten_observed
 from simlab.conformity.scoring.prepare import Covariance, Prepared, in_order_of, prepare
-from simlab.conformity.scoring.replicates import allow_for_error
+from simlab.conformity.scoring.replicates import allow_for_error, say_nothing
 from simlab.conformity.scoring.sample import Sample
 from simlab.conformity.scoring.traits import Traits
 from simlab.errors import InputError
@@ -51,7 +51,11 @@ class Scored(Tabular):
     def withheld(self) -> str:
         """If not empty, why there are distances but no conformities."""
         error = self.prepared.error
-        return self.prepared.withheld or (error.withheld if error else "")
+        if self.prepared.withheld or not error:
+            return self.prepared.withheld
+        if error.withheld or not say_nothing(self.distance, self.low, self.high):
+            return error.withheld
+        return "The groups are too few to set its scale: every interval runs from 0 to 1."
 
     @property
     def means(self) -> Frame:

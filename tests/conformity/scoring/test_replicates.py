@@ -101,3 +101,13 @@ def test_the_ceiling_is_what_twins_means_score_and_the_twins_intervals_reach_one
     of_means = score_pairs(pairs.means).conformity[twins].mean()
     assert pairs.ceiling == pytest.approx(of_means, abs=0.02)
     assert np.mean(pairs.high[twins] == 1) > 0.88 > 0.05 > np.mean(pairs.high[~twins] == 1)
+
+
+def test_intervals_that_all_span_the_scale_leave_no_conformity():
+    means = np.array([[49, 108], [13, 50], [17, 73], [6, 7], [9, 47], [14, 71.0]])
+    groups = np.arange(6).repeat(12)
+    errors = np.random.default_rng(0).normal(0, [4, 12], (6, 12, 2))
+    rows = means[:, None] + errors - errors.mean(axis=1, keepdims=True)
+    pairs = score_pairs(rows.reshape(-1, 2), groups=groups)
+    assert "every interval runs from 0 to 1" in pairs.withheld
+    assert np.isnan(pairs.conformity).all() and np.isfinite(pairs.dissimilarity).all()

@@ -198,3 +198,12 @@ def test_results_keep_the_index_and_show_as_tables():
 def test_the_one_row_that_differs_scores_zero_with_no_certainty():
     scores = score(np.append(np.ones(15), 9)[:, None], [1])
     np.testing.assert_allclose(stacked(scores), [[1, 1, 1]] * 15 + [[0, 0, 1]], atol=1e-9)
+
+
+def test_too_few_groups_are_measured_by_the_covariance_within_them():
+    x, groups = table(60, 4), np.repeat(np.arange(3), 20)
+    x += np.array([[0, 0, 0, 0], [3, 0, 0, 0], [0, 30, 0, 0]])[groups] * x.std(axis=0)
+    parts = x.reshape(3, 20, 4)
+    means, pooled = parts.mean(axis=1), np.mean([np.cov(part.T) for part in parts], axis=0)
+    peer = cdist(means, means[:1], "mahalanobis", VI=np.linalg.inv(pooled))[:, 0] ** 2
+    np.testing.assert_allclose(score(x, means[0], groups=groups).distance, peer, atol=1e-9)
