@@ -24,8 +24,14 @@ from simlab.tables.shapes.indicators import Missing, read_rows
 from simlab.tables.shapes.standards import read_standard
 
 # Names of grades that say which end of a standard is the bad one.
-BAD = re.compile(r"(very )?(poor|bad|worst|fail|unsuitable|unfit|[很较极]?差|劣|плох)", re.I)
-GOOD = re.compile(r"(very )?(excellent|good|best|优|良|отлич|хорош)", re.I)
+BAD = re.compile(
+    r"(very )?(poor|bad|worst|fail|unsuit|unfit|defici|inadequate|insuffic"
+    r"|[很较极]?[差缺]|劣|плох)",
+    re.I,
+)
+GOOD = re.compile(
+    r"(very )?(excellent|good|best|adequate|suffic|optim|优|良|丰富|отлич|хорош)", re.I
+)
 
 
 class Parameters(TableInput):
@@ -60,6 +66,8 @@ def run(parameters: Parameters, context: Context) -> Output:
         raise InputError(f"{parameters.standard}: {error}") from None
     cases = read_rows(table, standard.indicators, parameters.missing)
     worst, advice = _worst_end(parameters, standard)
+    # Numbered classes run from best to worst by custom. Low, Medium and High may run either way.
+    doubts = [] if re.search(r"\b[AI]\b|[\dⅠ一]", standard.grades[0]) else advice
     with context.progress("grading"):
         graded = evaluation.grade(
             cases.values,
@@ -95,7 +103,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         },
         findings=[
             *report.grading_findings(graded),
-            *advice,
+            *([] if doubts else advice),
             f"grade = {top} / (1 + exp({model.c1:.4f} {'-' if model.c2 < 0 else '+'} "
             f"{abs(model.c2):.4f} z)), where z weighs the z-scores by "
             + listed([f"{name} {a:.4f}" for name, a in zip(names, model.direction, strict=True)])
@@ -103,7 +111,7 @@ def run(parameters: Parameters, context: Context) -> Output:
             f"A typical {100 * parameters.level:g}% interval is "
             f"{np.median(graded.high - graded.low):.2f} grades wide.",
         ],
-        warnings=[*report.grading_cautions(graded, ids), *cases.warnings],
+        warnings=[*doubts, *report.grading_cautions(graded, ids), *cases.warnings],
         captions={
             "grades": "Each case's composite grade, with its interval, and the class in which its "
             "projection lies. worst_class is that of its worst measured indicator.",

@@ -74,7 +74,8 @@ class Grading(Tabular):
 
     def columns(self) -> dict[str, Any]:
         """The same as plain arrays."""
-        names = np.array(self.standard.indicators)
+        names, gaps = np.array(self.standard.indicators), self.by_indicator == 0
+        unmeasured = {"unmeasured": [", ".join(names[row]) for row in gaps]} if gaps.any() else {}
         return {
             "grade": self.grade,
             "low": self.low,
@@ -83,6 +84,7 @@ class Grading(Tabular):
             "class": np.array(self.standard.grades)[self.classes - 1],
             "worst_class": np.array(self.standard.grades)[self.worst_classes - 1],
             "worst_indicator": names[self.worst_indicators],
+            **unmeasured,
             "projection": self.projection,
             "outside_indicators": [", ".join(names[row]) for row in self.outside],
         }

@@ -199,3 +199,20 @@ def test_one_range_for_every_class_is_named_as_such(grade):
     standard = "grade,pH,ammonia\nI,6-9,<=0.15\nII,6-9,<=0.5\n"
     message = grade(standard, cases="site,pH,ammonia\nford,7,0.1\nweir,8,0.3\n", status=2)
     assert "'pH' is 6 to 9 in every grade" in message
+
+
+@pytest.mark.parametrize(
+    ("names", "worst", "warned"),
+    [
+        (["Deficient", "Marginal", "Adequate"], "Deficient", False),
+        (["Low", "Medium", "High"], "High", True),
+        (["I", "II", "III"], "III", False),
+    ],
+)
+def test_the_classes_names_say_which_is_the_worst(grade, names, worst, warned):
+    standard = "class,N,P\n{},<1,<10\n{},1-2,10-20\n{},>2,>20\n".format(*names)
+    cases = "id,N,P\na,0.5,25\nb,1.5,\n"
+    grades = grade(standard, "--missing", "median", cases=cases)
+    assert grades["worst_class"].tolist() == [worst, names[1]]
+    assert grades["unmeasured"].fillna("").tolist() == ["", "P"]
+    assert any("--worst first" in text for text in simlab.load("out").warnings) == warned
