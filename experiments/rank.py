@@ -19,7 +19,7 @@ from simlab.engine import Context, Output, Result, TableInput
 from simlab.errors import InputError, listed
 from simlab.evaluation import report
 from simlab.evaluation.pursuit import RADIUS_RULES, Assessment, Radius, Ties, check_size
-from simlab.evaluation.scaling import varying
+from simlab.evaluation.scaling import shorten_tails, varying
 from simlab.figures import Plot
 from simlab.tables.shapes.blocks import read_blocks
 from simlab.tables.shapes.indicators import Items, Missing, read_items
@@ -70,6 +70,11 @@ class Parameters(TableInput):
         description="Whether the ties of yes/no and scored indicators count as tight groups "
         "(exact) or not (smooth). Auto smooths them only if they would decide the ranking.",
     )
+    tails: Literal["auto", "exact"] = Field(
+        "auto",
+        description="Auto makes an indicator's tails logarithmic if a few extreme items would "
+        "squeeze the rest into a tenth of its scale. Exact keeps every value.",
+    )
     classes: PositiveInt | Literal["auto"] = Field(
         "auto", description="How many classes; auto takes the best separated of 2 to 7."
     )
@@ -107,9 +112,10 @@ def run(parameters: Parameters, context: Context) -> Output:
     with context.progress("reading"):
         items, averaged = _read(parameters, context)
         sides = _opposed(parameters, items)
+        values, shortened = _shortened(parameters, items)
     with context.progress("the other methods"):
         rivals = evaluation.compare(
-            pd.DataFrame(items.values, columns=items.names),
+            pd.DataFrame(values, columns=items.names),
             cost=items.is_cost,
             weights=items.weights or parameters.weights,
             scaling=parameters.topsis_scaling,
@@ -117,7 +123,7 @@ def run(parameters: Parameters, context: Context) -> Output:
             components=parameters.components,
         )
     assessed = evaluation.assess(
-        items.values,
+        values,
         cost=items.is_cost,
         **parameters.model_dump(include=SEARCH_OPTIONS),
         rng=context.rng("near-best"),
@@ -154,6 +160,7 @@ def run(parameters: Parameters, context: Context) -> Output:
         findings=[
             *averaged,
             report.directions(items.names, items.is_cost),
+            *(f"{sentence} --tails exact keeps the values." for sentence in shortened),
             *report.ranking_findings(assessed, items.ids, items.names),
             *([f"First by TOPSIS: {first_by_topsis}."] if sides else []),
             f"Rank correlation with projection pursuit: {others}.",
@@ -171,7 +178,7 @@ def run(parameters: Parameters, context: Context) -> Output:
             "correlations": "Spearman rank correlations between the methods.",
             "starts": "Where each independent search ended.",
         },
-        methods=" ".join([*averaged, _methods(parameters, items, assessed)]),
+        methods=" ".join([*averaged, *shortened, _methods(parameters, items, assessed)]),
     )
 
 
@@ -265,6 +272,19 @@ def _opposed(parameters: Parameters, items: Items) -> list[list[str]]:
             "less is better with --cost NAME, or give --cost none if there is none."
         )
     return sides
+
+
+def _shortened(parameters: Parameters, items: Items) -> tuple[Floats, list[str]]:
+    """The values to rank, and a sentence if they are not the file's."""
+    values, long = shorten_tails(items.values)
+    if parameters.tails == "exact" or not long.any():
+        return items.values, []
+    farthest = np.abs(items.values - np.median(items.values, axis=0)).argmax(axis=0)
+    named = listed(f"{items.names[j]} ({items.ids[farthest[j]]})" for j in np.flatnonzero(long))
+    return values, [
+        f"Extreme items would flatten the scale of {named}, so the tails were made logarithmic, "
+        "by asinh around the median in half interquartile ranges."
+    ]
 
 
 def _methods(parameters: Parameters, items: Items, assessed: Assessment) -> str:

@@ -7,15 +7,16 @@ from simlab.arrays import Floats, Integers
 from simlab.evaluation.ranks import rank_correlation
 from simlab.evaluation.scaling import min_max
 
-OPPOSED = -0.4
+WEAKEST, STRONG = 0.3, 0.4
 FALSE_ALARMS = 0.01
 
 
 def opposed(X: ArrayLike, *, cost: ArrayLike = ()) -> list[Integers]:
     """Find the indicators that clearly fall as others rise.
 
-    Two are opposed if their rank correlation, with costs reversed, is -0.4 or lower. That counts
-    only if the negative correlations are beyond chance, at about the 1% level.
+    Two are opposed if their rank correlation, with costs reversed, is -0.4 or lower. Among many
+    items, four standard errors below 0 will do, up to -0.3. That counts only if the negative
+    correlations are beyond chance, at about the 1% level.
 
     Parameters
     ----------
@@ -40,7 +41,8 @@ def opposed(X: ArrayLike, *, cost: ArrayLike = ()) -> list[Integers]:
     """
     scaled = min_max(X, cost=cost)
     against = np.minimum(np.nan_to_num(rank_correlation(scaled.T)), 0)
-    involved = np.flatnonzero((against <= OPPOSED).any(axis=0))
+    limit = np.clip(4 / np.sqrt(len(scaled) - 1), WEAKEST, STRONG)
+    involved = np.flatnonzero((against <= -limit).any(axis=0))
     pairs = against[np.triu_indices(len(against), 1)]
     if not involved.size or _p_value(pairs * np.sqrt(len(scaled) - 1)) > FALSE_ALARMS:
         return []

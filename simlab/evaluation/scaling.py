@@ -7,9 +7,10 @@ from simlab.arrays import Booleans, Floats, as_floats
 from simlab.errors import InputError, check_choice
 from simlab.frames import column_labels
 
-__all__ = ["min_max", "varying"]
+__all__ = ["min_max", "shorten_tails", "varying"]
 
 ROUNDING = 1e-13
+LEAST_BULK = 0.1
 
 
 def min_max(X: ArrayLike, *, cost: ArrayLike = ()) -> Floats:
@@ -31,6 +32,22 @@ def scale_like(table: Floats, reference: Floats) -> Floats:
     span = np.where(varying(reference), np.ptp(reference, axis=0), np.inf)
     scaled: Floats = (table - reference.min(axis=0)) / span
     return scaled
+
+
+def shorten_tails(table: Floats) -> tuple[Floats, Booleans]:
+    """The table with its longest tails made logarithmic, and which columns had such a tail.
+
+    That is where the middle 80% of the items would get under a tenth of the min-max scale. The
+    order within each column stays, and so does its largest size.
+    """
+    low, lower, median, upper, high = np.quantile(
+        table, [0.1, 0.25, 0.5, 0.75, 0.9], axis=0, method="nearest"
+    )
+    long = (high - low < LEAST_BULK * np.ptp(table, axis=0)) & varying(np.array([lower, upper]))
+    width = np.where(long, (upper - lower) / 2, 1)
+    shortened = median / width + np.arcsinh((table - median) / width)
+    shortened *= np.abs(table).max(axis=0) / np.where(long, np.abs(shortened).max(axis=0), 1)
+    return np.where(long, shortened, table), long
 
 
 def varying(table: Floats) -> Booleans:

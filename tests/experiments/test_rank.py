@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pymcdm.methods import TOPSIS
+from scipy.stats import spearmanr
 
 import simlab
 from simlab.errors import InputError
@@ -189,3 +190,32 @@ def test_a_column_that_is_named_is_used_though_it_could_name_the_rows(cli):
     named = [word for name in frame for word in ("--indicators", name)]
     cli("rank", "years.csv", *named, "--shuffles", 19, "--refits", 0, "--no-figures", "--out", "o")
     assert set(simlab.load("o").tables["weights"]["indicator"]) == {"year", "a", "b"}
+
+
+def test_one_polluted_site_does_not_flatten_the_ranking(rank):
+    rng = np.random.default_rng(0)
+    dirt = rng.normal(size=60)
+    bod, germs = np.exp([[0.5], [2.5]] * (dirt + 0.2 * rng.normal(size=(2, 60))))
+    sites = pd.DataFrame({"site": [f"S{k}" for k in range(60)], "BOD": bod, "germs": germs})
+    sites.loc[dirt.argmax(), ["BOD", "germs"]] = 500, 3e8
+    costs = "--cost", "BOD", "--cost", "germs"
+    printed = rank(sites, *costs, directed=False)
+    assert f"flatten the scale of BOD (S{dirt.argmax()}), germs" in printed
+    scores = table("ranking")["score"][sites["site"]]
+    assert spearmanr(scores, -dirt).statistic > 0.95
+    assert np.ptp(scores.quantile([0.1, 0.9])) > 0.1 * np.ptp(scores)
+    assert "flatten" not in rank(sites, *costs, "--tails", "exact", directed=False)
+    scores = table("ranking")["score"]
+    assert np.ptp(scores.quantile([0.1, 0.9])) < 0.01 * np.ptp(scores)
+
+
+def test_a_long_table_shows_a_weaker_opposition(rank):
+    a, b = np.random.default_rng(1).normal(size=(2, 250))
+    sites = pd.DataFrame({"oxygen": a, "BOD": b - 0.47 * a})
+    assert -0.38 < spearmanr(sites).statistic < -0.3
+    assert "which indicators are costs" in rank(sites, status=2, directed=False)
+
+
+def test_groups_are_not_said_to_be_named_by_the_plots(rank, wines):
+    plots = wines.iloc[:, 2:].assign(id=[f"P{k}" for k in range(20)], line=list("abcde") * 4)
+    assert "named by id" not in rank(plots, "--group", "line")

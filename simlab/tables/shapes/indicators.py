@@ -128,12 +128,10 @@ def read_rows(
     -------
     Rows
     """
-    ids, values = np.array(table.ids()), table.matrix(names, allow_missing=True, limits=True)
+    values = table.matrix(names, allow_missing=True, limits=True)
     _refuse_missing_codes(table, names, values)
-    if average:
-        labels, values = average(values, names)
-        ids = np.array(labels)
-    empty = np.isnan(values)
+    labels, values = average(values, names) if average else (table.ids(), values)
+    ids, empty = np.array(labels), np.isnan(values)
     if len(ids) and (void := empty.all(axis=0)).any():
         raise InputError(
             f"{table.path}: '{names[int(void.argmax())]}' has no values. Leave it out."
