@@ -158,8 +158,7 @@ def allow_for_error(
     shrink = 1 - (1 - one_sided) * (2 * added / nearest**2).clip(max=1)
     # Means that agree by luck prove no more than those of twins do, one SD nearer than usual.
     # Without this limit on power (Cowan et al. 2011), the interval could shrink to the point 1.
-    ratio, apart = farthest / observed, observed > 1e-9
-    ratio[~apart] = np.median(ratio[apart]) if apart.any() else 1e9
+    ratio = np.median((farthest / observed)[apart]) if (apart := observed > 1e-9).any() else 1e9
     farthest = np.maximum(farthest, np.sqrt(added * ratio))
     bounds = np.array([farthest, observed * (nearest / observed) ** shrink])
     wider = (observed + stretch * (bounds - observed)).clip(0)
