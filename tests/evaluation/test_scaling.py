@@ -8,7 +8,7 @@ from simlab.evaluation.scaling import min_max, shorten_tails
 def test_shortened_tails_keep_the_order_whatever_the_units(seed):
     rng = np.random.default_rng(seed)
     X = np.column_stack([rng.normal(size=80), rng.lognormal(0, 4, 80), rng.normal(size=80)])
-    X[0, 2] = -1e4
+    X[0, 1:] = 1e7, -1e4
     shortened, long = shorten_tails(X)
     assert long.tolist() == [False, True, True] and (shortened[:, 0] == X[:, 0]).all()
     assert (shortened.argsort(axis=0) == X.argsort(axis=0)).all()
