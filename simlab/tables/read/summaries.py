@@ -44,8 +44,8 @@ LONG = 10_000
 """A table of more rows is searched for statistics only if its last rows show a sign of them."""
 SUMS_UP = "sums up the rows above"
 
-Verdict: TypeAlias = Literal["proven", "doubtful", "summary", "named", "odd"]
-"""The last three are a summary's values, a statistic's name and far values, each by itself."""
+Verdict: TypeAlias = Literal["proven", "doubtful", "summary", "named", "far", "outside"]
+"""From "summary" on, each is one sign by itself, which tells only beside other statistics."""
 
 
 @dataclass
@@ -175,24 +175,32 @@ def _judge_closing_rows(body: Sheet, found: Summaries, as_data: Collection[str])
         elif row in names and (verdict := _verdict(body, totals, row, names[row], footer)):
             footer[row] = verdict
         elif row not in found.dropped:
+            for earlier in footer.keys() - found.dropped.keys():  # As a mean above the checks.
+                if totals.luck(earlier, earlier) < CHANCE:
+                    found.doubt = found.doubt or _question(body, earlier)
             footer = {}
     proven = [row for row in footer if footer[row] == "proven"]
     several = list(footer.values()).count("summary") > 1
     for row, verdict in footer.items():
-        name, skip = label(body, row), body.option_to_skip(row)
+        name = label(body, row)
         goes_with_them = _has(f"{MEAN}|{LEVEL}", name) or (verdict == "summary" and several)
-        if proven and (row >= proven[0] or goes_with_them):
+        if proven and verdict != "outside" and (row >= proven[0] or goes_with_them):
             found.dropped[row] = SUMS_UP
-        elif verdict == "doubtful" or (verdict == "summary" and (proven or several)):
-            found.doubt = found.doubt or (
-                f"{body.place(row)}: '{name}' may be a statistic of the rows above. Give {skip} "
-                f"if it is, or --as-data {quoted(name)} if it is a sample."
-            )
+        elif verdict in ("doubtful", "outside") or (verdict == "summary" and (proven or several)):
+            found.doubt = found.doubt or _question(body, row)
         elif verdict == "named":
             found.notes.append(
                 f"{body.place(row)}: '{name}' is named like a statistic, but its values are a "
-                f"sample's, so it was kept. {skip} leaves it out."
+                f"sample's, so it was kept. {body.option_to_skip(row)} leaves it out."
             )
+
+
+def _question(body: Sheet, row: int) -> str:
+    name = label(body, row)
+    return (
+        f"{body.place(row)}: '{name}' may be a statistic of the rows above. Give "
+        f"{body.option_to_skip(row)} if it is, or --as-data {quoted(name)} if it is a sample."
+    )
 
 
 def _verdict(
@@ -228,7 +236,9 @@ def _verdict(
             return "summary"
     if worded or level:
         return "named"
-    return "odd" if len(above) > 4 and (outside if follows else far) > 0.5 else None
+    if len(above) < 5 or outside <= 0.5:
+        return None
+    return "far" if far > 0.5 else "outside" if follows else None
 
 
 def _opens_with_total(body: Sheet, found: Summaries, row: int) -> bool:

@@ -232,6 +232,7 @@ def test_closing_statistics_come_in_any_order(read, closing):
         [("ETR", SPREAD), ("ppds", SPREAD)],
         [("ppds", [3.1, "", ""])],
         [LEAST, MOST],
+        [MEAN, ("Wzorzec", [47, 55, 46])],
         [("PEG 5%", YIELDS.min(axis=0) - 1)],
     ],
 )
@@ -243,6 +244,13 @@ def test_closing_rows_that_hide_each_other_or_lie_just_outside_are_asked_about(r
 @pytest.mark.parametrize("name", ["Vinegar 20%", "PEG 10%", "Urea 2.5%"])
 def test_the_strongest_treatment_may_come_last(read, name):
     assert read(trial((name, YIELDS.max(axis=0) * 2))).ids() == [*NAMES, name]
+
+
+def test_a_check_variety_below_the_mean_is_not_lost(read):
+    text = trial(("Mean", MEAN[1]), ("Check", YIELDS.max(axis=0) + 1))
+    with pytest.raises(InputError, match="'Check' may be a statistic"):
+        read(text).ids()
+    assert read(text, as_data=["Check"]).ids() == [*NAMES, "Check"]
 
 
 def test_rows_of_zeros_above_a_total_are_samples(read):
