@@ -75,6 +75,8 @@ def score_tables(
 
 def thinly_measured(scored: Scored) -> Booleans:
     """The entries on under half the traits, which by luck would outrank those measured in full."""
+    if not np.isnan(scored.prepared.items).any():  # Counting the traits of all pairs is slow.
+        return np.zeros(len(scored.distance), dtype=bool)
     counts = scored.trait_counts
     return np.asarray(2 * counts < counts.max())
 

@@ -87,7 +87,7 @@ class ReplicateError:
         becomes the midpoint of the two falling curves that enclose them all.
         """
         conformity, low, high = estimates
-        if self.withheld or say_nothing(distance, low, high):
+        if self.withheld or _say_nothing(distance, low, high):
             return np.array([conformity * np.nan, low, high])
         order = np.argsort(distance)[: np.isfinite(distance).sum()]
         below = np.minimum.accumulate(conformity[order])
@@ -117,7 +117,7 @@ class ReplicateError:
         return np.asarray(np.maximum(along, by_test).clip(0) / length)
 
 
-def say_nothing(distance: Floats, low: Floats, high: Floats) -> bool:
+def _say_nothing(distance: Floats, low: Floats, high: Floats) -> bool:
     """Whether every interval spans the whole scale, as among few groups of which one is odd."""
     apart = distance > 1e-10
     return bool(apart.any() and (low[apart] < 0.01).all() and (high[apart] > 0.99).all())

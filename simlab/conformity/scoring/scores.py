@@ -17,7 +17,7 @@ from simlab.conformity.scoring.groups import Blocks, Labels
 from simlab.conformity.scoring.leave_one_out import against_standard
 from simlab.conformity.scoring.missing import whiten_observed
 from simlab.conformity.scoring.prepare import Covariance, Prepared, in_order_of, prepare
-from simlab.conformity.scoring.replicates import allow_for_error, say_nothing
+from simlab.conformity.scoring.replicates import allow_for_error
 from simlab.conformity.scoring.sample import Sample
 from simlab.conformity.scoring.traits import Traits
 from simlab.errors import InputError
@@ -53,7 +53,7 @@ class Scored(Tabular):
         error = self.prepared.error
         if self.prepared.withheld or not error:
             return self.prepared.withheld
-        if error.withheld or not say_nothing(self.distance, self.low, self.high):
+        if error.withheld or np.isfinite(self.conformity).any() or np.isnan(self.low).all():
             return error.withheld
         return "The groups are too few to set its scale: every interval runs from 0 to 1."
 
