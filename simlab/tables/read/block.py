@@ -103,16 +103,16 @@ def own_columns(block: Block) -> list[Column]:
 
 def _on_one_scale(body: Sheet, notes: list[str]) -> Sheet:
     """`25%` among numbers such as 0.125 is 0.25. Where that is unclear it is a word."""
-    for column in np.flatnonzero(body.percent.any(axis=0)).tolist():
-        values, kinds = body.values[:, column].copy(), body.percent[:, column]
+    if columns := np.flatnonzero(body.percent.any(axis=0)).tolist():
+        body = replace(body, values=body.values.copy())  # The sheet's own stay as they were read.
+    for column in columns:
+        values, kinds = body.values[:, column], body.percent[:, column]
         plain, typed, stored = (np.isfinite(values) & (kinds == k) for k in (0, TYPED, STORED))
         in_per_cent = np.where(stored, 100 * values, values)
         whole = _whole(in_per_cent[typed | stored], values[plain]) or (1 if stored.any() else 100)
         if (changed := stored if whole == 100 else typed).any():
             own = in_per_cent[changed] / (100 / whole)
             values[changed] = WORD if np.isnan(whole) else own
-            body = replace(body, values=body.values.copy())
-            body.values[:, column] = values
             among = "per-cent values" if whole == 100 else "fractions"
             notes.append(
                 f"{body.place(int(changed.argmax()), column)}: a value with % stands among "

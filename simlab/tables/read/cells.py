@@ -85,9 +85,10 @@ def split_rows(text: str, delimiter: str, path: Path) -> Rows:
     rows, lines = [], [1]
     try:
         for cells in reader:
-            own = source[lines[-1] - 1 : (line := reader.line_num)]
-            if len(own) > 1 and (line == len(source) or _swallows_rows(own, delimiter, last)):
-                raise csv.Error
+            if (line := reader.line_num) > lines[-1]:
+                own = source[lines[-1] - 1 : line]
+                if line == len(source) or _swallows_rows(own, delimiter, last):
+                    raise csv.Error
             rows.append(cells)
             lines.append(line + 1)
             last = cells or last

@@ -49,6 +49,11 @@ class Totals:
         return luck
 
 
+def luck_of_last(samples: Floats) -> float:
+    last = len(samples) - 1
+    return Totals(samples, last).luck(last, last)
+
+
 def subtotals(samples: Floats) -> list[int]:
     """Two or more rows that each hold the sums or means of the rows since the one before."""
     found: list[int] = []

@@ -3,7 +3,7 @@
 import datetime
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -90,11 +90,7 @@ def _read_sheet(path: Path, book: Any, name: str, options: ReadOptions, shown: b
         row[:] = [_shown(c, markup.formats.get(f"{letters(j)}{line}")) for j, c in enumerate(row)]
     sheet = _sheet(path, rows, 1, {"format": "workbook", "sheet": name}, options)
     if markup.formats and not shown:
-        for column in range(sheet.values.shape[1]):
-            letter = letters(column)
-            for line, row in enumerate(rows, start=1):
-                if type(row[column]) is float and f"{letter}{line}" in markup.formats:
-                    sheet.percent[line - 1, column] = STORED
+        _mark_per_cent(sheet, rows, markup.formats)
     if hidden := [n for n in markup.hidden if n <= len(rows) and set(rows[n - 1]) != {""}]:
         note = (
             f"{sheet.title} has hidden rows, which were read like the others: {listed(hidden)}. "
@@ -108,6 +104,16 @@ def _read_sheet(path: Path, book: Any, name: str, options: ReadOptions, shown: b
         )
         sheet = replace(sheet, doubt=doubt)
     return sheet
+
+
+def _mark_per_cent(sheet: Sheet, rows: list[list[Any]], cells: Iterable[str]) -> None:
+    """Mark the stored numbers among `cells`, such as B7. A format may lie beyond the table."""
+    columns = {letters(column): column for column in range(sheet.values.shape[1])}
+    for cell in cells:
+        name = cell.rstrip("0123456789")
+        row, column = int(cell[len(name) :]) - 1, columns.get(name)
+        if row < len(rows) and column is not None and type(rows[row][column]) is float:
+            sheet.percent[row, column] = STORED
 
 
 def read_spss(path: Path, options: ReadOptions) -> Sheet:

@@ -81,7 +81,7 @@ def find_summaries(body: Sheet, header: list[str], options: ReadOptions) -> Summ
         table = body.take(slice(end))
         if options.samples_in == "columns" and body.turned is None:
             # Each row is a variable on a scale of its own, so only an exact sum tells.
-            if Totals(_numbers(table.values[:, :60]), end - 1).luck(end - 1, end - 1) < CHANCE:
+            if evidence.luck_of_last(_numbers(table.values[:, :60])) < CHANCE:
                 found.dropped[end - 1] = SUMS_UP
         else:
             found.dropped |= dict.fromkeys(_between_groups(table), SUMS_UP)
@@ -246,9 +246,8 @@ def _opens_with_total(body: Sheet, found: Summaries, row: int) -> bool:
     if not 3 < len(body) - row < LONG:
         return False
     upwards = _samples(body, found)[row:][::-1]
-    last, limit = len(upwards) - 1, 0.05 if _has(TOTAL, label(body, row)) else CHANCE
-    outside = share_outside(upwards[last], upwards[:last])
-    return outside > 0 and Totals(upwards, last).luck(last, last) < limit
+    limit = 0.05 if _has(TOTAL, label(body, row)) else CHANCE
+    return share_outside(upwards[-1], upwards[:-1]) > 0 and evidence.luck_of_last(upwards) < limit
 
 
 def _samples(body: Sheet, found: Summaries) -> Floats:
