@@ -46,9 +46,8 @@ def link_repeats(X: ArrayLike, groups: ArrayLike | None = None) -> Integers:
     [0, 1, 0]
     """
     spectra = as_floats(X, "X", ndim=2) + 0.0  # Turns -0.0 into 0.0.
-    first_seen: dict[bytes, int] = {}
-    twins = [first_seen.setdefault(one.tobytes(), row) for row, one in enumerate(spectra)]
-    return joined(number_groups(groups, len(spectra)), np.array(twins, dtype=np.intp))
+    twins = numbered(spectrum.tobytes() for spectrum in spectra)[0]
+    return joined(number_groups(groups, len(spectra)), twins)
 
 
 def joined(groups: Integers, labels: Integers) -> Integers:
