@@ -64,7 +64,7 @@ class Rows:
         typed = np.arange(values.shape[1]) < self.widths[:, None]
         cells[typed] = np.fromiter(chain.from_iterable(self.rows), object, self.widths.sum())
         if notation.stored_numbers:
-            typed = np.reshape([type(cell) is str for cell in cells.ravel().tolist()], cells.shape)
+            typed.flat[:] = [type(cell) is str for cell in cells.ravel().tolist()]
         values[~typed] = cells[~typed]
         # Column by column, so that numbers stand beside numbers.
         values.T[typed.T], percent.T[typed.T] = notation.values(cells.T[typed.T].tolist())

@@ -25,6 +25,14 @@ def test_formats(save_workbook, name):
         assert (table.reading["sheet"], table.reading["header_row"]) == ("Данные", 3)
 
 
+@pytest.mark.parametrize("name", ["a.xlsx", "a.xls", "a.ods"])
+def test_empty_sheets_are_passed_over(save_workbook, name):
+    table = read_table(save_workbook({"Sheet1": [], "S": ROWS, "Sheet3": []}, name))
+    assert (table.ids(), table.notes) == (["007", "NA", "12"], [])
+    with pytest.raises(InputError, match="no rows of data"):
+        read_table(save_workbook({"Sheet1": []}, name))
+
+
 def test_text_saved_under_a_workbooks_name(tmp_path):
     (tmp_path / "export.xls").write_text("x\ty\n1\t2\n", encoding="utf-8")
     assert read_table(tmp_path / "export.xls").numbers("y") == [2]
