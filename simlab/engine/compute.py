@@ -25,7 +25,7 @@ from simlab.engine.failures import with_failures
 from simlab.engine.output.stored_figures import figure_of
 from simlab.engine.session import RunState, Session, work_done
 from simlab.engine.usercode.fingerprints import file_digest, library_version
-from simlab.errors import RunError
+from simlab.errors import InputError, RunError
 from simlab.results import Output, Result, Scalar
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "matplotlib", "joblib")
@@ -39,7 +39,13 @@ def call_experiment(config: Config, state: RunState) -> tuple[Output, Context]:
     assert config.experiment is not None and config.parameters is not None
     state.code = config.experiment.code
     context = Context(state, config.section)
-    return config.experiment.run(config.parameters, context), context
+    try:
+        return config.experiment.run(config.parameters, context), context
+    except InputError as error:
+        # The cause may be what the reader assumed, such as the sheet.
+        if notes := [note for table in context.tables for note in table.notes]:
+            error.args = ("\n".join([str(error), *(f"Note: {note}" for note in notes[:5])]),)
+        raise
 
 
 def compute(

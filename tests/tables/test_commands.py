@@ -203,3 +203,10 @@ def test_users_text_stays_text_in_every_output(run):
     assert [(cell.value, cell.data_type) for cell in cells] == [(name, "s") for name in IDS]
     latex = Path("out/tables/grades.tex").read_text(encoding="utf-8")
     assert r"\textless{}b\textgreater{} &" in latex
+
+
+def test_an_error_says_which_sheet_was_read(cli, save_workbook):
+    cover = [["Trial", "Soy"], ["Year", 2020], ["Latitude", 51.2], ["Plot size", 12]]
+    data = [["variety", "a", "b"], ["A", 1.5, 2.5], ["B", 2.5, 1.5], ["C", 4.5, 3.5]]
+    done = cli("rank", str(save_workbook({"Cover": cover, "Data": data})), status=2)
+    assert "sheet 'Cover' was read. To read 'Data', give --sheet" in " ".join(done.output.split())

@@ -45,7 +45,7 @@ def make_block(sheet: Sheet, options: ReadOptions) -> Block:
     layout = find_layout(sheet, options.header_row)
     header, notes = layout.header, list(sheet.notes)
     body = sheet.take(slice(layout.start, None))
-    names = [] if header is None else _header_cells(sheet, header, body)
+    names = [] if header is None else list(layout.names) or _header_cells(sheet, header, body)
     found = find_summaries(body, names, options)
     left_out = [f"{body.where(row)} ({label(body, row)[:30]})" for row in sorted(found.dropped)]
     for reason in dict.fromkeys(found.dropped.values()):

@@ -9,7 +9,7 @@ from itertools import chain, filterfalse
 import numpy as np
 import pandas as pd
 
-from simlab.arrays import Floats
+from simlab.arrays import Floats, Integers
 from simlab.tables.read.cells import Coded
 from simlab.tables.read.names import (
     CALENDAR_NAME,
@@ -105,6 +105,12 @@ class Column:
         return self.is_whole and any(map(ZERO_PADDED.fullmatch, self._sample()))
 
     @property
+    def is_worded(self) -> bool:
+        """Whether most cells have a letter, as names do, and dates and odd remarks do not."""
+        cells = self._sample()
+        return sum(any(map(str.isalpha, cell)) for cell in cells) > 0.8 * len(cells)
+
+    @property
     def is_empty(self) -> bool:
         return not self.words and not len(self.numbers)
 
@@ -127,7 +133,8 @@ def find_codes(columns: Sequence[Column]) -> tuple[list[Column], list[Column]]:
         if not column.is_whole or not (names := _names_to_the_right(column, columns)):
             break
         between = columns[columns.index(column) : columns.index(names)]
-        if names is columns[-1] or any(c.holds_numbers and not c.is_whole for c in between):
+        among_measurements = any(c.holds_numbers and not c.is_whole for c in between)
+        if names is columns[-1] or among_measurements or not _is_their_code(column, names, codes):
             unsure.append(column)
             break
         codes.append(column)
@@ -141,13 +148,29 @@ def _names_to_the_right(column: Column, columns: Sequence[Column]) -> Column | N
     """The rows' names, if the column stands left of them and has a number for each row or name."""
     rows, text = len(column.values), [c for c in columns if c.holds_text and not c.holds_numbers]
     for other in sorted(text, key=lambda c: not (names_an_id(c.header) or c.is_unique)):
-        theirs = pd.factorize(pd.factorize(other.coded[1])[0][other.coded[0]])[0]
-        if names_an_id(other.header) or theirs.max() + 1 > max(rows / 4, min(rows - 1, 4)):
-            own = pd.factorize(column.values)[0]
+        theirs = _levels(other)
+        varied = theirs.max() + 1 > max(rows / 4, min(rows - 1, 4))
+        if names_an_id(other.header) or (varied and other.is_worded):
+            own = _levels(column)
             distinct = own.max() + 1 > 0.9 * len(column.numbers)
             is_left = columns.index(column) < columns.index(other)
             return other if is_left and (distinct or np.array_equal(own, theirs)) else None
     return None
+
+
+def _is_their_code(column: Column, names: Column, codes: Sequence[Column]) -> bool:
+    """False where the text may be a breeder or a Tukey letter, and the numbers a yield."""
+    if names_an_id(names.header):
+        return True
+    if (levels := _levels(names)).max() + 1 <= 0.9 * len(levels):
+        return np.array_equal(_levels(column), levels)
+    return not any(code.is_unique and code.position < column.position for code in codes)
+
+
+def _levels(column: Column) -> Integers:
+    """Each row's value as a number from 0, in order of appearance."""
+    keys = pd.factorize(column.coded[1])[0][column.coded[0]] if column.holds_text else column.values
+    return np.asarray(pd.factorize(keys)[0])
 
 
 def _is_code(column: Column, is_first: bool) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from math import comb
+from math import comb, gamma
 from typing import Any
 
 import numpy as np
@@ -77,9 +77,30 @@ def is_near(summary: str, values: Floats, above: Floats) -> bool:
         return False
     data, own = above[:, columns], values[columns]
     spread = np.nanstd(data, axis=0, ddof=1)
-    close = np.abs(SUMMARIES[summary](data, axis=0) - own) <= 0.1 * spread + 1e-3 * np.abs(own)
+    slack = _rounding(own) if summary in ("min", "max") else 0.1 * spread + 1e-3 * np.abs(own)
+    close = np.abs(SUMMARIES[summary](data, axis=0) - own) <= slack
     sums_one = summary == "total" and (close & (own > np.nanmax(data, axis=0))).any()
     return bool(sums_one or close.mean() > 0.5)
+
+
+def is_central(values: Floats, above: Floats) -> bool:
+    """Whether they are nearer to the means than chance allows, as a weighted mean is.
+
+    Correlated columns count once. Of five or more, one may be off, as a relative yield is.
+    """
+    data = above[-RECENT:]
+    mean, spread = np.nanmean(above, axis=0), np.nanstd(data, axis=0)
+    gaps = np.hypot(values - mean, _rounding(values) / 2) / spread
+    known = np.isfinite(gaps)
+    nearest = np.argsort(gaps)[: known.sum() - (known.sum() > 4)]
+    if len(nearest) < 2 or gaps[nearest].max() > 0.25:
+        return False
+    scaled = np.nan_to_num((data - mean) / spread)[:, nearest]
+    variances = np.linalg.svd(scaled, compute_uv=False) ** 2 / len(data)
+    variances = variances[variances > 0.02]
+    # The chance of a ball of that radius, at the peak of a normal density.
+    radius, half = np.linalg.norm(gaps[nearest]), len(variances) / 2
+    return bool((radius**2 / 2) ** half / gamma(half + 1) / np.sqrt(variances.prod()) < CHANCE)
 
 
 def is_a_summary(values: Floats, above: Floats) -> bool:
@@ -103,12 +124,10 @@ def share_outside(values: Floats, above: Floats, deviations: float = 0) -> float
     return float(beyond.mean())
 
 
-def is_like_a_spread(values: Floats, above: Floats) -> bool:
-    """Whether they are all positive, and far below all the others in their columns."""
+def share_small(values: Floats, above: Floats) -> float:
+    """The share of the numbers that are positive and under half of all above, as spreads are."""
     data, own = above[-RECENT:, ~np.isnan(values)], values[~np.isnan(values)]
-    if len(above) < 5 or not len(own) or not ((own > 0) & (own < np.fmin.reduce(data) / 2)).all():
-        return False
-    return share_outside(values, above, 3) == 1
+    return float(((own > 0) & (own < np.fmin.reduce(data) / 2)).sum() / max(len(own), 1))
 
 
 def _rounding(values: Floats) -> Floats:

@@ -1,6 +1,8 @@
 """Finds the table in a sheet: its header, and the title and units around it."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 
@@ -30,6 +32,8 @@ class Layout:
     """The first row below the title. A triangular matrix starts above its first full row."""
     doubt: str = ""
     """Why the columns cannot be told by name, if so."""
+    names: Sequence[str] = ()
+    """The columns' names, if they take two rows."""
 
 
 def find_layout(sheet: Sheet, header_row: int | None) -> Layout:
@@ -44,17 +48,50 @@ def find_layout(sheet: Sheet, header_row: int | None) -> Layout:
                 f"{sheet.title} has nothing on line {header_row}. Give --header-row the line "
                 "that names the columns, counted from 1."
             )
-        return Layout(row := int(rows[0]), row + 1, row)
+        return _with_header(sheet, row := int(rows[0]), row)
     header, certain = _find_header(sheet)
     top = _top_of_triangle(sheet, header)
     if certain:
-        return Layout(header, header + 1, top)
+        return _with_header(sheet, header, top)
     doubt = (
         f"{sheet.place(header)} holds numbers where the columns' names should be. If they are "
         f"names, give --header-row {sheet.line(header)}. If the table has no header, give "
         "--header-row 0, and its columns are V1, V2 and so on."
     )
     return Layout(None, header, top, doubt)
+
+
+def _with_header(sheet: Sheet, header: int, top: int) -> Layout:
+    if names := _joined_names(sheet, header):
+        name, *rest = sheet.row(start := header + 2)
+        if not names[0] and not any(rest):  # pandas gives its index's name a third row.
+            names[0], start = name, start + 1
+        return Layout(header, start, top, names=names)
+    own = list(filter(None, sheet.row(header)))
+    if header and len(set(own)) < len(own):
+        names = _joined_names(sheet, header - 1, above_header=True)
+    return Layout(header, header + 1, top, names=names)
+
+
+def _joined_names(sheet: Sheet, row: int, *, above_header: bool = False) -> list[str]:
+    """The names in this row and the next, if one spans several, as Yield does 2019 and 2020."""
+    if row + 3 > len(sheet):
+        return []
+    filled = (~np.isnan(sheet.values[row + 2 : row + 12])).mean(axis=0) > 0.5
+    upper, lower = ((sheet.row(r) + [""] * len(filled))[: len(filled)] for r in (row, row + 1))
+    first = int(filled.argmax())
+    heading = not upper[first] and (above_header or names_an_id(lower[first]))
+    if not heading and lower[first] not in ("", upper[first]):  # The name of a sample.
+        return []
+    over = [upper[j] for j in np.maximum.accumulate([j if n else 0 for j, n in enumerate(upper)])]
+    spanned = Counter(compress(over[first + 1 :], filled[first + 1 :]))
+    spans = [j > first and filled[j] and spanned[over[j]] > 1 for j in range(len(over))]
+    names = [
+        f"{over[j]} {lower[j]}" if spans[j] else upper[j] or lower[j] for j in range(len(over))
+    ]
+    used = list(compress(names, filled))
+    fits = any(spans) and all(compress(lower, spans)) and over[first] not in compress(over, spans)
+    return names if fits and len(set(used)) == len(used) else []
 
 
 def _find_header(sheet: Sheet) -> tuple[int, bool]:

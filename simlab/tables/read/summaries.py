@@ -3,9 +3,11 @@
 import re
 import unicodedata
 import warnings
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from itertools import compress
+from functools import partial
+from itertools import compress, pairwise, takewhile
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -38,14 +40,18 @@ LSD = r"\b(?:lsd|нср)(?![^\W\d])"
 CLOSES_A_GROUP = f"{TOTAL}|{MEAN}|{LSD}"
 # What marks a statistic in any language: DMS 0,05, GD 5%, НІР05, SEm±, P<0.01. Urea 2% is none.
 LEVEL = r"±|(?<![\d.,])(?:[15] ?%|0?[.,]0[15](?!\d))|^\D*%|^\d+%$|[^\W\d]05$|\bp ?[<=≤]|" + LSD
+NAMED = f"{STATISTIC}|{LEVEL}"
 PROSE = re.compile(r"^[`*#]|[:：。]|(?: .*){3}")
 LONGEST_FOOTER = 12
 LONG = 10_000
 """A table of more rows is searched for statistics only if its last rows show a sign of them."""
-SUMS_UP = "sums up the rows above"
+SUMS_UP = "was taken for a statistic of the rows above"
 
-Verdict: TypeAlias = Literal["proven", "doubtful", "summary", "named", "far", "outside"]
+Verdict: TypeAlias = Literal[
+    "proven", "central", "doubtful", "summary", "named", "small", "outside"
+]
 """From "summary" on, each is one sign by itself, which tells only beside other statistics."""
+ASKED = ("central", "doubtful", "outside")
 
 
 @dataclass
@@ -84,7 +90,7 @@ def find_summaries(body: Sheet, header: list[str], options: ReadOptions) -> Summ
             if evidence.luck_of_last(_numbers(table.values[:, :60])) < CHANCE:
                 found.dropped[end - 1] = SUMS_UP
         else:
-            found.dropped |= dict.fromkeys(_between_groups(table), SUMS_UP)
+            _judge_rows_between_groups(table, found, as_data)
             if len(table) < LONG and (table.values[:, :3] == WORD).any():
                 found.dropped |= dict.fromkeys(evidence.subtotals(_samples(table, found)), SUMS_UP)
             _judge_closing_rows(table, found, as_data)
@@ -137,28 +143,41 @@ def _is_set_apart(body: Sheet, row: int) -> bool:
     return body.line(row) > body.line(row - 1) + 1
 
 
-def _between_groups(body: Sheet) -> list[int]:
-    """The rows that close each group of rows: its mean or total, or an LSD outside the samples."""
-    last = (label(body, row) for row in range(len(body))[-LONGEST_FOOTER:])
+def _judge_rows_between_groups(body: Sheet, found: Summaries, as_data: Collection[str]) -> None:
+    """Leave out the named statistics that close each group of rows, such as a factor's levels."""
+    last = [label(body, row) for row in range(len(body))[-LONGEST_FOOTER:]]
+    closing = set(takewhile(partial(_has, NAMED), reversed(last)))
     if len(body) > LONG and not _has(CLOSES_A_GROUP, " ".join(last)):
-        return []
+        return
     named = np.zeros(len(body), dtype=bool)
     for column in np.flatnonzero((body.values[:, :3] == WORD).any(axis=0)).tolist():
         codes, texts = body.coded(column)
-        if _has(CLOSES_A_GROUP, " ".join(texts.tolist())):
-            named |= np.array([_has(CLOSES_A_GROUP, text) for text in texts])[codes]
-    rows = np.flatnonzero(named).tolist()
-    if not 0 < len(rows) <= min(len(body) / 2.5, 2000):  # Else the word names a kind of sample.
-        return []
-    values = _numbers(body.values)
+        if closing or _has(CLOSES_A_GROUP, " ".join(texts.tolist())):
+            named |= np.array([t in closing or _has(CLOSES_A_GROUP, t) for t in texts])[codes]
+    if not 0 < named.sum() <= min(0.6 * len(body), 2000):  # Else the word names a kind of sample.
+        return
+    values, start, end = _numbers(body.values), 0, 0
     samples = values[~named]
-    found = [
-        row
-        for before, row in zip([-1, *rows], rows, strict=False)
-        if _is_as_named(label(body, row), values[row], values[before + 1 : row])
-        or (_has(LSD, label(body, row)) and share_outside(values[row], samples) >= 0.5)
-    ]
-    return found if 2 * len(found) >= len(rows) else []
+    verdicts: defaultdict[str, dict[int, Verdict | None]] = defaultdict(dict)
+    for before, row in pairwise([-1, *np.flatnonzero(named).tolist()]):
+        if row > before + 1:
+            start, end = before + 1, row
+        exact = _is_as_named(name := label(body, row), values[row], values[start:end])
+        judged = _has(LSD, name) or (name in closing and not _has(CLOSES_A_GROUP, name))
+        by_name = _by_name(name, values[row], samples) if judged else None
+        verdicts[name][row] = "proven" if exact else by_name
+    usual = {r: v for n in verdicts if _has(CLOSES_A_GROUP, n) for r, v in verdicts[n].items()}
+    if 2 * len(proven := [row for row in usual if usual[row] == "proven"]) >= len(usual):
+        found.dropped |= dict.fromkeys(proven, SUMS_UP)
+    # Any other name is a statistic everywhere or nowhere. Alone, P may be phosphorus.
+    beside_others = bool(proven) or _has(LEVEL, " ".join(closing))
+    for name, own in verdicts.items():
+        rows = sorted(own.keys() - found.dropped.keys())
+        if rows and len(own) > 1 and all(own.values()) and folded(name) not in as_data:
+            if beside_others and set(own.values()) == {"proven"}:
+                found.dropped |= dict.fromkeys(rows, SUMS_UP)
+            else:
+                found.doubt = found.doubt or _question(body, rows[0])
 
 
 def _judge_closing_rows(body: Sheet, found: Summaries, as_data: Collection[str]) -> None:
@@ -183,10 +202,11 @@ def _judge_closing_rows(body: Sheet, found: Summaries, as_data: Collection[str])
     several = list(footer.values()).count("summary") > 1
     for row, verdict in footer.items():
         name = label(body, row)
-        goes_with_them = _has(f"{MEAN}|{LEVEL}", name) or (verdict == "summary" and several)
+        goes_with_them = _has(f"{MEAN}|{LEVEL}", name) or verdict == "central"
+        goes_with_them |= verdict == "summary" and several
         if proven and verdict != "outside" and (row >= proven[0] or goes_with_them):
             found.dropped[row] = SUMS_UP
-        elif verdict in ("doubtful", "outside") or (verdict == "summary" and (proven or several)):
+        elif verdict in ASKED or (verdict == "summary" and (proven or several)):
             found.doubt = found.doubt or _question(body, row)
         elif verdict == "named":
             found.notes.append(
@@ -209,36 +229,47 @@ def _verdict(
     """What speaks for a statistic in a row below `footer`. None for a plain sample."""
     start, follows = min(footer, default=row), "proven" in footer.values()
     values, above = totals.samples[row], totals.samples[:start]
-    worded, level = _has(STATISTIC, name), _has(LEVEL, name)
+    named, ends = _has(NAMED, name), {start, row}
     if np.isnan(values).all():  # As in a row of ns and **.
-        outside = far = float(WORD in body.values[row, : len(values)][~np.isnan(above[-1])])
-    else:
-        outside = share_outside(values, above)
-        far = outside and share_outside(values, above, 3)
-    luck = min(totals.luck(row, end) for end in {start, row})
-    if (
-        luck < (0.05 if follows or _is_set_apart(body, row) else CHANCE)
-        or _is_as_named(name, values, above)
-        or ((worded or level) and far > 0.5 and not _has(TOTAL, name))
-        or (worded and level and outside >= 0.5)
-    ):
+        if WORD in body.values[row, : len(values)][~np.isnan(above[-1])]:
+            return "proven" if named else "small"
+        return "named" if named else None
+    limit = 0.05 if follows or _is_set_apart(body, row) else CHANCE
+    if min(totals.luck(row, end) for end in ends) < limit or _is_as_named(name, values, above):
         return "proven"
-    if (
-        worded + level + (outside == 1) > 1
-        or (level and outside >= 0.5)
-        or (name and evidence.is_like_a_spread(values, above))
-    ):
+    if name and evidence.is_central(values, above):
+        return "proven" if _has(f"{TOTAL}|{MEAN}", name) else "central"
+    if verdict := _by_name(name, values, above):
+        return verdict
+    small, outside = evidence.share_small(values, above), share_outside(values, above)
+    if name and len(above) > 4 and small == 1 and share_outside(values, above, 3) == 1:
         return "doubtful"
-    if name and evidence.is_a_summary(values, above):
+    if name and any(evidence.is_a_summary(values, totals.samples[:end]) for end in ends):
         # A row of zeros holds the minima too, but it is seldom the only one.
         twins = (np.nan_to_num(totals.samples[-RECENT:]) == np.nan_to_num(values)).all(axis=1)
         if follows or twins.sum() == 1:
             return "summary"
-    if worded or level:
+    if named:
         return "named"
     if len(above) < 5 or outside <= 0.5:
         return None
-    return "far" if far > 0.5 else "outside" if follows else None
+    if small > 0.5 and share_outside(values, above, 3) > 0.5:
+        return "small"
+    return "outside" if follows else None
+
+
+def _by_name(name: str, values: Floats, samples: Floats) -> Verdict | None:
+    """The verdict on a row that is named like a statistic, by how far outside the samples it is."""
+    worded, level = _has(STATISTIC, name), _has(LEVEL, name)
+    if not (worded or level):
+        return None
+    outside, far = share_outside(values, samples), share_outside(values, samples, 3) > 0.5
+    # A number in the name may be a dose or a serial number: Glyphosate 1%, Std 1.
+    plain = not _has(r"\d", name) or (level and evidence.share_small(values, samples) > 0.5)
+    bounded = any(_has(COMPUTED[key], name) for key in ("total", "min", "max"))
+    if (far and plain and not bounded) or (worded and level and outside >= 0.5):
+        return "proven"
+    return "doubtful" if far or (level and (worded or outside >= 0.5)) or outside == 1 else None
 
 
 def _opens_with_total(body: Sheet, found: Summaries, row: int) -> bool:
@@ -246,8 +277,9 @@ def _opens_with_total(body: Sheet, found: Summaries, row: int) -> bool:
     if not 3 < len(body) - row < LONG:
         return False
     upwards = _samples(body, found)[row:][::-1]
-    limit = 0.05 if _has(TOTAL, label(body, row)) else CHANCE
-    return share_outside(upwards[-1], upwards[:-1]) > 0 and evidence.luck_of_last(upwards) < limit
+    if _has(f"{TOTAL}|{MEAN}", label(body, row)):
+        return evidence.luck_of_last(upwards) < 0.05
+    return share_outside(upwards[-1], upwards[:-1]) > 0 and evidence.luck_of_last(upwards) < CHANCE
 
 
 def _samples(body: Sheet, found: Summaries) -> Floats:

@@ -376,3 +376,92 @@ def test_one_tiny_value_is_as_good_as_zero(read):
 
 def test_a_single_row_neither_counts_nor_repeats(read):
     assert read("x,index\n0.5,3\n").variables() == ["x", "index"]
+
+
+@pytest.mark.parametrize(
+    "text", [["", "lodged", "", "wet", "late"] * 2, [f"2020-05-{day}" for day in range(10, 20)]]
+)
+def test_remarks_and_dates_name_no_rows(read, text):
+    cells = {"plot": range(1, 11), "kg": SCATTERED, "text": text, "x": YIELDS[:, 0]}
+    assert read(columns(**cells)).variables() == ["kg", "x"]
+
+
+@pytest.mark.parametrize("text", [["KWS", "DSV", "RAGT", "Syn", "Lim"] * 2, NAMES])
+def test_whole_numbers_between_a_plot_and_other_text_are_not_guessed(read, text):
+    cells = {"plot": range(1, 11), "kg": SCATTERED, "breeder": text, "x": YIELDS[:, 0]}
+    with pytest.raises(InputError, match="'kg' may be codes or measurements"):
+        read(columns(**cells)).variables()
+    assert read(columns(**cells), as_data=["kg"]).variables() == ["kg", "x"]
+
+
+@pytest.mark.parametrize("names", [["SEm±", "CD (P=0.05)"], ["SEd", "LSD"], ["GD 5%"]])
+def test_each_factor_may_close_with_its_own_errors(read, names):
+    header, *rows = trial(*[(name, SPREAD) for name in names]).splitlines()
+    assert read("\n".join([header, *rows[:5], *rows[10:], *rows[5:]])).ids() == NAMES
+
+
+def test_a_treatment_that_closes_each_block_is_not_lost(read):
+    header, *rows = trial(("P", YIELDS.max(axis=0) * 2)).splitlines()
+    text = "\n".join([header, *rows[:5], *rows[10:], *rows[5:]])
+    with pytest.raises(InputError, match="line 7: 'P' may be a statistic"):
+        read(text).ids()
+    assert len(read(text, as_data=["P"]).ids()) == 12
+    assert len(read(text.replace("Birch", "P")).ids()) == 12
+
+
+def test_a_mean_of_unequal_plots_is_no_sample(read):
+    mean = np.average(YIELDS, axis=0, weights=[7] + [8] * 9).round(3)
+    assert read(trial(("Grand Total", mean))).ids() == NAMES
+    assert read(trial(("Versuchsmittel", mean), ("GD 5%", SPREAD))).ids() == NAMES
+    with pytest.raises(InputError, match="'All' may be a statistic"):
+        read(trial(("All", mean))).ids()
+
+
+def test_a_spectrum_near_the_mean_is_a_sample(read):
+    sizes = [*YIELDS[:9, 0], YIELDS[:9, 0].mean() + 0.3]
+    spectra = np.outer(sizes, np.linspace(1, 2, 30)).round(2)
+    assert len(read(columns(id=NAMES, **{f"x{j}": v for j, v in enumerate(spectra.T)})).ids()) == 10
+
+
+@pytest.mark.parametrize("name", ["Std 1", "Glyphosate 1%", "Max N"])
+def test_a_dose_or_a_standard_far_from_the_others_is_not_lost(read, name):
+    with pytest.raises(InputError, match=f"'{name}' may be a statistic"):
+        read(trial((name, YIELDS.max(axis=0) * 2))).ids()
+
+
+def test_a_wild_relative_below_the_mean_is_not_lost(read):
+    with pytest.raises(InputError, match="'Wild' may be a statistic"):
+        read(trial(MEAN, ("Wild", [5, 120, 90]))).ids()
+
+
+def test_the_mean_may_come_first(read):
+    header, *rows, mean = trial(("Mean", MEAN[1])).splitlines(keepends=True)
+    assert read("".join([header, mean, *rows])).ids() == NAMES
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "variety,yield,,oil\n,2019,2020,",
+        "variety,yield,,oil\nvariety,2019,2020,oil",
+        ",yield,yield,oil\nvariety,2019,2020,",
+        ",yield,yield,oil\n,2019,2020,\nvariety,,,",
+    ],
+)
+def test_a_name_may_span_the_years_below_it(read, header):
+    table = read("\n".join([header, *trial().splitlines()[1:]]))
+    assert (table.ids(), table.variables()) == (NAMES, ["yield 2019", "yield 2020", "oil"])
+    assert table.matrix(table.variables()).tolist() == YIELDS.tolist()
+
+
+def test_names_that_repeat_are_told_apart_by_the_row_above(read):
+    rows = "".join(
+        f"{name},{a},{b},{c},{a + b}\n" for name, (a, b, c) in zip(NAMES, YIELDS, strict=True)
+    )
+    table = read("variety,yield,,oil,\nvariety,north,south,north,south\n" + rows)
+    assert table.variables() == ["yield north", "yield south", "oil north", "oil south"]
+
+
+@pytest.mark.parametrize("header", [",a,a,c", ",a,c,c", "variety,a,,c"])
+def test_a_first_sample_is_no_second_header(read, header):
+    assert read("\n".join([header, *trial().splitlines()[1:]])).ids() == NAMES
