@@ -7,10 +7,11 @@ import numpy as np
 from simlab.arrays import Floats
 from simlab.errors import InputError, suggest
 from simlab.tables.read.block import Block
-from simlab.tables.read.names import SHORTEST_SERIES, axis_positions, quoted
+from simlab.tables.read.names import SHORTEST_SERIES, axis_positions, folded, quoted
 from simlab.tables.read.numerals import NUMBER, TWO_READINGS, tidy
 
 LONGEST_QUOTE = 60
+NOT_DETECTED = "a limit in its place, such as <0.05, if it means not detected"
 LARGEST = 1e50
 """Methods take squares of sums of squares, which must neither overflow nor vanish."""
 CODES_FROM, DWARFING = 1e15, 1e12
@@ -63,6 +64,8 @@ def refuse_extremes(values: Floats, place: Callable[[int, int], str]) -> None:
 
 def no_column(title: str, name: str, columns: Sequence[str], block: Block) -> InputError:
     """The error for an unknown column, with the options that could bring it in."""
+    if "," in name and {folded(part) for part in name.split(",")} <= set(map(folded, columns)):
+        return InputError(f"{title} has no column '{name}'. Repeat the option for each column.")
     axis = axis_positions(columns)
     has_spectrum = len(axis) >= SHORTEST_SERIES
     choices = [column for i, column in enumerate(columns) if not (has_spectrum and i in axis)]

@@ -264,8 +264,8 @@ def _by_name(name: str, values: Floats, samples: Floats) -> Verdict | None:
     if not (worded or level):
         return None
     outside, far = share_outside(values, samples), share_outside(values, samples, 3) > 0.5
-    # A number in the name may be a dose or a serial number: Glyphosate 1%, Std 1.
-    plain = not _has(r"\d", name) or (level and evidence.share_small(values, samples) > 0.5)
+    # A number may be a dose or a serial number, and a letter a treatment: Urea 1%, Std 1, P.
+    plain = not _has(r"\d|^.$", name) or (level and evidence.share_small(values, samples) > 0.5)
     bounded = any(_has(COMPUTED[key], name) for key in ("total", "min", "max"))
     if (far and plain and not bounded) or (worded and level and outside >= 0.5):
         return "proven"

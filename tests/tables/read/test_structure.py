@@ -423,7 +423,7 @@ def test_a_spectrum_near_the_mean_is_a_sample(read):
     assert len(read(columns(id=NAMES, **{f"x{j}": v for j, v in enumerate(spectra.T)})).ids()) == 10
 
 
-@pytest.mark.parametrize("name", ["Std 1", "Glyphosate 1%", "Max N"])
+@pytest.mark.parametrize("name", ["Std 1", "Glyphosate 1%", "Max N", "P"])
 def test_a_dose_or_a_standard_far_from_the_others_is_not_lost(read, name):
     with pytest.raises(InputError, match=f"'{name}' may be a statistic"):
         read(trial((name, YIELDS.max(axis=0) * 2))).ids()
