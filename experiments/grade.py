@@ -16,11 +16,13 @@ import pandas as pd
 from pydantic import Field
 
 from simlab import evaluation
+from simlab.arrays import Booleans
 from simlab.engine import Context, DataFile, Output, Result, TableInput
 from simlab.errors import InputError, listed
 from simlab.evaluation import Standard, report
 from simlab.figures import Plot
-from simlab.tables.shapes.indicators import Missing, read_rows
+from simlab.tables import Table
+from simlab.tables.shapes.indicators import Missing, Rows, read_rows
 from simlab.tables.shapes.standards import read_standard
 
 # Names of grades that say which end of a standard is the bad one.
@@ -68,19 +70,25 @@ def run(parameters: Parameters, context: Context) -> Output:
     worst, advice = _worst_end(parameters, standard)
     # Numbered classes run from best to worst by custom. Low, Medium and High may run either way.
     doubts = [] if re.search(r"\b[AI]\b|[\dⅠ一]", standard.grades[0]) else advice
+    undecided = _undecided(table, cases, standard, worst)
     with context.progress("grading"):
         graded = evaluation.grade(
             cases.values,
             standard,
             worst=worst,
-            measured=cases.measured,
+            measured=cases.measured & ~undecided,
             samples=parameters.samples,
             draws=parameters.draws,
             single_draw=parameters.single_draw,
             level=parameters.level,
             rng=context.rng("samples"),
         )
-    ids = cases.ids
+    ids, warnings = cases.ids, cases.warnings
+    if named := [f"{standard.indicators[j]} of {ids[i]}" for i, j in np.argwhere(undecided)]:
+        warnings.append(
+            f"The detection limit is too coarse to tell the class of {listed(named)}. Such a value "
+            "is unmeasured for the worst indicator, and counts at its limit in the composite."
+        )
     columns = report.grading_tables(graded, ids)
     tables = {stem: pd.DataFrame(own) for stem, own in columns.items()}
     names, grades = standard.indicators, tables["grades"]
@@ -111,7 +119,7 @@ def run(parameters: Parameters, context: Context) -> Output:
             f"A typical {100 * parameters.level:g}% interval is "
             f"{np.median(graded.high - graded.low):.2f} grades wide.",
         ],
-        warnings=[*doubts, *report.grading_cautions(graded, ids), *cases.warnings],
+        warnings=[*doubts, *report.grading_cautions(graded, ids), *warnings],
         captions={
             "grades": "Each case's composite grade, with its interval, and the class in which its "
             "projection lies. worst_class is that of its worst measured indicator.",
@@ -153,6 +161,18 @@ def _worst_end(
     if GOOD.match(first) or BAD.match(last):
         return "last", []
     return "last", [f"If {first} is the worst class, and not {last}, give --worst first."]
+
+
+def _undecided(table: Table, cases: Rows, standard: Standard, worst: str) -> Booleans:
+    """The values such as <0.25 that may truly be in a better class than their limit is."""
+    signs = np.array([table.text(name) for name in standard.indicators], "U1").T[cases.kept]
+    lowest, highest = np.sort(standard.edges[[0, -1]], axis=0)
+    reach = np.where(np.isin(signs, [*"<＜≤"]), lowest, cases.values)
+    reach = np.where(np.isin(signs, [*">＞≥"]), highest, reach)
+    gain = standard.classes(cases.values) - standard.classes(reach)
+    found = gain < 0 if worst == "first" else gain > 0
+    # A case needs some worst indicator.
+    return np.asarray(found & (cases.measured & ~found).any(axis=1, keepdims=True))
 
 
 def _methods(parameters: Parameters, per_draw: int) -> str:

@@ -123,6 +123,11 @@ def run(parameters: Parameters, context: Context) -> Output:
             basis = "√d" if pairs.by_distance else "the unclipped conformities"
             methods += f" Clusters are by {report.LINKAGES[parameters.linkage]} on {basis}."
         warnings = _warnings(main, data, reference, parameters)
+        if pairs and main.withheld and not pairs.withheld:
+            warnings.append(
+                "pairs.csv and the heat map do give conformities. Theirs is another scale: each "
+                "pair is compared with all pairs, and not with the distances to the standard."
+            )
 
     if data.groups:
         tables["means"] = {"id": data.ids} | {name: v.to_numpy() for name, v in main.means.items()}

@@ -5,13 +5,13 @@ from numpy.typing import ArrayLike
 
 from simlab.arrays import Floats, Integers, as_floats
 
-TIE = 1e-9
+TIE = 1e-7  # The search for a direction leaves tied scores about so far apart.
 
 
 def rank(scores: ArrayLike) -> Integers:
     """Ranks over the last axis; 1 is the highest score. Ties share the better rank: 1, 2, 2, 4.
 
-    Scores that differ by less than 1e-9 of their range are tied.
+    Scores that differ by less than 1e-7 of their range are tied.
     """
     values = as_floats(scores, "scores", ndim=(1, 2))
     order = np.argsort(-values, axis=-1)

@@ -230,7 +230,7 @@ def grading_findings(graded: Grading) -> list[str]:
 def grading_cautions(graded: Grading, ids: Sequence[str]) -> Iterator[str]:
     """What to beware of, for the cases `ids`."""
     cases = np.array(ids)
-    flattered = np.abs(graded.worst_classes - graded.classes)
+    flattered = (graded.worst_classes - graded.classes) * (-1 if graded.worst_first else 1)
     if count := np.count_nonzero(flattered > 1):
         shown = graded.columns()
         named = (

@@ -196,5 +196,6 @@ def _check_joins(ends: Floats, next_starts: Floats, grades: Sequence[str], name:
         if abs(start - end) > MEETS * np.nanmax(np.abs(ends)):
             raise InputError(
                 f"'{name}' has {'a gap' if start > end else 'an overlap'} between {pair}: one ends "
-                f"at {end:.10g} and the other begins at {start:.10g}. Give both the same boundary."
+                f"at {end:.10g} and the other begins at {start:.10g}. Give both the same boundary, "
+                f"as in {end:.10g} and >{end:.10g}."
             )

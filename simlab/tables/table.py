@@ -15,7 +15,7 @@ from simlab.arrays import Floats
 from simlab.errors import InputError, listed
 from simlab.tables.read.block import Block
 from simlab.tables.read.columns import Column, default_id, find_codes
-from simlab.tables.read.messages import no_column, not_a_number, refuse_extremes
+from simlab.tables.read.messages import NOT_DETECTED, no_column, not_a_number, refuse_extremes
 from simlab.tables.read.names import CODE_NAME, folded, plural, quoted
 from simlab.tables.read.numerals import WORD
 from simlab.tables.read.sheet import Sheet
@@ -247,7 +247,7 @@ class Table:
         matrix = np.empty((len(self), len(found)), order="F")
         for index, name in enumerate(found):
             values = self._with_limits(name) if limits else self._columns[name].values
-            self._refuse_words(name, values=values)
+            self._refuse_words(name, *[NOT_DETECTED] * limits, values=values)
             matrix[:, index] = values
         refuse_extremes(matrix, lambda row, index: self.place(row, found[index]))
         if not allow_missing and (gaps := np.isnan(matrix)).any():

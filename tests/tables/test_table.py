@@ -237,3 +237,8 @@ def test_what_may_be_thousands_beside_hundreds_is_not_guessed(read, mark, delimi
 def test_years_name_the_rows_where_nothing_else_does(read):
     assert read("year,area\n1954,2.5\n1991,3.5\n").ids() == ["1954", "1991"]
     assert read("year,area\n1954,2.5\n1954,3.5\n").ids() == ["1", "2"]
+
+
+def test_a_list_with_commas_is_told_to_repeat_the_option(read):
+    with pytest.raises(InputError, match="Repeat the option"):
+        read("fat,salt\n1.5,2\n2.5,3\n").find("fat, Salt")

@@ -74,6 +74,8 @@ def cautions(
             "Conformity is withheld, and the ranks and clusters come from the distances. "
             + scored.withheld
         )
+    if scored.prepared.sample.is_plain:
+        yield "The replicates cannot show the traits' correlations, so the distance ignores them."
     if traits.constant:
         yield f"Left out as constant or empty: {listed(names[j] for j in traits.constant)}."
     for derived in traits.derived:
@@ -128,10 +130,11 @@ def method_text(
     count = len(prepared.sample.rows)
     kind = "rows" if count == np.sum(~np.isnan(prepared.rows).all(axis=1)) else "group means"
     within = prepared.sample.dof < count - 1
+    basis = "pooled within-group covariance" if within else "covariance"
     text += (
         f"{'Group means' if scored.labels else 'Rows'} were compared on {len(scored.traits.kept)} "
         "traits by the squared Mahalanobis distance d, under the "
-        f"{'pooled within-group ' * within}covariance of the {count:,} {kind} "
+        f"{'variances alone' if prepared.sample.is_plain else basis} of the {count:,} {kind} "
         f"of {source}. "
     )
     if surface:

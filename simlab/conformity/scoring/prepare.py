@@ -111,7 +111,7 @@ def prepare(
         try:
             sample = _within(peers, names)
         except InputError:
-            sample = Sample.of(_observed(rows))
+            sample = Sample.of(_observed(rows)).uncorrelated()
     else:
         sample = Sample.of(members)
         own = _find_rows(items, members)

@@ -1,6 +1,6 @@
 """A reference sample: its covariance, and what leaving one row out does to a distance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,7 @@ class Sample:
     gaps: Booleans
     scatter: Floats
     dof: int
+    is_plain: bool = False
 
     @classmethod
     def of(cls, rows: Floats, dof: int | None = None) -> "Sample":
@@ -32,6 +33,10 @@ class Sample:
             filled, expected = complete(rows, dof)
             return cls(filled, gaps, expected, dof)
         return cls(rows, gaps, scatter(rows), dof)
+
+    def uncorrelated(self) -> "Sample":
+        """The sample with its variances alone, which gives the plain distance."""
+        return replace(self, scatter=np.diag(np.diag(self.scatter)), is_plain=True)
 
     def without(self, row: int) -> "Sample | None":
         """The sample refitted without one row, unless a trait varies only through that row."""

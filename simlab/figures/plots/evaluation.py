@@ -156,6 +156,12 @@ def grade_curve(
             axes.plot(places[these], grades["grade"][these], color=ink(), **style, **size)
     farthest = (grades["projection"] - places).abs()[off != 0].nlargest(3).index
     named = grades.index if len(grades) <= LEADERS else farthest
+    labels = grades.loc[:, "id":"grade"].iloc[:, 1:-1].astype(str)
+    if labels.size and grades["id"].astype(str).str.isdecimal().all():  # Only row numbers.
+        grades = grades.assign(id=labels.iloc[:, :2].agg(" ".join, axis=1))
+    # The last class is often by far the widest, and may hold no case.
+    start, end = min(edges[0], places.min()), max(edges[-2], places.max())
+    axes.set_xlim(start - 0.12 * (end - start), end + 0.12 * (end - start))
     label_points(axes, places[named], grades["grade"][named], grades["id"][named])
     _grade_axis(axes, classes["class"], "Composite grade")
     if has_worst:

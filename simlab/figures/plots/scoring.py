@@ -84,6 +84,7 @@ def profiles(nearest: pd.DataFrame, surprising: pd.DataFrame, parts: pd.DataFram
             0.3,
             band.iloc[0],
             color=ink(0.12),
+            label="Middle 80% of the items",
         )
         axes.use_sticky_edges = False
         axes.axhline(0, color=ink(), linewidth=scaled(0.8))

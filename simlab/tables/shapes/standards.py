@@ -26,7 +26,8 @@ NUMBERED = re.compile(rf"(?:{GRADE_NAME.pattern})?(\d+(?:\.0*)?|[ivx]+)[类级]?
 ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
 VALUE = re.compile(r"[-+<>≤≥\[( =.]*\d(?!/)")
 NOTE = re.compile(r"[:：*`]|\S+ \S+ \S")
-OTHER_LABELS = ("", "unit", "units", "单位")  # R and pandas leave the row numbers unnamed.
+UNIT_NAMES = ("unit", "units", "单位")
+OTHER_LABELS = ("", *UNIT_NAMES)  # R and pandas leave the row numbers unnamed.
 NO_END = ("", "-", "—", "/", "inf", "-inf", "+inf", "∞", "-∞", "+∞")
 
 
@@ -106,7 +107,7 @@ class _Reader:
             if any(row) and not (NOTE.search(row[0]) and not any(row[1:]))
         ]
         if len(rows) > 1 and rows[1][0].text in ("", "-") and not any(map(self.is_value, rows[1])):
-            del rows[1]  # Units.
+            self.check_units(rows[0], rows.pop(1))
         columns = [
             list(column) for column in zip(*rows, strict=True) if any(c.text for c in column)
         ]
@@ -114,6 +115,9 @@ class _Reader:
         if self.known(names[1:]) <= self.known(rows[0]):
             return columns
         others = [column for column in columns if column is not names]
+        for column in others:
+            if folded(column[0].text) in UNIT_NAMES:
+                self.check_units(names, column)
         labels = next((column for column in others if _names_grades(column[0])), None)
         if labels and len({cell.text for cell in names}) < len(names):
             return self.widened(names, labels, others)
@@ -126,6 +130,17 @@ class _Reader:
                 kept.append(column)
         names = [Cell("grade", names[0].place), *names[1:]]
         return [list(row) for row in zip(names, *kept, strict=True)]
+
+    def check_units(self, names: Sequence[Cell], units: Sequence[Cell]) -> None:
+        """Refuse a unit that is not the one in the name of the cases' column."""
+        for name, unit in zip(names, units, strict=True):
+            column = self.indicator(name.text)[0] or ""
+            ours, stated = _unit_words(unit.text), UNIT.search(column)
+            if ours and stated and not ours <= _unit_words(stated[0]):
+                raise InputError(
+                    f"{unit.place}: the standard is in {unit.text}, but the cases have '{column}'. "
+                    "Convert one of them or, if the units are the same, write them alike."
+                )
 
     def widened(
         self, names: list[Cell], labels: list[Cell], others: list[list[Cell]]
@@ -226,6 +241,11 @@ class _Reader:
             "46.7-136.7, <46.7 or >=283.3, without units or thousands separators, or give the "
             "ends in two columns, NAME_low and NAME_high."
         )
+
+
+def _unit_words(text: str) -> set[str]:
+    """The same for µg/L and ug l-1."""
+    return set(re.findall(r"[^\W\d_]+|%", re.sub("[µμ]", "u", tidy(text))))
 
 
 def _names_grades(head: Cell) -> bool:

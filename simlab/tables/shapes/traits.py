@@ -108,10 +108,9 @@ def read_traits(
             )
         else:
             names.append(name)
-    blocks, doubts = read_blocks(
-        table, groups, named=block, taken=[*taken, *names], traits=names, codes=codes
-    )
-    warnings += doubts
+    taken += names if traits else []
+    blocks, doubts = read_blocks(table, groups, named=block, taken=taken, traits=names, codes=codes)
+    names, warnings = [name for name in names if name not in blocks], warnings + doubts
     if codes := [name for name in codes if name not in blocks]:
         table.leave_out("codes", columns=codes)
         warnings.append(

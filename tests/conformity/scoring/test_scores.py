@@ -207,3 +207,11 @@ def test_too_few_groups_are_measured_by_the_covariance_within_them():
     means, pooled = parts.mean(axis=1), np.mean([np.cov(part.T) for part in parts], axis=0)
     peer = cdist(means, means[:1], "mahalanobis", VI=np.linalg.inv(pooled))[:, 0] ** 2
     np.testing.assert_allclose(score(x, means[0], groups=groups).distance, peer, atol=1e-9)
+
+
+def test_too_few_groups_and_replicates_are_measured_by_the_plain_distance():
+    x, groups = np.random.default_rng(0).normal(size=(12, 8)), np.repeat(np.arange(4), 3)
+    x[:3] += 50
+    means = x.reshape(4, 3, 8).mean(axis=1)
+    peer = cdist(means, means[1:2], "seuclidean", V=x.var(axis=0, ddof=1))[:, 0] ** 2
+    np.testing.assert_allclose(score(x, means[1], groups=groups).distance, peer, atol=1e-9)

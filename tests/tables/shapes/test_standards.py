@@ -60,7 +60,7 @@ def test_other_text_is_no_interval(text):
         ",grade,DO,COD\n0,I,≥7.5,≤15\n1,II,≥6,≤20\n2,III,≥5,≤30\n",
         "grade,DO,COD\n,mg/L,mg/L\nI,≥7.5,≤15\nII,≥6,≤20\nIII,≥5,≤30\nSource: a handbook\n",
         "grade;DO >=;COD <=\nI;7,5;15\nII;6;20\nIII;5;30\n",
-        "No.,Indicator,Unit,I,II,III\n1,DO,mg/L,≥7.5,≥6,≥5\n2,COD,10^-3 g/L,≤15,≤20,≤30\n",
+        "No.,Indicator,Unit,I,II,III\n1,DO,10^-3 g/L,≥7.5,≥6,≥5\n2,COD,mg/L,≤15,≤20,≤30\n",
         "Category,Item,Sign,I,II,III\ngas,DO,≥,7.5,6,5\norganic,COD,≤,15,20,30\n",
         "indicator,grade,low,high\nDO,I,7.5,\nDO,II,6,\nDO,III,5,\n"
         "COD,III,,30\nCOD,II,,20\nCOD,I,-inf,15\n",
@@ -95,3 +95,17 @@ def test_indicators_may_be_named_like_labels_or_ends(read):
 def test_a_faulty_standard_is_named(read, standard, cause):
     with pytest.raises(InputError, match=cause):
         read(standard)
+
+
+@pytest.mark.parametrize(
+    "standard",
+    [
+        "indicator,unit,I,II\nDO,mg/L,>=6,>=5\nCOD,{0},<=15,<=20\n",
+        "grade,DO,COD\n,mg/L,{0}\nI,>=6,<=15\nII,>=5,<=20\n",
+        "indicator,unit,grade,limit\nDO,,I,>=6\nDO,,II,>=5\nCOD,{0},I,<=15\nCOD,{0},II,<=20\n",
+    ],
+)
+def test_a_row_or_column_of_units_must_agree_with_the_cases(read, standard):
+    assert read(standard.format("mg l-1")).indicators == ["DO", "COD (mg/L)"]
+    with pytest.raises(InputError, match=r"standard is in g/L, but the cases have 'COD \(mg/L\)'"):
+        read(standard.format("g/L"))
