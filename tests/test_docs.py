@@ -10,6 +10,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"(?:`([\w./-]+\.\w+)`:\n\n?)?^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+DECIMAL = re.compile(r"\d+\.\d+")
 
 
 def blocks(page):
@@ -24,19 +25,26 @@ def runnable(page):
 
 
 @pytest.mark.parametrize("page", list(filter(runnable, PAGES)), ids=lambda page: page.stem)
-def test_the_commands_run(page, cli, monkeypatch):
+def test_the_commands_run_and_print_the_numbers_shown(page, cli, monkeypatch, capsys):
     monkeypatch.delenv("SIMLAB_DATA", raising=False)
+    monkeypatch.delenv("COLUMNS", raising=False)  # A narrow terminal cuts the tables.
     namespace = {"__name__": "manual"}
+    printed, stale = "", []
     for file, kind, text in blocks(page):
         if file and kind != "sh":
             Path(file).write_text(text, encoding="utf-8")
         elif kind == "python":
             exec(compile(text, page.name, "exec"), namespace)
+            printed += capsys.readouterr().out
         elif kind == "sh":
             for line in text.replace("\\\n", " ").splitlines():
                 if line.startswith("simlab "):
                     words = shlex.split(line.partition(" > ")[0], comments=True)
-                    assert cli(*words[1:]).stdout
+                    assert (done := cli(*words[1:])).stdout
+                    printed += done.output
+        elif kind == "text" and printed:
+            stale += sorted({*DECIMAL.findall(text)} - {*DECIMAL.findall(printed)})
+    assert stale == []
 
 
 def anchors(page):
