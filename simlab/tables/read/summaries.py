@@ -150,7 +150,7 @@ def _judge_rows_between_groups(body: Sheet, found: Summaries, as_data: Collectio
     if len(body) > LONG and not _has(CLOSES_A_GROUP, " ".join(last)):
         return
     named = np.zeros(len(body), dtype=bool)
-    for column in np.flatnonzero((body.values[:, :3] == WORD).any(axis=0)).tolist():
+    for column in np.flatnonzero(body.word_counts)[:3].tolist():
         codes, texts = body.coded(column)
         if closing or _has(CLOSES_A_GROUP, " ".join(texts.tolist())):
             named |= np.array([t in closing or _has(CLOSES_A_GROUP, t) for t in texts])[codes]

@@ -397,7 +397,9 @@ def test_whole_numbers_between_a_plot_and_other_text_are_not_guessed(read, text)
 @pytest.mark.parametrize("names", [["SEm±", "CD (P=0.05)"], ["SEd", "LSD"], ["GD 5%"]])
 def test_each_factor_may_close_with_its_own_errors(read, names):
     header, *rows = trial(*[(name, SPREAD) for name in names]).splitlines()
-    assert read("\n".join([header, *rows[:5], *rows[10:], *rows[5:]])).ids() == NAMES
+    lines = [header, *rows[:5], *rows[10:], *rows[5:]]
+    assert read("\n".join(lines)).ids() == NAMES
+    assert read("\n".join(",".join(line.split(",")[::-1]) for line in lines)).ids() == NAMES
 
 
 def test_a_treatment_that_closes_each_block_is_not_lost(read):
