@@ -71,12 +71,14 @@ def run(parameters: Parameters, context: Context) -> Output:
     # Numbered classes run from best to worst by custom. Low, Medium and High may run either way.
     doubts = [] if re.search(r"\b[AI]\b|[\dⅠ一]", standard.grades[0]) else advice
     undecided = _undecided(table, cases, standard, worst)
+    # A limit beyond the standard does not show that the value is.
+    inside = cases.values.clip(standard.edges.min(axis=0), standard.edges.max(axis=0))
     with context.progress("grading"):
         graded = evaluation.grade(
-            cases.values,
+            np.where(undecided, inside, cases.values),
             standard,
             worst=worst,
-            measured=cases.measured & ~undecided,
+            measured=cases.measured,
             samples=parameters.samples,
             draws=parameters.draws,
             single_draw=parameters.single_draw,
@@ -84,10 +86,11 @@ def run(parameters: Parameters, context: Context) -> Output:
             rng=context.rng("samples"),
         )
     ids, warnings = cases.ids, cases.warnings
-    if named := [f"{standard.indicators[j]} of {ids[i]}" for i, j in np.argwhere(undecided)]:
+    if len(unsure := np.flatnonzero(undecided[np.arange(len(ids)), graded.worst_indicators])):
+        named = (f"{ids[i]} ({standard.indicators[graded.worst_indicators[i]]})" for i in unsure)
         warnings.append(
-            f"The detection limit is too coarse to tell the class of {listed(named)}. Such a value "
-            "is unmeasured for the worst indicator, and counts at its limit in the composite."
+            f"A coarse detection limit sets the worst class of {listed(named)}. No better class "
+            "is shown, but the true one may be better."
         )
     columns = report.grading_tables(graded, ids)
     tables = {stem: pd.DataFrame(own) for stem, own in columns.items()}
@@ -170,9 +173,7 @@ def _undecided(table: Table, cases: Rows, standard: Standard, worst: str) -> Boo
     reach = np.where(np.isin(signs, [*"<＜≤"]), lowest, cases.values)
     reach = np.where(np.isin(signs, [*">＞≥"]), highest, reach)
     gain = standard.classes(cases.values) - standard.classes(reach)
-    found = gain < 0 if worst == "first" else gain > 0
-    # A case needs some worst indicator.
-    return np.asarray(found & (cases.measured & ~found).any(axis=1, keepdims=True))
+    return gain < 0 if worst == "first" else gain > 0
 
 
 def _methods(parameters: Parameters, per_draw: int) -> str:

@@ -40,7 +40,8 @@ def test_the_commands_run_and_print_the_numbers_shown(page, cli, monkeypatch, ca
             for line in text.replace("\\\n", " ").splitlines():
                 if line.startswith("simlab "):
                     words = shlex.split(line.partition(" > ")[0], comments=True)
-                    assert (done := cli(*words[1:])).stdout
+                    done = cli(*words[1:])
+                    assert done.stdout
                     printed += done.output
         elif kind == "text" and printed:
             stale += sorted({*DECIMAL.findall(text)} - {*DECIMAL.findall(printed)})

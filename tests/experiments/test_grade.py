@@ -163,7 +163,7 @@ def test_the_study_notices_a_curve_that_runs_the_wrong_way(monkeypatch):
 
 
 def test_detection_limits_are_read_on_their_own_side(grade):
-    cases = "site,DO,BOD\na,8,<0.5\nb,8,>6\nc,< 2,1\nd,8,>=6\n"
+    cases = "site,DO,BOD\na,8,<0.5\nb,8,>6\nc,< 2,1\nd,8,<=6\n"
     assert grade(RIVER, cases=cases)["worst_class"].tolist() == ["I", "V", "V", "IV"]
     assert "line 6, column 'BOD': '<LOD'" in grade(RIVER, cases=cases + "e,8,<LOD\n", status=2)
 
@@ -220,9 +220,8 @@ def test_the_classes_names_say_which_is_the_worst(grade, names, worst, warned):
 
 def test_a_detection_limit_above_the_standard_fails_no_site(grade):
     grades = grade(RIVER, cases="site,DO,BOD\na,5.5,<50\nb,8,<0.5\nc,8,50\n")
-    assert grades["worst_class"].tolist() == ["III", "I", "V"]
+    assert grades["worst_class"].tolist() == ["V", "I", "V"]
     assert grades["outside_standard"].tolist() == [False, False, True]
-    assert grades["unmeasured"].fillna("").tolist() == ["BOD", "", ""]
     warnings = " ".join(simlab.load("out").warnings)
-    assert "too coarse to tell the class of BOD of a" in warnings
-    assert "better than the worst indicator: a" not in warnings
+    assert "detection limit sets the worst class of a (BOD)." in warnings
+    assert "1 of 3 cases fail even" in warnings

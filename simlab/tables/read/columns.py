@@ -28,6 +28,7 @@ MEASUREMENT = re.compile(
     r"|[+-]?\d+[.,]\d+[^\d.,/-].*|[+-]?\d+(?: ?±.*| [^\W\d].{0,5})"
     r"|[\d.,]+-|[+-]?inf(?:inity)?|\d+(?:[kmµ]g|[cmk]m|ml|ppm|°c?|℃|days?|[ксм][гм]|[天克米]|厘米)"
 )
+DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d\d")
 ZERO_PADDED = re.compile(r"0[0-9]+")
 # What pandas and R call a column without a header, once they have read and saved it again.
 NO_HEADER = re.compile(r"|Unnamed: \d+|\.\.\.\d+|row\.?names")
@@ -105,10 +106,10 @@ class Column:
         return self.is_whole and any(map(ZERO_PADDED.fullmatch, self._sample()))
 
     @property
-    def is_worded(self) -> bool:
-        """Whether most cells have a letter, as names do, and dates and odd remarks do not."""
+    def may_name_rows(self) -> bool:
+        """Dates and odd remarks do not."""
         cells = self._sample()
-        return sum(any(map(str.isalpha, cell)) for cell in cells) > 0.8 * len(cells)
+        return sum(bool(cell) and not DATE.match(cell) for cell in cells) > 0.75 * len(cells)
 
     @property
     def is_empty(self) -> bool:
@@ -150,7 +151,7 @@ def _names_to_the_right(column: Column, columns: Sequence[Column]) -> Column | N
     for other in sorted(text, key=lambda c: not (names_an_id(c.header) or c.is_unique)):
         theirs = _levels(other)
         varied = theirs.max() + 1 > max(rows / 4, min(rows - 1, 4))
-        if names_an_id(other.header) or (varied and other.is_worded):
+        if names_an_id(other.header) or (varied and other.may_name_rows):
             own = _levels(column)
             distinct = own.max() + 1 > 0.9 * len(column.numbers)
             is_left = columns.index(column) < columns.index(other)

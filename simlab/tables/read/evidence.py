@@ -125,9 +125,10 @@ def share_outside(values: Floats, above: Floats, deviations: float = 0) -> float
 
 
 def share_small(values: Floats, above: Floats) -> float:
-    """The share of the numbers that are positive and under half of all above, as spreads are."""
+    """The share of the numbers that could be spreads: under half of all above, and under 6 SD."""
     data, own = above[-RECENT:, ~np.isnan(values)], values[~np.isnan(values)]
-    return float(((own > 0) & (own < np.fmin.reduce(data) / 2)).sum() / max(len(own), 1))
+    most = np.fmin(np.fmin.reduce(data) / 2, 6 * np.nanstd(data, axis=0))
+    return float(((own > 0) & (own < most)).sum() / max(len(own), 1))
 
 
 def _rounding(values: Floats) -> Floats:

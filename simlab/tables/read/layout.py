@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, zip_longest
 
 import numpy as np
 
-from simlab.arrays import Booleans
+from simlab.arrays import Booleans, Integers
 from simlab.errors import InputError
 from simlab.tables.read.names import AXIS_NAME, names_an_id
 from simlab.tables.read.numerals import MISSING_MARKS, WORD, tidy
@@ -62,36 +62,58 @@ def find_layout(sheet: Sheet, header_row: int | None) -> Layout:
 
 
 def _with_header(sheet: Sheet, header: int, top: int) -> Layout:
-    if names := _joined_names(sheet, header):
-        name, *rest = sheet.row(start := header + 2)
-        if not names[0] and not any(rest):  # pandas gives its index's name a third row.
-            names[0], start = name, start + 1
-        return Layout(header, start, top, names=names)
-    own = list(filter(None, sheet.row(header)))
-    if header and len(set(own)) < len(own):
-        names = _joined_names(sheet, header - 1, above_header=True)
-    return Layout(header, header + 1, top, names=names)
+    start, own = header + 1, sheet.row(header)
+    if _heads_columns(sheet, start) and (names := _joined_names(sheet, header)):
+        start += 1
+    else:  # The row above only tells apart the names that repeat.
+        repeated = {name for name, count in Counter(own).items() if name and count > 1}
+        joined = _joined_names(sheet, header - 1) if header and repeated else []
+        names = [a if a and a not in repeated else b for a, b in zip(own, joined, strict=False)]
+    if names and not names[0] and not any(sheet.row(start)[1:]):
+        names[0], start = sheet.cell(start, 0), start + 1  # pandas gives its index a third row.
+    return Layout(header, start, top, names=names)
 
 
-def _joined_names(sheet: Sheet, row: int, *, above_header: bool = False) -> list[str]:
+def _heads_columns(sheet: Sheet, row: int) -> bool:
+    """Whether a row has no sample's name, and no numbers but whole ones under shared headings."""
+    if row + 2 > len(sheet):
+        return False
+    values, named = sheet.values[row], sheet.values[row + 1] == WORD
+    named[np.isnan(sheet.values[row + 1]).argmin()] = True
+    cells = zip_longest(sheet.row(row - 1), sheet.row(row), fillvalue="")
+    if any(b not in ("", a) and (a or not names_an_id(b)) for a, b in compress(cells, named)):
+        return False
+    over = _headings(sheet, row - 1)
+    numbers = np.isfinite(values)
+    return bool((np.bincount(over)[over] > 1)[numbers].all() and not (values[numbers] % 1).any())
+
+
+def _headings(sheet: Sheet, row: int) -> Integers:
+    """For each column, the one where its heading starts. A blank or a repeat continues one."""
+    cells = _padded(sheet, row)
+    starts = [j if cell and cell != cells[j - 1] else 0 for j, cell in enumerate(cells)]
+    return np.maximum.accumulate(starts)
+
+
+def _padded(sheet: Sheet, row: int) -> list[str]:
+    width = sheet.values.shape[1]
+    return (sheet.row(row) + [""] * width)[:width]
+
+
+def _joined_names(sheet: Sheet, row: int) -> list[str]:
     """The names in this row and the next, if one spans several, as Yield does 2019 and 2020."""
     if row + 3 > len(sheet):
         return []
     filled = (~np.isnan(sheet.values[row + 2 : row + 12])).mean(axis=0) > 0.5
-    upper, lower = ((sheet.row(r) + [""] * len(filled))[: len(filled)] for r in (row, row + 1))
-    first = int(filled.argmax())
-    heading = not upper[first] and (above_header or names_an_id(lower[first]))
-    if not heading and lower[first] not in ("", upper[first]):  # The name of a sample.
-        return []
-    over = [upper[j] for j in np.maximum.accumulate([j if n else 0 for j, n in enumerate(upper)])]
-    spanned = Counter(compress(over[first + 1 :], filled[first + 1 :]))
-    spans = [j > first and filled[j] and spanned[over[j]] > 1 for j in range(len(over))]
+    upper, lower, over = _padded(sheet, row), _padded(sheet, row + 1), _headings(sheet, row)
+    spans = filled & (np.bincount(over, filled)[over] > 1) & (over > filled.argmax())
     names = [
-        f"{over[j]} {lower[j]}" if spans[j] else upper[j] or lower[j] for j in range(len(over))
+        f"{upper[start]} {lower[j]}" if spans[j] else upper[j] or lower[j]
+        for j, start in enumerate(over)
     ]
     used = list(compress(names, filled))
-    fits = any(spans) and all(compress(lower, spans)) and over[first] not in compress(over, spans)
-    return names if fits and len(set(used)) == len(used) else []
+    fits = spans.any() and all(compress(lower, spans)) and len(set(used)) == len(used)
+    return names if fits else []
 
 
 def _find_header(sheet: Sheet) -> tuple[int, bool]:

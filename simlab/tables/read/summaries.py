@@ -169,12 +169,13 @@ def _judge_rows_between_groups(body: Sheet, found: Summaries, as_data: Collectio
     usual = {r: v for n in verdicts if _has(CLOSES_A_GROUP, n) for r, v in verdicts[n].items()}
     if 2 * len(proven := [row for row in usual if usual[row] == "proven"]) >= len(usual):
         found.dropped |= dict.fromkeys(proven, SUMS_UP)
-    # Any other name is a statistic everywhere or nowhere. Alone, P may be phosphorus.
-    beside_others = bool(proven) or _has(LEVEL, " ".join(closing))
+    # Any other name is a statistic everywhere or nowhere. Alone, NaCl 1% may be a treatment.
+    certain = bool(proven) or any(_has(STATISTIC, n) and _has(LEVEL, n) for n in closing)
     for name, own in verdicts.items():
         rows = sorted(own.keys() - found.dropped.keys())
-        if rows and len(own) > 1 and all(own.values()) and folded(name) not in as_data:
-            if beside_others and set(own.values()) == {"proven"}:
+        is_a_sample = len(name) == 1 or folded(name) in as_data or 1 in np.diff(list(own))
+        if rows and len(own) > 1 and all(own.values()) and not is_a_sample:
+            if certain and set(own.values()) == {"proven"}:
                 found.dropped |= dict.fromkeys(rows, SUMS_UP)
             else:
                 found.doubt = found.doubt or _question(body, rows[0])

@@ -22,6 +22,7 @@ LOW_ENDS, HIGH_ENDS = ("low", "lower", "min", "from"), ("high", "upper", "max", 
 END = re.compile(rf"(?:(.+?)[\s_.-]+)?({'|'.join(LOW_ENDS + HIGH_ENDS)})", re.IGNORECASE)
 SIGN = re.compile(r"\s*([<>]=?|[≤≥⩽⩾≦≧])\s*")
 UNIT = re.compile(r"\s*(?:[(\[（].*[)\]）]|, .*)$")
+CONCENTRATION = re.compile(r"[/%]|[-−⁻][1¹]|\bpp[mb]\b")
 NUMBERED = re.compile(rf"(?:{GRADE_NAME.pattern})?(\d+(?:\.0*)?|[ivx]+)[类级]?")
 ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
 VALUE = re.compile(r"[-+<>≤≥\[( =.]*\d(?!/)")
@@ -135,8 +136,10 @@ class _Reader:
         """Refuse a unit that is not the one in the name of the cases' column."""
         for name, unit in zip(names, units, strict=True):
             column = self.indicator(name.text)[0] or ""
-            ours, stated = _unit_words(unit.text), UNIT.search(column)
-            if ours and stated and not ours <= _unit_words(stated[0]):
+            stated = bracket[0] if (bracket := UNIT.search(column)) else ""
+            ours, theirs = _unit_words(unit.text), _unit_words(stated)
+            # A bracket may say "as N", and a unit "mg O2/L".
+            if CONCENTRATION.search(stated) and not (ours <= theirs or theirs <= ours):
                 raise InputError(
                     f"{unit.place}: the standard is in {unit.text}, but the cases have '{column}'. "
                     "Convert one of them or, if the units are the same, write them alike."
@@ -244,8 +247,9 @@ class _Reader:
 
 
 def _unit_words(text: str) -> set[str]:
-    """The same for µg/L and ug l-1."""
-    return set(re.findall(r"[^\W\d_]+|%", re.sub("[µμ]", "u", tidy(text))))
+    """The same for µg/L and ug l-1, but not for /mL and /100 mL."""
+    plain = re.sub(r"(?<=00) ", "", re.sub("[µμ]", "u", tidy(text)))
+    return set(re.findall(r"(?:\d+00)?[^\W\d_¹]+|%", plain))
 
 
 def _names_grades(head: Cell) -> bool:

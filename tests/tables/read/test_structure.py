@@ -394,7 +394,7 @@ def test_whole_numbers_between_a_plot_and_other_text_are_not_guessed(read, text)
     assert read(columns(**cells), as_data=["kg"]).variables() == ["kg", "x"]
 
 
-@pytest.mark.parametrize("names", [["SEm±", "CD (P=0.05)"], ["SEd", "LSD"], ["GD 5%"]])
+@pytest.mark.parametrize("names", [["SEm±", "CD (P=0.05)"], ["SEd", "LSD"], ["CD (5%)"]])
 def test_each_factor_may_close_with_its_own_errors(read, names):
     header, *rows = trial(*[(name, SPREAD) for name in names]).splitlines()
     lines = [header, *rows[:5], *rows[10:], *rows[5:]]
@@ -403,12 +403,13 @@ def test_each_factor_may_close_with_its_own_errors(read, names):
 
 
 def test_a_treatment_that_closes_each_block_is_not_lost(read):
-    header, *rows = trial(("P", YIELDS.max(axis=0) * 2)).splitlines()
+    header, *rows = trial(("NaCl 1%", SPREAD)).splitlines()
     text = "\n".join([header, *rows[:5], *rows[10:], *rows[5:]])
-    with pytest.raises(InputError, match="line 7: 'P' may be a statistic"):
+    with pytest.raises(InputError, match="line 7: 'NaCl 1%' may be a statistic"):
         read(text).ids()
-    assert len(read(text, as_data=["P"]).ids()) == 12
-    assert len(read(text.replace("Birch", "P")).ids()) == 12
+    assert len(read(text, as_data=["NaCl 1%"]).ids()) == 12
+    assert len(read(text.replace("NaCl 1%", "N")).ids()) == 12
+    assert len(read(trial(*[("NaCl 1%", SPREAD)] * 3)).ids()) == 13
 
 
 def test_a_mean_of_unequal_plots_is_no_sample(read):
@@ -467,3 +468,19 @@ def test_names_that_repeat_are_told_apart_by_the_row_above(read):
 @pytest.mark.parametrize("header", [",a,a,c", ",a,c,c", "variety,a,,c"])
 def test_a_first_sample_is_no_second_header(read, header):
     assert read("\n".join([header, *trial().splitlines()[1:]])).ids() == NAMES
+
+
+@pytest.mark.parametrize("header", ["family,a,a,c", "family,a,,c", "family,sd,b,sd"])
+def test_a_first_sample_without_a_name_is_no_second_header(read, header):
+    assert len(read("\n".join([header, *trial().splitlines()[1:]]).replace("Alder", ""))) == 10
+
+
+def test_a_band_above_the_header_renames_only_what_repeats(read):
+    rows = "".join(f"{n},{a},{b},{c},{a + b}\n" for n, (a, b, c) in zip(NAMES, YIELDS, strict=True))
+    table = read(",field,,lab,\nvariety,yield,sd,oil,sd\n" + rows, header_row=2)
+    assert table.variables() == ["yield", "field sd", "oil", "lab sd"]
+
+
+def test_breeding_numbers_are_names(read):
+    names = [f"12-{k}-7" for k in range(10)]
+    assert read(columns(VIR=SCATTERED, Genotypes=names, x=YIELDS[:, 0])).variables() == ["x"]

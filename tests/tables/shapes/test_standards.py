@@ -109,3 +109,11 @@ def test_a_row_or_column_of_units_must_agree_with_the_cases(read, standard):
     assert read(standard.format("mg l-1")).indicators == ["DO", "COD (mg/L)"]
     with pytest.raises(InputError, match=r"standard is in g/L, but the cases have 'COD \(mg/L\)'"):
         read(standard.format("g/L"))
+
+
+def test_a_bracket_need_not_hold_a_unit_and_a_volume_counts(read):
+    standard = "indicator,unit,I,II\nBOD,mg O2/L,<=3,<=5\ncoli,CFU/100 mL,<=15,<=20\n"
+    for names in (["BOD (5-day)", "coli"], ["BOD (mg/L)", "coli (cfu/100ml)"]):
+        assert read(standard, f"site,{','.join(names)}\na,2.5,7\nb,4.5,18\n").indicators == names
+    with pytest.raises(InputError, match="standard is in CFU/100 mL"):
+        read(standard, "site,BOD,coli (CFU/mL)\na,2.5,7\nb,4.5,18\n")
