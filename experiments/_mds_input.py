@@ -1,7 +1,5 @@
 """From the files that `mds` is given to dissimilarities."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace

@@ -37,7 +37,7 @@ CAPTIONS = {
     "iterations": "S-stress at each iteration of ALSCAL.",
 }
 
-Show = Callable[[int, int], None]
+type Show = Callable[[int, int], None]
 
 
 class Parameters(proximities.LayoutOptions, TableInput):

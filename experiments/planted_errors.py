@@ -69,7 +69,7 @@ def run(parameters: Parameters, context: Context) -> Output:
             "missed": missed,
             "false_alarms": false_alarms,
             "all_found": not missed,
-            "errors_stand_out": not missed and false_alarms <= 0.05 * np.sum(~planted),
+            "errors_stand_out": not missed and false_alarms <= 0.05 * int(np.sum(~planted)),
         },
         findings=[
             f"The screening found {found} of the {parameters.errors} errors planted in "

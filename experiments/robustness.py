@@ -61,7 +61,7 @@ class Design(Settings):
     )
 
     @model_validator(mode="after")
-    def _enough_rows(self) -> "Design":
+    def _enough_rows(self) -> Design:
         if self.n < self.p + 4:
             raise ValueError(f"{self.p} traits need an n of {self.p + 4} or more. Raise it")
         return self

@@ -40,7 +40,7 @@ class TrueValue(Settings):
         return given if isinstance(given, dict) else {"value": given}
 
     @model_validator(mode="after")
-    def _complete(self) -> "TrueValue":
+    def _complete(self) -> TrueValue:
         if not isinstance(self.value, int | float | str):
             raise ValueError("give the true value as a number or a name")
         if (self.low is None) != (self.high is None):

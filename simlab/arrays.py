@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import fields
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,10 +11,10 @@ from simlab.errors import InputError
 
 __all__ = ["Booleans", "Floats", "Integers", "Seed"]
 
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.intp]
-Booleans: TypeAlias = NDArray[np.bool_]
-Seed: TypeAlias = "int | np.random.Generator | None"
+type Floats = NDArray[np.float64]
+type Integers = NDArray[np.intp]
+type Booleans = NDArray[np.bool_]
+type Seed = int | np.random.Generator | None
 
 
 def as_floats(

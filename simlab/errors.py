@@ -1,6 +1,7 @@
 """The exceptions that simlab raises on purpose."""
 
 from collections.abc import Iterable
+from typing import Any, get_args
 
 __all__ = ["InputError", "RunError", "SimlabError", "check_choice", "listed", "suggest"]
 
@@ -17,7 +18,7 @@ class RunError(SimlabError, RuntimeError):
     """Valid input failed while running. Exit status 1."""
 
 
-def check_choice(name: str, value: object, choices: object) -> None:
+def check_choice(name: str, value: object, choices: Any) -> None:
     """Refuse a value that is not among the choices.
 
     Parameters
@@ -26,10 +27,10 @@ def check_choice(name: str, value: object, choices: object) -> None:
         The argument, for the message.
     value : object
         What was given.
-    choices : Literal type or iterable
+    choices : Literal type, its alias, or iterable
         What is allowed.
     """
-    words = list(getattr(choices, "__args__", choices))  # type: ignore[call-overload]
+    words = list(get_args(getattr(choices, "__value__", choices)) or choices)
     if value not in words:
         raise InputError(f"{name} cannot be {value!r}. {suggest(str(value), map(str, words))}")
 

@@ -1,20 +1,15 @@
 """Labelled results. This is the methods' only use of pandas, which loads when a table is shown."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    Frame: TypeAlias = pd.DataFrame
-else:
-    Frame = Any
-
-Labels: TypeAlias = "pd.Index | None"
+type Frame = pd.DataFrame
+type Labels = pd.Index | None
 
 
 def row_labels(data: object) -> Labels:

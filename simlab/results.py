@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from simlab.errors import InputError
 from simlab.frames import Tabular, concatenated
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Output", "Result", "Scalar"]
 
-Scalar: TypeAlias = float | int | bool | str | None
+type Scalar = float | int | bool | str | None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -56,7 +56,9 @@ def _verdicts(claims: pd.DataFrame) -> None:
     shown = claims if len(claims) <= MAX_ROWS else misses
     if len(shown):
         computed = list(
-            map(as_published, shown["computed"], shown["std_error"], shown["published"])
+            map(
+                as_published, shown["computed"], shown["std_error"], shown["published"], strict=True
+            )
         )
         columns = ["verdict", "published", "computed", "claim"]
         click.echo()

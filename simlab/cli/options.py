@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from simlab.engine.config.merge import Override
     from simlab.engine.session import Session
 
-Decorator = Callable[[Any], Any]
+type Decorator = Callable[[Any], Any]
 FOLDER = click.Path(path_type=Path)
 
 
@@ -99,7 +99,7 @@ running = together(
 )
 
 
-def overrides_from(options: dict[str, Any]) -> "list[Override]":
+def overrides_from(options: dict[str, Any]) -> list[Override]:
     from simlab.engine.config.merge import Override
     from simlab.engine.config.read import Text, parse_value
 
@@ -129,7 +129,7 @@ def overrides_from(options: dict[str, Any]) -> "list[Override]":
     return found
 
 
-def session_from(options: dict[str, Any]) -> "AbstractContextManager[Session]":
+def session_from(options: dict[str, Any]) -> AbstractContextManager[Session]:
     from simlab.engine.session import open_session
 
     return open_session(

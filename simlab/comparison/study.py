@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 from simlab.comparison.parameters import Goal, Parameters
 from simlab.engine import Cell, ChunkResult, Comparison, Context, Failure, Precision, argument_name
 from simlab.errors import listed, suggest
 from simlab.performance import MOST_ESTIMATES, Accumulator, Estimands, sample_size
 
-Group: TypeAlias = tuple[dict[str, Any], Accumulator]
+type Group = tuple[dict[str, Any], Accumulator]
 """The keys of one cell, method and estimand, and its totals."""
 _VALUES_A_SEARCH = 15
 
@@ -53,7 +53,7 @@ class Study:
 
     def simulate(
         self, wanted: Sequence[tuple[Cell, Sequence[str]]], replicates: int | Goal
-    ) -> list["CellTotals"]:
+    ) -> list[CellTotals]:
         """The totals of some methods in each of some cells."""
         totals = {id(cell): CellTotals(self, cell, names, replicates) for cell, names in wanted}
         stage = self.context.plan(

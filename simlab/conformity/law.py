@@ -14,7 +14,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,8 +22,8 @@ from numpy.typing import ArrayLike
 from simlab.arrays import Floats, Integers
 from simlab.errors import InputError
 
-SampleSize: TypeAlias = int | Literal["known"]
-SampleKind: TypeAlias = Literal["separate", "own"]
+type SampleSize = int | Literal["known"]
+type SampleKind = Literal["separate", "own"]
 
 # Korobov's lattice of three dimensions, (1, g, g²)·k mod N, for a prime N.
 _POINTS, _GENERATOR = 16381, 3657
@@ -114,7 +114,7 @@ class DistanceLaw:
         distance : array_like
             Squared Mahalanobis distances.
         """
-        return np.asarray(1 - np.sqrt(distance) / self.mean_root)
+        return np.asarray(1 - np.sqrt(np.asarray(distance)) / self.mean_root)
 
     def interval(self, distance: ArrayLike, level: float = 0.95) -> tuple[Floats, Floats]:
         """The exact lower and upper bounds for λ, not clipped.
@@ -126,7 +126,7 @@ class DistanceLaw:
         level : float
             The confidence level.
         """
-        root = np.sqrt(distance)
+        root = np.sqrt(np.asarray(distance))
         low, high = np.sqrt(self.quantile(tails(level)))
         return 1 - root / low, 1 - root / high
 

@@ -1,7 +1,7 @@
 """Whole trials with a known answer, each in a form that a Monte Carlo stage can call."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from simlab.conformity.recovery.isr import (
 from simlab.conformity.scoring.pairs import score_pairs
 from simlab.conformity.scoring.scores import Scored, by_surface, score
 
-Case: TypeAlias = Literal["centre", "far", "pair"]
+type Case = Literal["centre", "far", "pair"]
 
 __all__ = ["draw_distances", "paper_trial", "recovery_trial", "scoring_trial"]
 
@@ -28,13 +28,13 @@ REPLICATE_ERROR = 0.15
 """The SD within a group, as a share of that between groups."""
 
 
-def draw_distances(rng: "np.random.Generator", size: int, **design: Any) -> dict[str, Floats]:
+def draw_distances(rng: np.random.Generator, size: int, **design: Any) -> dict[str, Floats]:
     """`size` values of `distance` from `rng`. `design` is as in `simulate_distances`."""
     return {"distance": simulate_distances(size=size, rng=rng, **design)}
 
 
 def paper_trial(
-    rng: "np.random.Generator",
+    rng: np.random.Generator,
     name: str,
     *,
     designs: Mapping[str, Mapping[str, Any]],
@@ -65,7 +65,7 @@ def paper_trial(
 
 
 def scoring_trial(
-    rng: "np.random.Generator",
+    rng: np.random.Generator,
     *,
     case: Case,
     lam: float,
@@ -129,7 +129,7 @@ def scoring_trial(
 
 
 def recovery_trial(
-    rng: "np.random.Generator",
+    rng: np.random.Generator,
     *,
     effects: Mapping[str, float],
     loose: float,

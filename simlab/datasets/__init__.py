@@ -1,12 +1,9 @@
 """The small bundled data. CREDITS.md gives each set's source and terms."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from simlab.errors import check_choice
-
-if TYPE_CHECKING:
-    import pandas as pd
+from simlab.frames import Frame
 
 __all__ = ["FOLDER", "load", "names"]
 
@@ -24,7 +21,7 @@ def names() -> list[str]:
     return sorted(path.stem for path in FOLDER.glob("*.csv"))
 
 
-def load(name: str) -> "pd.DataFrame":
+def load(name: str) -> Frame:
     """A bundled table.
 
     Parameters

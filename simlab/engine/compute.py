@@ -31,7 +31,7 @@ from simlab.results import Output, Result, Scalar
 _LIBRARIES = ("numpy", "scipy", "pandas", "matplotlib", "joblib")
 _FILE_NAME = re.compile(r"\w[\w .+-]{0,100}")
 
-Listener = Callable[[str, Config, Result], None]
+type Listener = Callable[[str, Config, Result], None]
 """Takes the result's folder inside the whole, such as "run/", its config and the result."""
 
 

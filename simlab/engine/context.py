@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
@@ -178,7 +179,8 @@ class Context:
         code = self._state.code or UserCode(seed=self.seed)
         given = name.function if isinstance(name, FunctionObject) else None
         self._state.code, function = code.with_function(name, given, list(map(self.track, files)))
-        return function, inspect.signature(self._state.code.load().function(function))
+        loaded = self._state.code.load().function(function)
+        return function, inspect.signature(loaded, annotation_format=Format.STRING)
 
     def callable(self, name: str, files: Sequence[Path] = ()) -> Callable[..., Any]:
         """Load a user's function, to be called by the experiment itself.

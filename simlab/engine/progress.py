@@ -15,7 +15,7 @@ class _Count:
     name: str
     done: int = 0
     total: int = 0
-    step: "_Count | None" = None
+    step: _Count | None = None
     """The part of the work that is under way."""
 
     def __call__(self, done: int, total: int) -> None:

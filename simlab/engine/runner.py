@@ -107,7 +107,7 @@ class Job:
     def size(self) -> int:
         return sum(not config.is_study for config in self.drawn.values())
 
-    def compute(self, *, runs_after: int = 0) -> "Job":
+    def compute(self, *, runs_after: int = 0) -> Job:
         """`runs_after` this job, with their figures, may make workers worth starting."""
         self.runs_to_come = self.size + runs_after
         self.result = compute(self.config, self.session, self._draw if self.figures else None)

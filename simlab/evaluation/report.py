@@ -1,7 +1,7 @@
 """Rankings and gradings in sentences, and in tables of named columns."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +25,7 @@ __all__ = [
     "ranking_tables",
 ]
 
-Columns: TypeAlias = dict[str, Any]
+type Columns = dict[str, Any]
 
 
 def directions(names: Sequence[str], is_cost: Sequence[bool]) -> str:

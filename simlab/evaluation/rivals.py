@@ -4,7 +4,7 @@ A constant indicator has no effect on any of them.
 """
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ from simlab.errors import InputError, check_choice
 from simlab.evaluation.scaling import cost_mask, min_max, orient, varying
 from simlab.frames import Frame, Labels, Tabular, column_labels, frame, row_labels
 
-Weights: TypeAlias = "Literal['equal', 'entropy'] | ArrayLike"
+type Weights = Literal["equal", "entropy"] | ArrayLike
 # The median conformity to the ideal is near 0, unless a freak item has set the ideal.
 OUT_OF_REACH = -2
 
@@ -147,7 +147,7 @@ def grey_relational(
     if not 0 < resolution <= 1:
         raise InputError(f"resolution must be above 0 and at most 1, but it is {resolution}.")
     gaps = 1 - min_max(X, cost=cost)
-    return (resolution / (gaps + resolution)) @ indicator_weights(X, weights, cost=cost)
+    return np.asarray((resolution / (gaps + resolution)) @ indicator_weights(X, weights, cost=cost))
 
 
 def component_scores(

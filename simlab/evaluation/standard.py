@@ -37,7 +37,7 @@ class Standard(Readable):
         has_high: ArrayLike = 0,
         grades: Sequence[str] | None = None,
         indicators: Sequence[str] | None = None,
-    ) -> "Standard":
+    ) -> Standard:
         """Build a standard from the ends of its intervals.
 
         Parameters
@@ -74,7 +74,7 @@ class Standard(Readable):
         columns = [_edges(lows[:, j], highs[:, j], levels, name) for j, name in enumerate(names)]
         edges = np.column_stack(columns)
         has_low, has_high = np.where(
-            np.isnan([lows, highs]), 0, np.broadcast_arrays(has_low, has_high, lows)[:2]
+            np.isnan(np.stack([lows, highs])), 0, np.broadcast_arrays(has_low, has_high, lows)[:2]
         )
         rises = edges[-1] > edges[0]
         has_start, has_end = np.where(rises, [has_low, has_high], [has_high, has_low])
@@ -181,7 +181,7 @@ def _check_order(low: Floats, high: Floats, grades: Sequence[str], name: str) ->
     for ends in (low, high):
         given = np.flatnonzero(~np.isnan(ends))
         if (steps_back := np.flatnonzero(np.diff(ends[given]) < 0)).size:
-            a, b = given[steps_back[0] : steps_back[0] + 2]
+            a, b = given[steps_back[0] : steps_back[0] + 2].tolist()
             raise InputError(
                 f"'{name}' turns back between grades {grades[a]} and {grades[b]}. Each indicator "
                 "must rise or fall steadily with the grade. Check the values and the rows' order."

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, FiniteFloat, 
 from simlab.errors import suggest
 from simlab.figures.plot import Plot
 
-Format = Literal["png", "pdf", "svg", "eps", "tiff"]
+type Format = Literal["png", "pdf", "svg", "eps", "tiff"]
 
 STYLES = ("default", "single-column", "double-column", "greyscale", "slides")
 STYLE_SUFFIX = ".mplstyle"

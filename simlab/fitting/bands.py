@@ -32,7 +32,7 @@ class Bands(Tabular):
         """A row for each row of the data, under its label."""
         return frame({k: np.ravel(values) for k, values in self.columns().items()}, self.index)
 
-    def untransformed(self, formula: Formula, data: Any) -> "Bands | None":
+    def untransformed(self, formula: Formula, data: Any) -> Bands | None:
         """The bands of y from those of, say, log(y). The curve is then y's median, not its mean.
 
         None unless the left side transforms one column once; it may use `data`'s columns too. A

@@ -115,7 +115,7 @@ def compare(
     levels = {label: levels_of(data[label]) for label in text}
     columns = {label: read_column(data[label], label, levels) for label in [*needed, *text]}
     require_equal_lengths(columns)
-    incomplete = np.isnan(list(columns.values())).any(axis=0)
+    incomplete = np.isnan(np.array(list(columns.values()))).any(axis=0)
     if len(parsed) > 1:
         columns = {label: np.where(incomplete, np.nan, x) for label, x in columns.items()}
     columns |= {label: data[label] for label in text}

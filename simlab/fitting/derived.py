@@ -218,7 +218,7 @@ class _Calculator:
         )
         # The levels are extrapolated, so they are unknown wherever any parameter is.
         directions = [each.directions for each in self.curves.parameters.values()]
-        unknown = np.isnan(directions).any(axis=(0, 2))
+        unknown = np.isnan(np.array(directions)).any(axis=(0, 2))
         self._warn(
             unknown & np.isfinite(target.value),
             "is unknown: these data do not determine the curve's parameters. x_at(y) gives the x "

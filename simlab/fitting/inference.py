@@ -4,7 +4,7 @@ A quantity is known here by its `directions`: its gradient times the solution's 
 """
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from simlab.fitting.solver.polish import Solution
 from simlab.fitting.solver.solve import Solved
 from simlab.fitting.variance import Variance
 
-Errors: TypeAlias = Literal["auto", "reweighted", "ordinary", "sandwich"]
+type Errors = Literal["auto", "reweighted", "ordinary", "sandwich"]
 FEWEST_DOF = 3
 """Satterthwaite's approximation stops here; below, it makes intervals far too wide."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from simlab.arrays import Floats, as_floats
 from simlab.errors import InputError, suggest
 from simlab.fitting.formula.expression import Node, number
 
-Levels: TypeAlias = Mapping[str, Sequence[str]]
+type Levels = Mapping[str, Sequence[str]]
 """Each text column's distinct labels."""
 
 

@@ -17,7 +17,7 @@ from simlab.fitting.formula.model import Columns, Model, flatten_undefined
 BATCH_CELLS = 84_000
 """Points × rows × parameters (at least 7) in one batch, to stay in the processor's cache."""
 
-Bounds = Mapping[str, tuple[float, float]]
+type Bounds = Mapping[str, tuple[float, float]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class Sample:
         means = np.bincount(cells, weights * y) / np.bincount(cells, weights)
         return float(weights @ (y - means[cells]) ** 2), len(y) - len(means)
 
-    def take(self, rows: Integers) -> "Sample":
+    def take(self, rows: Integers) -> Sample:
         weights = None if self.root_weights is None else self.root_weights[rows]
         return Sample(
             {k: column[rows] for k, column in self.columns.items()}, self.y[rows], weights

@@ -1,11 +1,12 @@
 """What the caller asked to fit, checked and turned into a model."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from simlab.fitting.formula.tracing import trace
 from simlab.fitting.projection import Bounds
 
 MAX_PARAMETERS = 40
-Limits: TypeAlias = Mapping[str, tuple[float | None, float | None]]
+type Limits = Mapping[str, tuple[float | None, float | None]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +127,7 @@ def _read_signature(
     function: Callable[..., Any], columns: set[str], declared: Sequence[str] | None
 ) -> tuple[tuple[str, ...], tuple[str, ...], dict[str, float]]:
     """Predictors, parameters, and the starts that default values suggest."""
-    arguments = inspect.signature(function).parameters
+    arguments = inspect.signature(function, annotation_format=Format.STRING).parameters
     if any(a.kind in (a.VAR_POSITIONAL, a.POSITIONAL_ONLY) for a in arguments.values()):
         raise InputError("The function must name each argument, as in f(x, a, b): no *args or /.")
     # A default that is not a number marks an option of the function, which is left alone.

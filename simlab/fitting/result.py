@@ -321,4 +321,4 @@ class Fit(Tabular):
 
 
 def _has_gap(columns: dict[str, Floats]) -> Booleans:
-    return np.asarray(np.isnan(list(columns.values())).any(axis=0))
+    return np.asarray(np.isnan(np.array(list(columns.values()))).any(axis=0))

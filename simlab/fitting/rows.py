@@ -17,7 +17,7 @@ from simlab.fitting.projection import Sample
 from simlab.fitting.request import Request
 
 GIVEN_WEIGHTS = "(weights)"
-Locate = Callable[[int, str], str]
+type Locate = Callable[[int, str], str]
 """A row number and a column's name -> that cell's place, for messages."""
 
 
@@ -83,7 +83,7 @@ def usable_rows(
     levels = {label: levels_of(given[label]) for label in given if label in text}
     columns = {label: read_column(given[label], label, levels) for label in given}
     require_equal_lengths(columns)
-    used = complete = np.asarray(~np.isnan(list(columns.values())).any(axis=0))
+    used = complete = np.asarray(~np.isnan(np.array(list(columns.values()))).any(axis=0))
     root_weights = None
     if weights is not None:
         tree = with_codes(weighting or name(GIVEN_WEIGHTS), levels)

@@ -17,7 +17,7 @@ from simlab.arrays import Floats, Integers
 # Up to here array operations over all the maps beat a library call for each map.
 SMALL_MAP = 100
 
-Pullback = Callable[[Floats], Floats]
+type Pullback = Callable[[Floats], Floats]
 
 
 def count_objects(pairs: int) -> int:

@@ -29,7 +29,7 @@ __all__ = [
     "variable_table",
 ]
 
-Columns = dict[str, Any]
+type Columns = dict[str, Any]
 
 MOST_PAIRS = 20_000
 POOR_STRESS = 0.2

@@ -20,7 +20,7 @@ from simlab.mds.stress.starts import first_starts, widened
 from simlab.mds.torgerson import Classical, classical
 
 # From the objects and the pairs that are kept, to their coordinates.
-Refit = Callable[[Booleans, Booleans], Floats]
+type Refit = Callable[[Booleans, Booleans], Floats]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -192,4 +192,4 @@ def _lowest_stresses(fit: Embedding, every: range, rng: Seed) -> Floats:
             rows.append(ends.points[[ends.values.argmin()]])
         else:
             rows.append(search(stress, starts, ITERATIONS, stream).row[None])
-    return np.sqrt([stress(row)[0][0] for row in rows])
+    return np.asarray(np.sqrt([stress(row)[0][0] for row in rows]))

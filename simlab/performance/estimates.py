@@ -192,7 +192,7 @@ def _numbers(table: Frame, name: str, role: str) -> Floats:
         for code, cell in enumerate(cells):
             try:
                 numbers[code] = np.nan if cell in _GAPS else float(cell)
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 raise InputError(
                     f"Row {(codes == code).argmax() + 1} of the data has {name} = '{cell}'. "
                     "It must be a number, or missing where the method failed."

@@ -46,8 +46,8 @@ _ROUNDED_ONE = 1 + 1e-9  # Twice a tail, or a sum of probabilities, can round to
 REFERENCE = "\0"
 """Starts the names of the reference's quantities, where they are summed beside a method's."""
 
-Outputs = Mapping[str, Floats]
-Formula = tuple[float, dict[str, float]]
+type Outputs = Mapping[str, Floats]
+type Formula = tuple[float, dict[str, float]]
 """A measure's value, and its gradient in the quantities' means."""
 
 

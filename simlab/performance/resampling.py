@@ -1,6 +1,7 @@
 """A user's own measure, with its Monte Carlo error by the bootstrap."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 
 import numpy as np
@@ -11,7 +12,7 @@ from simlab.performance.measures import Measure, Outputs, usable
 
 RESAMPLES = 400
 
-OwnMeasure = Callable[..., float]
+type OwnMeasure = Callable[..., float]
 """Takes by name any of a method's outputs, as arrays over the replicates, and `truth`."""
 
 
@@ -24,7 +25,7 @@ def bootstrap(
     rng: np.random.Generator,
 ) -> Measure | None:
     """The measure of one method, or that of the first of two less that of the second."""
-    parameters = inspect.signature(function).parameters.values()
+    parameters = inspect.signature(function, annotation_format=Format.STRING).parameters.values()
     takes_all = any(each.kind is each.VAR_KEYWORD for each in parameters)
     named = [
         each for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)

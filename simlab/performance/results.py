@@ -2,6 +2,7 @@
 
 import inspect
 import zlib
+from annotationlib import Format
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -25,7 +26,7 @@ RESERVED = ("method", "estimand", "measure", "value", "mcse", "replicates", "rep
 _SAMPLE_ROWS = 50_000
 _IDEALLY_ZERO = ("bias", "relative_bias", "model_se_error", "precision_gain")
 
-Keys = Mapping[str, Any]
+type Keys = Mapping[str, Any]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -164,7 +165,9 @@ def tabulate(
         raise InputError("There are no estimates.")
     for name, function in own.items():
         if not any(name in found for found in values):
-            takes = ", ".join(inspect.signature(function).parameters)
+            takes = ", ".join(
+                inspect.signature(function, annotation_format=Format.STRING).parameters
+            )
             raise InputError(f"No method returns all that the measure '{name}' takes: {takes}.")
 
     table = frame({name: [each[name] for each in keys] for name in keys[0]})
@@ -193,7 +196,7 @@ def nominal_values(rows: Frame, nominal: Frame) -> Floats:
     keys = [name for name in nominal.columns if name != "value"]
     measures = rows["measure"].replace("bias_eliminated_coverage", "coverage")
     stated = rows[keys].assign(measure=measures).merge(nominal, how="left", on=keys)["value"]
-    return np.where(measures.isin(_IDEALLY_ZERO), 0.0, stated)
+    return np.asarray(np.where(measures.isin(_IDEALLY_ZERO), 0.0, stated))
 
 
 def _own_measures(

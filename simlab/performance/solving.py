@@ -8,7 +8,7 @@ further off cannot bias the answer. Fieller's theorem gives the interval.
 import math
 from collections.abc import Generator, Iterable
 from statistics import NormalDist
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Solution(NamedTuple):
     doubt: str = ""
 
 
-Asking: TypeAlias = Generator[dict[float, int], dict[float, Measure], None]
+type Asking = Generator[dict[float, int], dict[float, Measure]]
 
 
 class _Line(NamedTuple):

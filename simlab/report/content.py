@@ -1,7 +1,5 @@
 """What a page shows, taken from a result and made ready for the templates."""
 
-from __future__ import annotations
-
 import base64
 import struct
 from collections.abc import Iterator, Mapping, Sequence

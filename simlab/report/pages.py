@@ -1,7 +1,5 @@
 """The two pages: a result's report, and the index over several studies."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path

@@ -1,6 +1,6 @@
 """Which rows are held out together: groups and cross-validation folds."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +9,7 @@ from simlab.arrays import Booleans, Floats, Integers, as_floats, numbered
 from simlab.errors import InputError
 from simlab.spectra.checks import check_count
 
-Folds: TypeAlias = int | Literal["loo"]
+type Folds = int | Literal["loo"]
 _BLOCK_VALUES, _BLOCK_ROWS = 5_000_000, 10_000
 
 

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from math import factorial
-from typing import TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -132,7 +131,7 @@ class Msc:
     reference: Floats
 
     @classmethod
-    def learn(cls, X: Floats) -> "Msc":
+    def learn(cls, X: Floats) -> Msc:
         return cls(X.mean(axis=0))
 
     def apply(self, X: Floats, axis: Floats) -> tuple[Floats, Floats]:
@@ -155,7 +154,7 @@ class Autoscale:
     scale: Floats
 
     @classmethod
-    def learn(cls, X: Floats) -> "Autoscale":
+    def learn(cls, X: Floats) -> Autoscale:
         sd = centre(X).std(axis=0, ddof=1)
         # A constant column must not have its rounding errors blown up.
         constant = sd <= _FLAT * np.abs(X).max(axis=0)
@@ -168,8 +167,8 @@ class Autoscale:
         return "autoscaling"
 
 
-Step: TypeAlias = SavitzkyGolay | Ranges | Snv | Msc | Autoscale
-Learner: TypeAlias = Callable[[Floats], Step]
+type Step = SavitzkyGolay | Ranges | Snv | Msc | Autoscale
+type Learner = Callable[[Floats], Step]
 _PLAIN: dict[str, Step | Learner] = {"snv": Snv(), "msc": Msc.learn, "autoscale": Autoscale.learn}
 
 

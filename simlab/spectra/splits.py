@@ -1,7 +1,7 @@
 """Choose a calibration set: SPXY, Kennard-Stone, or at random."""
 
 from itertools import combinations_with_replacement
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,7 @@ from simlab.spectra.checks import as_samples, check_count
 from simlab.spectra.folds import held_out_count
 from simlab.spectra.pls.kernel import centre
 
-SplitMethod: TypeAlias = Literal["spxy", "kennard-stone", "random", "none"]
+type SplitMethod = Literal["spxy", "kennard-stone", "random", "none"]
 
 _CANDIDATES = 192
 _BLOCK = 512  # Rows on the longer side of a block of distances, which then stays in cache.
@@ -120,7 +120,7 @@ class _Distances:
         np.sqrt(np.maximum(block, 0, out=block), out=block)
         gaps = self.y[few, None] - self.y[others]
         block += np.abs(gaps, out=gaps)
-        return block
+        return np.asarray(block)
 
     def _farthest(self, radii: Floats) -> tuple[Integers, float]:
         """The farthest pair. No distance exceeds the sum of two `radii`."""

@@ -251,7 +251,7 @@ class Table:
             matrix[:, index] = values
         refuse_extremes(matrix, lambda row, index: self.place(row, found[index]))
         if not allow_missing and (gaps := np.isnan(matrix)).any():
-            row, index = np.argwhere(gaps)[0]
+            row, index = np.argwhere(gaps)[0].tolist()
             more = f" (as are {gaps.sum() - 1} more)" if gaps.sum() > 1 else ""
             raise InputError(
                 f"{self.place(row, found[index])}: the value is missing{more}. Fill it in, or "

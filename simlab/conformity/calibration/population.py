@@ -4,23 +4,23 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from simlab.arrays import Floats
 from simlab.errors import InputError, check_choice
 
-Distribution: TypeAlias = Literal["normal", "uniform", "skewed", "heavy-tailed"]
+type Distribution = Literal["normal", "uniform", "skewed", "heavy-tailed"]
 
 
 class _Variate(NamedTuple):
-    draw: Callable[["np.random.Generator", tuple[int, ...]], Floats]
+    draw: Callable[[np.random.Generator, tuple[int, ...]], Floats]
     mean: float
     variance: float
 
 
-def _uniform(rng: "np.random.Generator", shape: tuple[int, ...]) -> Floats:
+def _uniform(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
     """On [-1/2, 1/2). Each random 64-bit word gives two, since drawing is most of the cost."""
     count = math.prod(shape)
     words = rng.integers(2**64, size=(count + 1) // 2, dtype=np.uint64)
@@ -87,9 +87,9 @@ class Population:
 
     @property
     def covariance(self) -> Floats:
-        return _VARIATES[self.distribution].variance * self.mixing.T @ self.mixing
+        return np.asarray(_VARIATES[self.distribution].variance * self.mixing.T @ self.mixing)
 
-    def draw(self, rng: "np.random.Generator", *shape: int) -> Floats:
+    def draw(self, rng: np.random.Generator, *shape: int) -> Floats:
         """Draw individuals, as an array of shape (*shape, p).
 
         Parameters

@@ -5,7 +5,7 @@ and S the covariance of a sample of n individuals.
 """
 
 from dataclasses import replace
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -15,8 +15,8 @@ from simlab.conformity.law import SampleKind, SampleSize
 from simlab.conformity.mahalanobis import batches, distances_under_each, squared_norms, whitening
 from simlab.errors import InputError, check_choice
 
-Standard: TypeAlias = Literal["drawn", "centre", "uncorrelated"]
-Metric: TypeAlias = Literal["mahalanobis", "euclidean"]
+type Standard = Literal["drawn", "centre", "uncorrelated"]
+type Metric = Literal["mahalanobis", "euclidean"]
 
 
 def simulate_distances(
@@ -114,7 +114,7 @@ def check_sample_size(p: int, n: SampleSize) -> None:
 
 
 def _draw_standards(
-    population: Population, standard: Standard, rng: "np.random.Generator", size: int
+    population: Population, standard: Standard, rng: np.random.Generator, size: int
 ) -> Floats:
     if standard == "drawn":
         return population.draw(rng, size)
@@ -124,7 +124,7 @@ def _draw_standards(
     return uncorrelated.draw(rng, size) - uncorrelated.centre + population.centre
 
 
-def _under_bartlett_factors(differences: Floats, n: int, rng: "np.random.Generator") -> Floats:
+def _under_bartlett_factors(differences: Floats, n: int, rng: np.random.Generator) -> Floats:
     """Distances under the covariances of normal samples, without drawing the samples.
 
     Bartlett: (n - 1)S = LL', where L is lower triangular, L[i, i]² is χ² on n - 1 - i degrees of
@@ -145,7 +145,7 @@ def _under_samples(
     differences: Floats,
     population: Population,
     n: int,
-    rng: "np.random.Generator",
+    rng: np.random.Generator,
     members: Floats | None = None,
 ) -> Floats:
     """Distances under the covariances of samples that are really drawn, each with its member."""

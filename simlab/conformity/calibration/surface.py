@@ -161,7 +161,7 @@ class Surface(Readable):
         return json.dumps(asdict(self), indent=2) + "\n"
 
     @classmethod
-    def from_json(cls, text: str | bytes, source: object = "The text") -> "Surface":
+    def from_json(cls, text: str | bytes, source: object = "The text") -> Surface:
         """Read what `to_json` wrote.
 
         Parameters
@@ -174,7 +174,7 @@ class Surface(Readable):
             saved = json.loads(text)
             surface = cls(**{**saved, "p_range": tuple(saved["p_range"])})
             surface.interval(1.0, surface.p_range[0])
-        except (ValueError, TypeError, KeyError, IndexError, AttributeError):
+        except ValueError, TypeError, KeyError, IndexError, AttributeError:
             raise InputError(
                 f"{source} is not a saved surface. Give the surface.json that a run of the "
                 "conformity experiment writes."
@@ -203,7 +203,7 @@ def calibration_error(result: ArrayLike, under_perturbed: ArrayLike) -> Floats:
     """
     if not np.size(under_perturbed):
         return np.full(np.shape(result), np.nan)
-    return np.asarray(np.linalg.norm(np.subtract(under_perturbed, result), axis=0) / _STEP)
+    return np.asarray(np.linalg.norm(np.asarray(under_perturbed) - result, axis=0) / _STEP)
 
 
 def surface_formula(name_or_formula: str) -> str:

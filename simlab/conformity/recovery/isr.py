@@ -9,7 +9,6 @@ the penalty are ours.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +17,7 @@ from simlab.arrays import Floats, Seed, as_floats
 from simlab.errors import InputError
 from simlab.frames import Frame, Tabular, frame
 
-Term: TypeAlias = tuple[int, ...]
+type Term = tuple[int, ...]
 """Marker columns whose product is the term: () is the intercept, (i,) a main effect."""
 
 MAX_MARKERS = 5000

@@ -40,9 +40,9 @@ class Calibration:
         cells: Any,
         names: Sequence[str],
         *,
-        rng: Callable[[str], "np.random.Generator"],
+        rng: Callable[[str], np.random.Generator],
         **design: Any,
-    ) -> "Calibration":
+    ) -> Calibration:
         """`cells` has mean_distance, p and lambda. `rng` gives each formula a stream of its own."""
         formulas: dict[str, str] = {}
         for name in names:
@@ -149,7 +149,7 @@ class Calibration:
 
     def exact_distances(self, p: int, lam: ArrayLike) -> Columns:
         """The exact law's mean distance at each λ, and the bounds of 95% of single draws."""
-        law, shrink = self.surface.law(p), np.subtract(1, lam) ** 2
+        law, shrink = self.surface.law(p), (1 - np.asarray(lam)) ** 2
         low, high = np.outer(law.quantile([0.025, 0.975]), shrink)
         return {"exact_mean": shrink * law.mean, "exact_low": low, "exact_high": high}
 

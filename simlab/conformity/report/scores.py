@@ -1,7 +1,7 @@
 """Scores and clusters as named columns."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from simlab.conformity.scoring.clusters import Clusters
 from simlab.conformity.scoring.pairs import Pairs
 from simlab.conformity.scoring.scores import Scored, Scores
 
-Columns: TypeAlias = dict[str, Any]
+type Columns = dict[str, Any]
 
 MAX_RANKED = 1000
 MAX_DRIVER_ROWS = 200_000

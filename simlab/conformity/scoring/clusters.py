@@ -1,7 +1,7 @@
 """Cluster scored pairs, as in the paper's Fig. 6."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from simlab.conformity.scoring.pairs import Pairs
 from simlab.errors import InputError, check_choice
 from simlab.frames import Frame, Tabular, frame
 
-Linkage: TypeAlias = Literal["ward", "average", "complete"]
+type Linkage = Literal["ward", "average", "complete"]
 
 _MOST_CLUSTERS = 10
 

@@ -7,7 +7,7 @@ C = Z'Z - N'R⁻¹N. Z marks each row's blocks, N counts them by group, and R ho
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,8 @@ from simlab.arrays import Floats, Integers, numbered
 from simlab.conformity.scoring.missing import patterns
 from simlab.errors import InputError, listed
 
-Labels: TypeAlias = Sequence[Any] | NDArray[Any]
-Blocks: TypeAlias = Labels | Mapping[str, Labels]
+type Labels = Sequence[Any] | NDArray[Any]
+type Blocks = Labels | Mapping[str, Labels]
 
 MAX_BLOCKS = 4000
 
@@ -83,7 +83,8 @@ def fit_groups(
         for traits, seen in patterns(np.isnan(rows).T):
             if not seen.any():
                 continue
-            values = rows[np.ix_(seen, traits)]
+            cells = np.ix_(np.flatnonzero(seen), traits)
+            values = rows[cells]
             present, own = np.unique(membership[seen], return_inverse=True)
             parts = [np.unique(term[seen], return_inverse=True)[1] for term in terms]
             if apart := _disconnection(own, parts, [labels[group] for group in present]):
@@ -93,7 +94,7 @@ def fit_groups(
             adjusted = values - effects
             # A property of the blocks alone, such as rainfall, keeps only rounding error.
             flat = np.ptp(adjusted, axis=0) <= 1e-9 * np.ptp(values, axis=0)
-            rows[np.ix_(seen, traits)] = np.where(flat, adjusted[0], adjusted)
+            rows[cells] = np.where(flat, adjusted[0], adjusted)
             variances[np.ix_(present, traits)] += added[:, None]
         means, _ = _means(rows, membership)
     return Groups(labels, membership, rows, means, variances, block_dof)

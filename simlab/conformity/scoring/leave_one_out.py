@@ -48,7 +48,7 @@ def against_standard(
         leverage = squared_norms((sample.rows - sample.centre) @ sample.root) / sample.dof
         odds = leverage / np.maximum(1 - leverage, _TINY)
         outlying = np.flatnonzero(odds > max(3 * np.median(odds), 0.25))
-        for row in np.intersect1d(outlying[np.argsort(-odds[outlying])[:_REFITTED]], own):
+        for row in np.intersect1d(outlying[np.argsort(-odds[outlying])[:_REFITTED]], own).tolist():
             if others := sample.without(row):
                 these = own == row
                 outside = np.full(these.sum(), -1)
@@ -96,11 +96,11 @@ class _Lengths(NamedTuple):
     """(3, rows): |zᵢ|², |aᵢ|² and aᵢ·zᵢ."""
 
     @classmethod
-    def of(cls, sample: Sample, standard: Floats) -> "_Lengths":
+    def of(cls, sample: Sample, standard: Floats) -> _Lengths:
         given = sample.rows, sample.centre, standard, sample.root / np.sqrt(sample.dof)
         return cls(*given, _products(*given))
 
-    def on(self, traits: Booleans, chosen: Integers | slice) -> "_Lengths":
+    def on(self, traits: Booleans, chosen: Integers | slice) -> _Lengths:
         """On some traits alone: projecting the others out needs no new factorisation."""
         basis = np.linalg.qr(self.root[~traits].T).Q
         given, lost = (self.rows[chosen], self.centre, self.standard), self.root @ basis
@@ -153,7 +153,9 @@ class _ReferenceDistances:
         single, rest = np.split(order, [len(order) if few_to_spare else _SINGLED_OUT])
 
         def scaled(rows: Integers) -> Floats:
-            return (self.rows[rows] - self.centre) @ self.root * np.sqrt(self.weight[rows, None])
+            return np.asarray(
+                (self.rows[rows] - self.centre) @ self.root * np.sqrt(self.weight[rows, None])
+            )
 
         pooled, rest = np.zeros_like(self.root), np.sort(rest)
         for batch in batches(len(rest), len(self.root)):

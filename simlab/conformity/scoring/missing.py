@@ -52,14 +52,14 @@ def whiten_observed(differences: Floats, root: Floats) -> Floats:
     """
     gaps = np.isnan(differences)
     if not gaps.any():
-        return differences @ root
+        return np.asarray(differences @ root)
     filled = np.where(gaps, 0, differences)
     precision = root @ root.T
     slopes = filled @ precision
     for members, places in _by_gap_count(gaps):
         blocks = precision[places[:, :, None], places[:, None, :]]
         filled[members, places] = -np.linalg.solve(blocks, slopes[members, places, None])[..., 0]
-    return filled @ root
+    return np.asarray(filled @ root)
 
 
 def information(gaps: Booleans) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,7 @@ from simlab.conformity.scoring.traits import Traits, screen_traits
 from simlab.errors import InputError, check_choice, listed
 from simlab.frames import row_labels
 
-Covariance: TypeAlias = Literal["total", "within"]
+type Covariance = Literal["total", "within"]
 
 # Two rows are left out of the covariance, and E√d needs two more than a full rank does.
 EXTRA_ROWS = 4
@@ -200,7 +200,7 @@ def _shortage(rows: Floats, names: Sequence[str], things: str) -> str:
     counts = seen.sum(axis=0)
     if counts.min() < needed - 1:
         return (
-            f"'{names[counts.argmin()]}' has a value in only {counts.min()} {things}, and "
+            f"'{names[int(counts.argmin())]}' has a value in only {counts.min()} {things}, and "
             f"{len(names)} traits need {needed - 1}. Leave it out, or fill in its values."
         )
     return ""
@@ -215,7 +215,7 @@ def _too_many_gaps(sample: Sample, names: Sequence[str]) -> str:
     return (
         f"With their gaps, the {n} items are worth about {worth + 1:.0f} complete ones, which is "
         f"too few for {p} traits. Leave out traits, starting with "
-        f"'{names[sample.gaps.sum(axis=0).argmax()]}', which has the most gaps."
+        f"'{names[int(sample.gaps.sum(axis=0).argmax())]}', which has the most gaps."
     )
 
 

@@ -40,7 +40,7 @@ class ReplicateError:
     dof: float
 
     @classmethod
-    def of(cls, groups: Groups, sample: Sample, places: Integers) -> "ReplicateError | None":
+    def of(cls, groups: Groups, sample: Sample, places: Integers) -> ReplicateError | None:
         """None without replicates. `places` are the groups' rows in the `sample`, or -1."""
         if groups.error_dof.sum() <= 0:
             return None

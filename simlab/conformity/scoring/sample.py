@@ -26,7 +26,7 @@ class Sample:
     is_plain: bool = False
 
     @classmethod
-    def of(cls, rows: Floats, dof: int | None = None) -> "Sample":
+    def of(cls, rows: Floats, dof: int | None = None) -> Sample:
         dof = len(rows) - 1 if dof is None else dof
         gaps = np.isnan(rows)
         if gaps.any():
@@ -34,11 +34,11 @@ class Sample:
             return cls(filled, gaps, expected, dof)
         return cls(rows, gaps, scatter(rows), dof)
 
-    def uncorrelated(self) -> "Sample":
+    def uncorrelated(self) -> Sample:
         """The sample with its variances alone, which gives the plain distance."""
         return replace(self, scatter=np.diag(np.diag(self.scatter)), is_plain=True)
 
-    def without(self, row: int) -> "Sample | None":
+    def without(self, row: int) -> Sample | None:
         """The sample refitted without one row, unless a trait varies only through that row."""
         rest = np.delete(np.where(self.gaps, np.nan, self.rows), row, axis=0)
         return Sample.of(rest) if len(screen_traits(rest).kept) == rest.shape[1] else None
@@ -98,4 +98,4 @@ def outlying_rows(rows: Floats) -> Integers:
     left_out = (n - 2) * leverage * left_out_weight(k, leverage, 1)
     limit = DistanceLaw(p, n - 1, "centre").quantile(1 - _CHANCE / n)
     outlying = np.flatnonzero(left_out > limit)
-    return present[outlying[np.argsort(-left_out[outlying], kind="stable")]]
+    return np.asarray(present[outlying[np.argsort(-left_out[outlying], kind="stable")]])

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -122,7 +122,9 @@ class Scored(Tabular):
             return parts
         # A trait that was not observed takes no share.
         seen = np.maximum(parts.sum(axis=1, where=~gaps), np.finfo(float).tiny)
-        return np.where(gaps, np.nan, parts / seen[:, None] * parts.sum(axis=1)[:, None])
+        return np.asarray(
+            np.where(gaps, np.nan, parts / seen[:, None] * parts.sum(axis=1)[:, None])
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -269,7 +271,7 @@ def score(
             estimates[:, itself] = 1
             estimates = error.in_order(scaled_root(distance, counts, prepared), estimates)
     if groups is None and np.ndim(x) == 1:
-        distance, estimates = distance[0], estimates[:, 0]
+        distance, estimates = cast(Floats, distance[0]), estimates[:, 0]
     conformity, low, high = estimates.clip(0, 1)
     return Scores(distance, conformity, low, high, estimates[0], prepared, standard)
 

@@ -66,7 +66,7 @@ class LocalPool:
         for _ in range(self.jobs * self.parallel):
             self.submit(int)
 
-    def compute(self, task: Task) -> "Future[Any]":
+    def compute(self, task: Task) -> Future[Any]:
         # A user's function may crash its process, so whoever asked for workers gets them at once.
         self.parallel |= task.code is not None and (self._jobs or 1) > 1
         if not self.parallel:
@@ -76,7 +76,7 @@ class LocalPool:
             self._stored[1].write_bytes(pickle.dumps(stage))
         return self.submit(_compute_stored, self._stored[1], task.chunks)
 
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> "Future[Any]":
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
         if not self.parallel:
             done: Future[Any] = Future()
             done.set_result(function(*arguments))
@@ -107,7 +107,7 @@ class LocalPool:
             end_if_stuck(self._executor, handles)
         return done
 
-    def result(self, handle: "Future[Any]") -> Any:
+    def result(self, handle: Future[Any]) -> Any:
         try:
             return handle.result()
         except BrokenExecutor as error:

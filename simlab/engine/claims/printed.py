@@ -22,7 +22,7 @@ class Printed:
     error: float | None = None
     is_percent: bool = False
 
-    def scaled(self, factor: float) -> "Printed":
+    def scaled(self, factor: float) -> Printed:
         error = None if self.error is None else self.error * factor
         return replace(self, value=self.value * factor, unit=self.unit * factor, error=error)
 

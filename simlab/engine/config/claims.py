@@ -1,13 +1,13 @@
 """The `claims:` key: single published figures, and whole published tables."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, field_serializer, model_validator
 
 from simlab.engine.config.settings import DataFile, Settings, plain
 
-Input: TypeAlias = Literal["original", "simulated", "reconstructed", "stand-in"]
+type Input = Literal["original", "simulated", "reconstructed", "stand-in"]
 
 
 class _Row(Settings):
@@ -110,7 +110,7 @@ def _kind(entry: Any) -> str:
     return "whole table" if "file" in keys or "table" in keys else "one claim"
 
 
-Entry: TypeAlias = Annotated[
+Entry = Annotated[
     Annotated[Claim, Tag("one claim")] | Annotated[PublishedTable, Tag("whole table")],
     Discriminator(_kind),
 ]

@@ -1,7 +1,5 @@
 """Where a run's settings depart from those that a claim was made for."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from copy import deepcopy
 from pathlib import PurePath

@@ -19,7 +19,7 @@ MAX_RUNS = 1000
 # These describe a study as a whole. Its other keys are defaults for its runs.
 STUDY_KEYS = ("runs", "claims", "study", "title", "description")
 
-Source = str | os.PathLike[str] | Mapping[str, Any]
+type Source = str | os.PathLike[str] | Mapping[str, Any]
 
 
 class Override(NamedTuple):

@@ -51,14 +51,14 @@ class Section(dict[str, Any]):
     def where(self, key: str) -> str:
         return self.places.get(key, self.place)
 
-    def only(self, keys: Any) -> "Section":
+    def only(self, keys: Any) -> Section:
         kept = Section(self.place)
         for key in keys:
             if key in self:
                 kept.put(key, self[key], self.where(key))
         return kept
 
-    def without(self, keys: Any) -> "Section":
+    def without(self, keys: Any) -> Section:
         return self.only([key for key in self if key not in keys])
 
 

@@ -66,7 +66,7 @@ class Config:
     parameters: Settings | None = None
     absent: str = ""
     """Why the run cannot be made, if a supplied file is missing."""
-    runs: Mapping[str, "Config"] = field(default_factory=dict)
+    runs: Mapping[str, Config] = field(default_factory=dict)
     varied: tuple[str, ...] = ()
     chosen: Mapping[str, Any] = field(default_factory=dict)
     """In one of `vary`'s runs, the label of each varied key's value."""
@@ -75,7 +75,7 @@ class Config:
     def is_study(self) -> bool:
         return bool(self.runs) and not self.varied
 
-    def singles(self) -> list["Config"]:
+    def singles(self) -> list[Config]:
         """The single runs that it comes to."""
         return [single for run in self.runs.values() for single in run.singles()] or [self]
 

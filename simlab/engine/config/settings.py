@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from types import UnionType
-from typing import Annotated, Any, Literal, TypeAlias, Union, cast, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeAliasType, cast, get_args, get_origin
 
 from pydantic import (
     BaseModel,
@@ -27,7 +27,7 @@ from simlab.tables import ReadOptions
 MAX_REPLICATES = 10**10
 UNSOUGHT = Path("supplied:")
 """As the data folder, this leaves `supplied:` names as they are."""
-DataFile: TypeAlias = Path
+DataFile = Path
 _BUNDLED = (datasets.FOLDER, bundled_folder("configs"))
 _IN_NO_FILE = "Python"
 
@@ -112,11 +112,14 @@ class Precision(Settings):
     outcomes: list[str] = Field([], description="The outcomes that must reach it. Empty means all.")
 
 
-Replicates: TypeAlias = Annotated[int, Field(ge=1, le=MAX_REPLICATES)] | Precision
+Replicates = Annotated[int, Field(ge=1, le=MAX_REPLICATES)] | Precision
 
 
-def leaf_types(annotation: Any) -> tuple[Any, ...]:
+def leaf_types(annotation: Any, within: tuple[Any, ...] = ()) -> tuple[Any, ...]:
     """The types of the values inside an annotation's unions, lists and mappings."""
+    if isinstance(annotation, TypeAliasType):  # It may name itself.
+        inner = (*within, annotation)
+        return () if annotation in within else leaf_types(annotation.__value__, inner)
     origin, parts = get_origin(annotation), get_args(annotation)
     if origin is None or origin is Literal:
         return (annotation,)
@@ -124,14 +127,16 @@ def leaf_types(annotation: Any) -> tuple[Any, ...]:
         parts = parts[:1]
     elif isinstance(origin, type) and issubclass(origin, Mapping):
         parts = parts[1:]
-    return tuple(leaf for part in parts for leaf in leaf_types(part))
+    return tuple(leaf for part in parts for leaf in leaf_types(part, within))
 
 
 def alternatives(annotation: Any) -> list[Any]:
     """The members of a union, without None."""
+    if isinstance(annotation, TypeAliasType):
+        return alternatives(annotation.__value__)
     if get_origin(annotation) is Annotated:
         return alternatives(get_args(annotation)[0])
-    if get_origin(annotation) in (Union, UnionType):
+    if get_origin(annotation) is UnionType:
         return [member for part in get_args(annotation) for member in alternatives(part)]
     return [] if annotation is type(None) else [annotation]
 
@@ -239,7 +244,7 @@ def _named(function: Callable[..., Any]) -> FunctionObject:
     return named
 
 
-FunctionName: TypeAlias = Annotated[str, WrapValidator(_function_name)]
+FunctionName = Annotated[str, WrapValidator(_function_name)]
 
 
 def plain(value: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -10,10 +10,8 @@ from simlab.engine.config.read import Section
 from simlab.engine.config.settings import NotSupplied, models_in, plain
 from simlab.errors import InputError, listed, suggest
 
-Model = TypeVar("Model", bound=BaseModel)
 
-
-def validate(
+def validate[Model: BaseModel](
     model: type[Model], section: Section, *, data: Path | None = None, also: Sequence[str] = ()
 ) -> Model:
     """`section` as `model`, or one error with place, key and remedy. `also` are keys to suggest."""

@@ -1,7 +1,5 @@
 """Drawing a result's figures: from the cache, in this process or in workers."""
 
-from __future__ import annotations
-
 import pickle
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -74,7 +72,7 @@ class Drawing:
     def _start(self, job: tuple[Any, ...], code: UserCode | None) -> Future[Any]:
         try:
             return self.session.local.submit(_draw_pickled, pickle.dumps(job), code)
-        except (pickle.PicklingError, AttributeError):  # A lambda or a nested function.
+        except pickle.PicklingError, AttributeError:  # A lambda or a nested function.
             future: Future[Any] = Future()
             future.set_result(_draw(*job))
             return future

@@ -21,7 +21,7 @@ from simlab.results import Result, spanning
 FORMAT = 1
 ROOT_FILES = (MANIFEST, "config.yaml", "summary.json", "claims.csv", "report.html", "tables.xlsx")
 
-Figures = Mapping[str, Sequence[Drawn]]
+type Figures = Mapping[str, Sequence[Drawn]]
 """Each result's figures, by its folder inside the whole: "" or "run/"."""
 
 

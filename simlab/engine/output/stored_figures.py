@@ -81,7 +81,7 @@ def _walk(
         yield from _walk(f"{path}{name}/", run, sections.get(name, section), every_run)
 
 
-def figure_of(result: Result, name: str) -> "Figure":
+def figure_of(result: Result, name: str) -> Figure:
     """What `Result.figure` does."""
     from simlab.figures.render import draw
 

@@ -30,7 +30,7 @@ _SECONDS_PER_CHUNK = 1e-4  # To read it, send it and compare it.
 # A yes or no from the function's own generator often agrees with itself by chance.
 _MOST_REPEATS = 200
 
-Outcome = tuple[str, str]
+type Outcome = tuple[str, str]
 """A method, and the name of one of its outcomes."""
 
 

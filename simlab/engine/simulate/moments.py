@@ -22,7 +22,7 @@ class Moments(NamedTuple):
     high: float = -math.inf
 
     @classmethod
-    def of(cls, draws: Floats) -> "Moments":
+    def of(cls, draws: Floats) -> Moments:
         if len(draws) == 1:
             only = draws.item()
             return cls(1, only, 0.0, only, only) if math.isfinite(only) else cls()
@@ -34,7 +34,7 @@ class Moments(NamedTuple):
         centred = draws - mean
         return cls(len(draws), mean, float(np.add.reduce(centred * centred)), low, high)
 
-    def joined(self, other: "Moments") -> "Moments":
+    def joined(self, other: Moments) -> Moments:
         """Chan, Golub and LeVeque's update, which loses no digits to a large mean."""
         if not (self.size and other.size):
             return self if self.size else other

@@ -93,7 +93,7 @@ class ChunkResult(NamedTuple):
         cause = f"{name} is {self._draws(name)[index]}"
         return Failure(self.start + index, cause)
 
-    def between(self, start: int, stop: int) -> "ChunkResult":
+    def between(self, start: int, stop: int) -> ChunkResult:
         """The same outcomes as if some replicates had been a chunk of their own.
 
         Parameters
@@ -120,7 +120,7 @@ class ChunkResult(NamedTuple):
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["ChunkResult"]) -> "ChunkResult":
+    def joined(cls, parts: Sequence[ChunkResult]) -> ChunkResult:
         """Consecutive draws as one result, with NaN where a part lacks an outcome.
 
         Parameters
@@ -244,7 +244,7 @@ def _number(name: object, value: Any) -> float:
         if isinstance(value, complex | np.complexfloating):
             value = None if value.imag else value.real
         return math.nan if value is None else float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise TypeError(
             f"the outcome '{name}' must be one number, not {value!r:.60}. Return a dict with a "
             "key for each number"

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,8 +34,6 @@ from simlab.errors import InputError
 MAX_KEPT_REPLICATES = 20_000_000
 # For a function of one replicate, blocks only set where totals are taken and precision is tested.
 REPLICATES_PER_BLOCK = 100
-
-AnyTotals = TypeVar("AnyTotals", bound=Totals)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +86,7 @@ class Stage:
         totals = self._outcome_totals(self.keep, derive, edges, precise)
         return Simulation(self.accumulate(totals), self._goal.mcse if self._goal else None)
 
-    def accumulate(
+    def accumulate[AnyTotals: Totals](
         self, totals: Callable[[Cell], AnyTotals], *, reference: str | None = None
     ) -> list[AnyTotals]:
         """Compute what the cache lacks, and hand each cell's blocks to its totals, in order.

@@ -1,5 +1,7 @@
 """A cell's running totals, and a finished stage as tidy tables."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -30,7 +32,7 @@ from simlab.rates import unless_all_or_none
 if TYPE_CHECKING:
     import pandas as pd
 
-Derive = Callable[[dict[str, Any], dict[str, Floats]], Mapping[str, Any]]
+type Derive = Callable[[dict[str, Any], dict[str, Floats]], Mapping[str, Any]]
 
 
 @dataclass(slots=True, eq=False)
@@ -137,7 +139,7 @@ class Simulation:
         self.outcomes = list(dict.fromkeys(name for cell in cells for name in cell.outcomes))
 
     @cached_property
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """outcome, mean, sd, mcse, replicates and failures. Means leave the failures out.
 
         A rate or count that was all 0 or all 1 has Agresti and Coull's error, not one of 0.
@@ -184,7 +186,7 @@ class Simulation:
         varied = {name for name, each in found if each.low < each.high}
         return measured | ({name for name, each in found if each.low not in (0, 1)} - varied)
 
-    def outcome(self, name: str) -> "pd.DataFrame":
+    def outcome(self, name: str) -> pd.DataFrame:
         """The summary's rows for one outcome.
 
         Parameters
@@ -203,7 +205,7 @@ class Simulation:
         return rows.drop(columns="outcome").reset_index(drop=True)
 
     @cached_property
-    def draws(self) -> "pd.DataFrame":
+    def draws(self) -> pd.DataFrame:
         """replicate, counted from 1, and a column for each outcome."""
         if not self._cells[0].keep:
             raise InputError("The draws were not kept. Pass keep=True.")
@@ -215,7 +217,7 @@ class Simulation:
         return self._table(np.repeat(np.arange(len(sizes)), sizes), columns)
 
     @cached_property
-    def histograms(self) -> "pd.DataFrame":
+    def histograms(self) -> pd.DataFrame:
         """outcome, low, high and count, for the outcomes that were given bins."""
         owners: list[int] = []
         columns: dict[str, list[Any]] = {"outcome": [], "low": [], "high": [], "count": []}
@@ -229,7 +231,7 @@ class Simulation:
                     columns["count"] += cell.counts[name].tolist()
         return self._table(owners, columns)
 
-    def _table(self, owners: Sequence[int] | Any, columns: dict[str, Any]) -> "pd.DataFrame":
+    def _table(self, owners: Sequence[int] | Any, columns: dict[str, Any]) -> pd.DataFrame:
         import pandas as pd
 
         table = {}

@@ -66,7 +66,7 @@ def library_version(module: str) -> str:
     """The installed version of the library behind a top-level module, without importing it."""
     try:
         spec = find_spec(module)
-    except (ImportError, ValueError):
+    except ImportError, ValueError:
         spec = None
     if spec is None:
         return ABSENT

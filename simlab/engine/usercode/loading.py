@@ -9,7 +9,7 @@ import threading
 import traceback
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, chdir, contextmanager
+from contextlib import AbstractContextManager, ExitStack, chdir, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
@@ -56,18 +56,18 @@ class UserCode:
     objects: Objects | None = None
     run: str = field(default_factory=lambda: uuid.uuid4().hex)
 
-    def load(self) -> "LoadedCode":
+    def load(self) -> LoadedCode:
         global _loaded
         if _loaded is None or _loaded.run != self.run:
             if _loaded is not None:
                 _loaded.forget()
-            _loaded = LoadedCode(self.run)
+            _loaded = LoadedCode(self.run, self.seed)
         _loaded.extend(self)
         return _loaded
 
     def with_function(
         self, name: str, function: Callable[..., Any] | None, files: Sequence[Path]
-    ) -> tuple["UserCode", UserFunction]:
+    ) -> tuple[UserCode, UserFunction]:
         """The code with a function object added, or else the file of a `FILE.py:NAME`."""
         file, _, name = name.rpartition(":")
         code = replace(self, files=tuple(dict.fromkeys([*self.files, *files])))
@@ -83,7 +83,7 @@ class UserCode:
         paths = tuple(dict.fromkeys([*self.paths, Path(file)]))
         return replace(code, paths=paths), UserFunction(name, file, paths.index(Path(file)))
 
-    def with_arguments(self, values: Iterable[Any]) -> "UserCode":
+    def with_arguments(self, values: Iterable[Any]) -> UserCode:
         """So that workers also get what a formula among them names, as in "y ~ bend(x)"."""
         if self.objects is None:
             return self
@@ -93,7 +93,7 @@ class UserCode:
         return replace(self, objects=Objects(*known)) if formulas else self
 
 
-_loaded: "LoadedCode | None" = None
+_loaded: LoadedCode | None = None
 _IN_USE = threading.RLock()
 
 
@@ -135,8 +135,8 @@ def recorded_states() -> dict[str, str]:
 class LoadedCode:
     """The user's modules, and the import finder that follows the local modules behind them."""
 
-    def __init__(self, run: str) -> None:
-        self.run = run
+    def __init__(self, run: str, seed: int) -> None:
+        self.run, self._seed = run, seed
         self.recorder = Recorder()
         self.uses_random = False
         self.modules: set[str] = set()
@@ -153,6 +153,7 @@ class LoadedCode:
         self._generators: list[Any] = []
         self._without_generators: set[object] = set()
         self._directory = Path.cwd()
+        self._executing = False
 
     @property
     def module(self) -> Any:
@@ -175,7 +176,7 @@ class LoadedCode:
         for file in code.files:
             self.recorder.add(f"file:{file}")
         for path in code.paths[len(self._files) :]:
-            self._files.append(self._execute(path, code.seed))
+            self._files.append(self._execute(path))
             self._generators = [
                 value
                 for own in sorted(self.modules & sys.modules.keys())
@@ -188,30 +189,44 @@ class LoadedCode:
             sys.modules.update(self._objects.modules)
             self.modules.update(self._objects.modules)
 
-    def _execute(self, path: Path, seed: int) -> ModuleType:
+    def _execute(self, path: Path) -> ModuleType:
         name = f"{LOADED_FILE}{path.stem.replace('.', '_')}"
         while any(name == module.__name__ for module in self._files):
             name += "_"
-        spec = spec_from_file_location(name, path, loader=_FromSource(name, str(path), self))
-        assert spec is not None and spec.loader is not None
+        loader: Any = _FromSource(name, str(path), self)
+        spec = spec_from_file_location(name, path, loader=loader)
+        assert spec is not None
         module = sys.modules[name] = module_from_spec(spec)
         importlib.invalidate_caches()
         self._folders.append(str(path.parent))
         for neighbour in iter_modules([str(path.parent)]):
             self._displace(neighbour.name)
+        self._executing = True
         try:
-            with self.importing(), self.recorder.watching():
-                # A design drawn at import must be the same in every worker.
-                rng = generator(stream(seed, "import"))
-                set_bit_generator(rng.bit_generator)
-                random.seed(rng.bytes(16))
-                spec.loader.exec_module(module)
+            with self.importing(), self.recorder.watching(), self._seeded("import"):
+                loader.exec_module(module)
                 self._directory, self.errors = Path.cwd(), dict(np.geterr())
         except SyntaxError as error:
             raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}.") from None
         except (Exception, SystemExit) as error:
             raise RunError(f"{path} failed while loading.\n{user_traceback(error)}") from None
+        finally:
+            self._executing = False
         return module
+
+    @contextmanager
+    def _seeded(self, name: str) -> Iterator[None]:
+        """A design drawn at import must be the same in every run and worker."""
+        with kept_as_they_are([random]), ExitStack() as undo:
+            undo.callback(set_bit_generator, get_bit_generator())
+            rng = generator(stream(self._seed, name))
+            set_bit_generator(rng.bit_generator)
+            random.seed(rng.bytes(16))
+            yield
+
+    def draws_of(self, module: str) -> AbstractContextManager[None]:
+        """A module that is imported late, by a function or lazily, has a stream of its own."""
+        return nullcontext() if self._executing else self._seeded(f"import {module}")
 
     def forget(self) -> None:
         for name in self.modules:
@@ -306,6 +321,10 @@ class _FromSource(SourceFileLoader):
     def __init__(self, name: str, path: str, owner: LoadedCode) -> None:
         super().__init__(name, path)
         self.owner = owner
+
+    def exec_module(self, module: ModuleType) -> None:
+        with self.owner.draws_of(self.name):
+            super().exec_module(module)
 
     def get_code(self, fullname: str) -> CodeType:
         self.owner.modules.add(fullname)

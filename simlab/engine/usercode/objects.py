@@ -11,6 +11,7 @@ import io
 import pickle
 import pkgutil
 import sys
+from annotationlib import ForwardRef
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from types import CellType, FunctionType, ModuleType
@@ -102,6 +103,8 @@ def _dumps(functions: Sequence[Callable[..., Any]], reach: Reach) -> bytes:
                 return _function, parts, state | vars(value), None, None, _set
             if isinstance(value, CellType) and value != CellType():
                 return _cell, (), {"cell_contents": value.cell_contents}, None, None, _set
+            if isinstance(value, ForwardRef):  # It holds the whole scope of its annotation.
+                return ForwardRef, (value.__forward_arg__,)
             if any(value is memo for memo in reach.memos):
                 return _cached, (value.__wrapped__, value.cache_parameters())
             # Such as NumPy's global generator, a copy of which would repeat in each worker.

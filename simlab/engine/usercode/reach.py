@@ -11,6 +11,7 @@ import pickle
 import random
 import re
 import sys
+import types
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,17 +19,18 @@ from functools import cache, cached_property
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, MappingProxyType, ModuleType
-from typing import Any
+from typing import Any, TypeAliasType
 
 import numpy as np
 
 from simlab.engine.usercode.tracking import is_local, is_users
 
-Namespace = dict[str, Any]
+type Namespace = dict[str, Any]
 GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 MEMO: Any = type(cache(abs))
 _ATOMS = {type(None), type(...), bool, int, float, complex, str, bytes}
 _WRAPPERS = (staticmethod, classmethod, property, cached_property)
+_LAZY_IMPORT = getattr(types, "LazyImportType", None)  # From Python 3.15.
 _LOOK_UP_BY_TEXT = {"globals", "eval", "exec", "__import__"}
 
 
@@ -105,6 +107,9 @@ class Reach:
         names = self._names_in(namespace)
         if name in namespace and name not in names:
             names.add(name)
+            if type(namespace[name]) is _LAZY_IMPORT:
+                with suppress(Exception, SystemExit):  # The function will meet the same error.
+                    namespace[name] = namespace[name].resolve()
             self._waiting.append((label_of(namespace, name), namespace[name]))
 
     def _names_in(self, namespace: Namespace) -> set[str]:
@@ -156,6 +161,8 @@ class Reach:
             return _instructions(value)
         if kind is CellType:
             return [value.cell_contents] if value != CellType() else []
+        if kind is TypeAliasType:
+            return [value.evaluate_value]
         if place := self.place_in_library(value):
             self._note_library(place[0])
             return place

@@ -35,7 +35,7 @@ _WATCHED_EVENTS = {
 }
 _IMPORT_MACHINERY = re.compile(r"(_frozen_)?importlib(_external)?\b|(zipimport|tokenize)$")
 _IN_LIBRARY = re.compile(r"[\\/](site|dist)-packages[\\/]")
-_active: "Recorder | None" = None
+_active: Recorder | None = None
 
 
 def state_of(dependency: str) -> str:
@@ -49,7 +49,7 @@ def state_of(dependency: str) -> str:
             return digest(ascii(names).encode())
         if kind == "code" and path.is_file():
             return code_digest(ast.parse(path.read_bytes()))
-    except (OSError, SyntaxError, ValueError):
+    except OSError, SyntaxError, ValueError:
         return ABSENT
     return file_digest(path)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,7 @@ from simlab.evaluation.pursuit.trust import RankRanges, ShuffleTest, rank_ranges
 from simlab.frames import Frame, Tabular, frame
 from simlab.mapping import Mapper, serial_mapper
 
-Ties: TypeAlias = Literal["auto", "exact", "smooth"]
+type Ties = Literal["auto", "exact", "smooth"]
 MOST_FROM_TIES = 1 / 3
 
 

@@ -1,6 +1,6 @@
 """The projection index: spread of the scores times their local density."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from simlab.arrays import Floats, as_floats
 from simlab.errors import InputError, check_choice
 
-Radius: TypeAlias = Literal["sd", "range"]
+type Radius = Literal["sd", "range"]
 RADIUS_RULES: dict[Radius, str] = {"sd": "a tenth of the SD", "range": "a fifth of the range"}
 NEAR_PAIRS = 0.03  # Dz / (R·n²) for many normal or uniform scores, at R = 0.1·Sz.
 
@@ -85,4 +85,4 @@ def tie_widths(scaled: Floats) -> Floats:
 def _sum_of_gaps(ordered: Floats) -> Floats:
     """Σ|wᵢ - wⱼ| over i < j: the k-th smallest of n is added k - 1 times and taken n - k times."""
     n = ordered.shape[-1]
-    return ordered @ np.arange(1.0 - n, n, 2.0)
+    return np.asarray(ordered @ np.arange(1.0 - n, n, 2.0))

@@ -112,7 +112,7 @@ def shuffle_test(
 
 def one_shuffle(
     rng: np.random.Generator, number: int, *, scaled: Floats, effort: float, **rules: Any
-) -> dict[str, Floats]:
+) -> dict[str, float]:
     """Number 0 is the real table."""
     projections = Projections(rng.permuted(scaled, axis=0) if number else scaled, **rules)
     brief = min(SHUFFLE_EVALUATIONS * scaled.shape[1], LEAST_SHARE * projections.budget)

@@ -4,8 +4,6 @@ Every key that varies gets one of these places, so no level is ever left out of 
 Importing this does not import matplotlib.
 """
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence

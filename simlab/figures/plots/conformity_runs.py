@@ -1,7 +1,5 @@
 """Runs of the conformity experiment side by side. Importing this does not import matplotlib."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING

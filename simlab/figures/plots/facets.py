@@ -10,7 +10,7 @@ from simlab.figures import canvas
 from simlab.figures.plots.arrangement import level_label, nested
 from simlab.figures.text.measure import wrapped
 
-Panels = list[tuple[Any, pd.DataFrame]]
+type Panels = list[tuple[Any, pd.DataFrame]]
 
 _MOST_COLUMNS = 4
 _MOST_ROWS = 6
@@ -32,7 +32,8 @@ def panels_by(
     groups = (
         list(table.groupby(list(facets), sort=False, observed=True)) if facets else [((), table)]
     )
-    count, names = len(groups), [list(map(level_label, facets, values)) for values, _ in groups]
+    count = len(groups)
+    names = [list(map(level_label, facets, values, strict=True)) for values, _ in groups]
     columns = 2 if count == 4 else min(count, 3 if count <= 9 else _MOST_COLUMNS)
     across = table[facets[-1]].nunique() if len(facets) > 1 else 1
     across = max(each for each in range(1, _MOST_COLUMNS + 1) if across % each == 0)

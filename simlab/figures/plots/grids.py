@@ -71,7 +71,9 @@ def histogram_rows(bins: pd.DataFrame, outcome: str, keys: list[str]) -> Figure:
     axes.add_collection(bars)
     axes.autoscale_view()
     names = bins[keys].drop_duplicates().itertuples(index=False)
-    canvas.categories(axes, [", ".join(map(level_label, keys, values)) for values in names])
+    canvas.categories(
+        axes, [", ".join(map(level_label, keys, values, strict=True)) for values in names]
+    )
     axes.set_xlabel(outcome)
     canvas.colour_bar(bars, [axes], "Share of the tallest bar")
     return figure

@@ -31,7 +31,7 @@ def zip_plot(table: pd.DataFrame, facets: Sequence[str]) -> Figure:
     for (axes, rows), condition, (low, high, truth) in zip(panels, conditions, ranked, strict=True):
         alike = [each for each, own in zip(ranked, conditions, strict=True) if own == condition]
         ends = np.concatenate([[truth], *(part for each in alike for part in each[:2])])
-        left, right = np.quantile(ends[np.isfinite(ends)], [0.002, 0.998])
+        left, right = np.quantile(ends[np.isfinite(ends)], [0.002, 0.998]).tolist()
         margin = 0.04 * (max(right, truth) - min(left, truth)) or 1
         left, right = min(left, truth) - margin, max(right, truth) + margin
         centiles = 100 * (np.arange(len(low)) + 0.5) / len(low)

@@ -1,7 +1,5 @@
 """Chooses the figures of a sweep. Importing this does not import matplotlib."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any

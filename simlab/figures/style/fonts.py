@@ -28,7 +28,7 @@ _DEFAULT_SUBSET = f"{DEFAULT} Core"
 # What ticks, panel letters and shortened names may add to a figure's text as it is laid out.
 LATE = string.printable + "−×…⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
 
-Face = tuple[Any, Any]
+type Face = tuple[Any, Any]
 """A weight and a style, such as bold and italic."""
 
 _registered: set[str] = set()
@@ -59,7 +59,7 @@ def add(path: Path) -> str:
         raise InputError(f"There is no font file {path}. Check its path.")
     try:
         FT2Font(str(path))
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         raise InputError(
             f"Cannot read {path} as a font. Name a TrueType or OpenType file."
         ) from None
@@ -205,5 +205,5 @@ def _add_new_system_fonts() -> None:
     for path in sorted(set(font_manager.findSystemFonts()) - known):
         try:
             fontManager.addfont(path)
-        except (OSError, RuntimeError):
+        except OSError, RuntimeError:
             continue  # Bitmap and damaged fonts, which matplotlib's own listing also passes over.

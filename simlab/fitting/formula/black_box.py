@@ -36,7 +36,7 @@ class BlackBoxModel:
         arguments.update(zip(self.parameters, values, strict=True))
         try:
             predicted = np.asarray(self._call(arguments), dtype=np.float64)
-        except (ArithmeticError, np.linalg.LinAlgError):
+        except ArithmeticError, np.linalg.LinAlgError:
             return np.full(rows, np.nan)
         except ValueError as error:
             if not str(error).startswith(("math domain", "expected a")):
@@ -59,11 +59,11 @@ class BlackBoxModel:
         rows = np.broadcast(*arguments.values())
         return [self.function(**dict(zip(arguments, row, strict=True))) for row in rows]
 
-    def holding(self, values: Mapping[str, float]) -> "BlackBoxModel":
+    def holding(self, values: Mapping[str, float]) -> BlackBoxModel:
         free = [label for label in self.parameters if label not in values]
         return BlackBoxModel(partial(self.function, **values), free)
 
-    def by_group(self, column: str, names: Sequence[Sequence[str]]) -> "BlackBoxModel":
+    def by_group(self, column: str, names: Sequence[Sequence[str]]) -> BlackBoxModel:
         every = list(dict.fromkeys(chain(*zip(*names, strict=True))))
         return BlackBoxModel(partial(self._each_group, column, names, every), every)
 

@@ -1,7 +1,5 @@
 """Arithmetic as a tree: the operations allowed, their derivatives, and linearity."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from typing import Any

@@ -22,9 +22,9 @@ from simlab.fitting.formula.expression import (
 )
 from simlab.fitting.formula.program import Program
 
-Columns = Mapping[str, Floats]
-Slopes = Callable[[Floats], list[Any]]
-Parts = Callable[[Floats], tuple[list[Any], Slopes]]
+type Columns = Mapping[str, Floats]
+type Slopes = Callable[[Floats], list[Any]]
+type Parts = Callable[[Floats], tuple[list[Any], Slopes]]
 
 
 class Model(Protocol):
@@ -40,10 +40,10 @@ class Model(Protocol):
     def predict(self, columns: Columns, values: Floats) -> Any:
         """The model at one set of parameter values."""
 
-    def holding(self, values: Mapping[str, float]) -> "Model":
+    def holding(self, values: Mapping[str, float]) -> Model:
         """The model with these parameters as constants."""
 
-    def by_group(self, column: str, names: Sequence[Sequence[str]]) -> "Model":
+    def by_group(self, column: str, names: Sequence[Sequence[str]]) -> Model:
         """The model whose parameters are called `names[k]` on the rows where `column` is k."""
 
     def linear_parameters(self, columns: Columns) -> tuple[str, ...]:
@@ -65,11 +65,11 @@ class TreeModel:
     def predict(self, columns: Columns, values: Floats) -> Any:
         return evaluate(self.tree, {**columns, **dict(zip(self.parameters, values, strict=True))})
 
-    def holding(self, values: Mapping[str, float]) -> "TreeModel":
+    def holding(self, values: Mapping[str, float]) -> TreeModel:
         tree = substitute(self.tree, {label: number(value) for label, value in values.items()})
         return TreeModel(tree, [label for label in self.parameters if label not in values])
 
-    def by_group(self, column: str, names: Sequence[Sequence[str]]) -> "TreeModel":
+    def by_group(self, column: str, names: Sequence[Sequence[str]]) -> TreeModel:
         def chosen(options: Sequence[str], first: int = 0) -> Node:
             if len(set(options)) == 1:
                 return name(options[0])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Set
 from functools import partial, reduce
 from itertools import pairwise
-from typing import NoReturn, TypeAlias
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +18,7 @@ MAX_NESTING = 40
 
 _PLAIN = "abs sign sqrt exp log sin cos tan asin acos atan sinh cosh tanh erf pnorm gamma lgamma"
 _ALIASES = {"ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
-Functions: TypeAlias = dict[str, tuple[int | None, Callable[..., Node]]]
+type Functions = dict[str, tuple[int | None, Callable[..., Node]]]
 """name -> (number of arguments, or None for two or more; the tree it stands for)"""
 FUNCTIONS: Functions = {
     **{op: (1, partial(apply, op)) for op in _PLAIN.split()},

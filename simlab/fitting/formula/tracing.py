@@ -1,7 +1,5 @@
 """Reading the arithmetic of a Python function by calling it with symbols."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NoReturn

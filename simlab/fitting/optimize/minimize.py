@@ -189,7 +189,7 @@ class _BoxObjective:
         if self.seems_smooth:
             ends, values = bfgs(self.evaluate, points, margin=lambda v: self.margin(v) / 10)
             # Starts that cannot move lie on a plateau, where agreement proves nothing.
-            self.seems_smooth = (ends == points).all(axis=1).mean() < 0.2
+            self.seems_smooth = bool((ends == points).all(axis=1).mean() < 0.2)
             return ends, values
         self._cma_runs += len(points)
         # Wide populations follow the overall trend; narrow ones stay in the basin where they start.

@@ -1,13 +1,13 @@
 """The global search: rounds of random starts, descent and expansion, until restarts agree."""
 
-from typing import Literal, NamedTuple, Protocol, TypeAlias
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from simlab.arrays import Booleans, Floats
 from simlab.fitting.optimize.contraction_expansion import Lattice
 
-Method: TypeAlias = Literal["auto", "contraction-expansion", "plain"]
+type Method = Literal["auto", "contraction-expansion", "plain"]
 """`auto` refines many starts by descent. `contraction-expansion` adds the published lattice cycles
 to every round. `plain` runs those cycles alone, from blind starts and on all the parameters."""
 

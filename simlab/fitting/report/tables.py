@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import permutations, takewhile
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from simlab.fitting.optimize.search import Step
 from simlab.fitting.result import Fit
 from simlab.fitting.starts.roles import paths_to
 
-Columns: TypeAlias = dict[str, Any]
+type Columns = dict[str, Any]
 LEAST_SQUARES = "least squares"
 
 

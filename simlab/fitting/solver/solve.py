@@ -37,7 +37,7 @@ class Solved:
     search: Search | None = None
     """None for a linear model, which needs no search, and where each group had its own."""
     undersampled: bool = False
-    groups: Mapping[str, "Solved"] = field(default_factory=dict)
+    groups: Mapping[str, Solved] = field(default_factory=dict)
 
     @property
     def searches(self) -> list[Search]:

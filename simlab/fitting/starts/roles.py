@@ -14,8 +14,10 @@ import numpy as np
 
 from simlab.fitting.formula.expression import Node, apply, evaluate, name, number
 
-Kind = Literal["position", "phase", "frequency", "rate", "base", "ratio", "balance", "response"]
-Path = tuple[tuple[Node, int], ...]
+type Kind = Literal[
+    "position", "phase", "frequency", "rate", "base", "ratio", "balance", "response"
+]
+type Path = tuple[tuple[Node, int], ...]
 """From a parameter upwards: each node, and which of its arguments the path comes from."""
 
 _SUMS = ("+", "-")

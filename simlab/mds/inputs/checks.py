@@ -16,10 +16,10 @@ from simlab.mds.geometry import condense, count_objects, square
 ROUNDING = 1e-6
 MAX_OBJECTS, MAX_VALUES = 20_000, 50_000_000
 
-Level = Literal["ratio", "interval", "ordinal"]
-Ties = Literal["primary", "secondary"]
-Correction = Literal["none", "lingoes", "cailliez"]
-Labels = Sequence[Any] | None
+type Level = Literal["ratio", "interval", "ordinal"]
+type Ties = Literal["primary", "secondary"]
+type Correction = Literal["none", "lingoes", "cailliez"]
+type Labels = Sequence[Any] | None
 
 
 class AsymmetryError(InputError):

@@ -12,7 +12,7 @@ from simlab.mds.inputs import checks
 from simlab.mds.inputs.checks import ROUNDING, Labels
 from simlab.mds.inputs.communities import TRANSFORMS
 
-Metric = Literal[
+type Metric = Literal[
     "euclidean",
     "manhattan",
     "chebyshev",
@@ -23,7 +23,7 @@ Metric = Literal[
     "jaccard",
     "hamming",
 ]
-Standardising = Literal[
+type Standardising = Literal[
     "z-scores", "range", "none", "sqrt", "total", "hellinger", "wisconsin", "sqrt-wisconsin"
 ]
 

@@ -13,7 +13,7 @@ from simlab.mds.inputs import checks
 from simlab.mds.inputs.checks import ROUNDING, Labels, Level
 from simlab.mds.inputs.conversions import from_correlations, from_similarities
 
-Kind = Literal["dissimilarities", "squared-distances", "similarities", "correlations"]
+type Kind = Literal["dissimilarities", "squared-distances", "similarities", "correlations"]
 
 # Enough objects to judge the direction by.
 SAMPLE = 300

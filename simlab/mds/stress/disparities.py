@@ -12,7 +12,7 @@ from simlab.arrays import Floats
 from simlab.mds.inputs.checks import Level, Ties
 from simlab.mds.stress.monotone import Monotone
 
-Regression = Callable[[Floats], Floats]
+type Regression = Callable[[Floats], Floats]
 
 
 def regression(data: Floats, weights: Floats | None, level: Level, ties: Ties) -> Regression:

@@ -8,7 +8,7 @@ from simlab.frames import Frame, Tabular, frame
 from simlab.mds.geometry import by_dimension
 from simlab.mds.inputs.checks import Labels, Level, Ties
 
-Model = Literal["stress", "replicated", "indscal", "alscal"]
+type Model = Literal["stress", "replicated", "indscal", "alscal"]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

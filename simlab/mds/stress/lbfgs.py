@@ -17,8 +17,8 @@ SUFFICIENT_DECREASE = 1e-4
 # A squared stress this small is a perfect fit, where relative progress means nothing.
 NEGLIGIBLE = 1e-17
 
-Objective = Callable[[Floats], tuple[Floats, Floats]]
-Preconditioner = Callable[[Floats], Callable[[Floats], Floats]]
+type Objective = Callable[[Floats], tuple[Floats, Floats]]
+type Preconditioner = Callable[[Floats], Callable[[Floats], Floats]]
 
 
 @dataclass(frozen=True, eq=False)

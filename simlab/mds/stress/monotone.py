@@ -121,9 +121,9 @@ class Binned:
             means = np.bincount(self.group, weighted) / self._group_weights
             return _take(_isotonic(means, self._group_weights)[None], self.group)[None]
         first, last = self._bins_of_pair
-        bins = lengths * last
-        bins *= 1 / lengths.max()
-        bins = bins.astype(np.intp)
+        places = lengths * last
+        places *= 1 / lengths.max()
+        bins = places.astype(np.intp)
         bins += first
         sizes = np.bincount(bins, self.weights)
         filled = np.flatnonzero(sizes > 0)

@@ -16,7 +16,7 @@ ELITE = 4
 FEWEST_ROUNDS, MAX_ROUNDS = 2, 40
 
 # Is told how many descents are done, and how many there will be at least.
-Report = Callable[[int, int], None]
+type Report = Callable[[int, int], None]
 
 
 @dataclass(frozen=True, eq=False)

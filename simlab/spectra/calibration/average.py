@@ -85,7 +85,8 @@ def _weighted(found: Sequence[Candidate], y: Floats, samples: int) -> list[Candi
     weights = (errors.min() / errors) ** min(np.sqrt(samples / 2), _STEEPEST)
     weights[weights < _LEAST_WEIGHT] = 0
     shares = weights / weights.sum()
-    return [replace(found[i], weight=float(shares[i])) for i in np.argsort(errors, kind="stable")]
+    best_first = np.argsort(errors, kind="stable").tolist()
+    return [replace(found[i], weight=float(shares[i])) for i in best_first]
 
 
 def _cars(training: Training) -> Candidate:

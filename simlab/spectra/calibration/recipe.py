@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from simlab.spectra.preprocessing import fit_preprocessing, learns, parse_step
 from simlab.spectra.selection.cars import Cars, cars
 from simlab.spectra.selection.importance import UVE_FRACTION, UVE_MODELS, best_ranked, mc_uve, vip
 
-Selector: TypeAlias = Literal["auto", "cars", "vip", "uve", "none"]
+type Selector = Literal["auto", "cars", "vip", "uve", "none"]
 _FEWEST_SAMPLES = 5
 _PARSIMONY = 0.01  # A further component must gain this share of the RMSECV.
 

@@ -67,7 +67,7 @@ def cross_validate(
     """
     X, y = as_samples(X, y)
     fold = interleave(y, folds, number_groups(groups, len(y)))
-    check_components(components, len(y) - np.bincount(fold).max(), X.shape[1])
+    check_components(components, len(y) - int(np.bincount(fold).max()), X.shape[1])
     residuals = fold_residuals(narrow(centre(X)), centre(y), components, fold)
     return CrossValidation(np.sqrt(np.mean(residuals**2, axis=-1)), y + residuals)
 
@@ -75,7 +75,7 @@ def cross_validate(
 def fold_residuals(X: Floats, y: Floats, components: int, fold: Integers) -> Floats:
     """(..., components, n): held-out residuals for centred `y` and centred `X` (..., n, p)."""
     sizes = np.bincount(fold)
-    subsets = subsets_of(X, y, components, sets=len(sizes), held_rows=sizes.max())
+    subsets = subsets_of(X, y, components, sets=len(sizes), held_rows=int(sizes.max()))
     residuals = np.empty((*X.shape[:-2], components, len(y)))
     for start in range(0, len(sizes), subsets.batch):
         held = fold == np.arange(len(sizes))[start : start + subsets.batch, None]

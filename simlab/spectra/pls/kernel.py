@@ -5,7 +5,7 @@ and as the product r -> X'Xr. X'X itself is never formed: that squares the condi
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from simlab.arrays import Floats
 _EXHAUSTED = 1e-13  # X'y is known to a few hundred roundings of |X||y|.
 _TINY = float(np.finfo(np.float64).tiny)
 
-Scatter: TypeAlias = Callable[[Floats], Floats]
+type Scatter = Callable[[Floats], Floats]
 
 
 class Latent(NamedTuple):
@@ -31,7 +31,7 @@ class Latent(NamedTuple):
     @property
     def coefficients(self) -> Floats:
         """(..., p): the regression vector that uses every component."""
-        return (self.slopes[..., None, :] @ self.rotations)[..., 0, :]
+        return np.asarray((self.slopes[..., None, :] @ self.rotations)[..., 0, :])
 
 
 def extract(covariance: Floats, scatter: Scatter, components: int, floor: float) -> Latent:

@@ -36,7 +36,7 @@ class HeldOut:
         # Over all rows the errors sum to zero, so the held-out ones give the intercept.
         errors += errors.sum(axis=-1, keepdims=True) / self._train_rows[:, None]
         by_component = errors.swapaxes(-2, -3).reshape(*errors.shape[:-3], slopes.shape[-1], -1)
-        return by_component.compress(self._real.ravel(), axis=-1)
+        return np.asarray(by_component.compress(self._real.ravel(), axis=-1))
 
     def losses(self) -> tuple[Floats, Floats]:
         """What holding out takes from the moments: rows H, for H'H, and the part of X'y.
@@ -104,7 +104,7 @@ class Masked(Subsets):
             scores -= np.vecdot(scores, share)[..., None]
             watch(scores)
             scores *= train
-            return scores @ X
+            return np.asarray(scores @ X)
 
         covariance = ((y - (share @ y)[:, None]) * train) @ X
         return extract(covariance, scatter, self._components, self._floor)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -42,10 +41,10 @@ class Kernel(Readable):
 
     def predict(self, preprocessed: Floats, axis: Floats) -> Floats:
         squares = squared_distances(preprocessed, self.preprocessing.apply(self.spectra)[0])
-        return self.intercept + gaussian(squares, self.gamma) @ self.coefficients
+        return np.asarray(self.intercept + gaussian(squares, self.gamma) @ self.coefficients)
 
 
-Member: TypeAlias = Equation | Kernel
+type Member = Equation | Kernel
 
 
 def weighted_prediction(

@@ -162,7 +162,7 @@ class Model(Readable):
             return None  # Calibrated without an axis, so columns go by position.
         try:
             headers = np.asarray(column_labels(X), dtype=np.float64).ravel()
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             return None
         return headers if np.array_equal(np.sort(headers), np.sort(self.axis)) else None
 

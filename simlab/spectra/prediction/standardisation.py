@@ -22,7 +22,7 @@ class Standardisation(Readable):
     loadings: Floats
 
     def apply(self, X: Floats) -> Floats:
-        return X + self.offset + (X - self.mean) @ self.rotations.T @ self.loadings
+        return np.asarray(X + self.offset + (X - self.mean) @ self.rotations.T @ self.loadings)
 
 
 def fit_standardisation(

@@ -1,7 +1,7 @@
 """A screening as tables, headline numbers and sentences."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from simlab.arrays import Floats
 from simlab.errors import listed
 from simlab.spectra.screening.screen import Screening
 
-Columns: TypeAlias = dict[str, Any]
+type Columns = dict[str, Any]
 _MOST_DRAWN = 12
 
 

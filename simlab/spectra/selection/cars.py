@@ -129,7 +129,7 @@ def cars(
     check_varies(X, y)
     check_count(runs, "runs", 2, 10_000)
     fold = interleave(y, folds, number_groups(groups, len(y)))
-    check_components(components, len(y) - np.bincount(fold).max(), X.shape[1])
+    check_components(components, len(y) - int(np.bincount(fold).max()), X.shape[1])
     # One row a variable, so that dropping variables copies whole rows.
     variables, y = np.ascontiguousarray(centre(X).T), centre(y)
     schedule = cars_schedule(len(variables), runs)

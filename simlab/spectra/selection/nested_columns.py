@@ -20,7 +20,7 @@ def nested_subset_errors(
 ) -> Floats:
     """(subsets, components): the RMSECV of each subset of the centred `variables` (p, n)."""
     _, first, same_as = np.unique(list(map(len, subsets)), return_index=True, return_inverse=True)
-    growing = [subsets[index] for index in first]
+    growing = [subsets[index] for index in first.tolist()]
     p, n = variables.shape
     tall = n > max(2 * p, 200) and (fold.max() + 1) * p <= 8 * n
     errors = []
@@ -54,7 +54,9 @@ def _tall(
 
     def scatter(block: Floats, rotation: Floats) -> Floats:
         width = len(block)
-        return (inner[:, :width, :width] @ (rotation @ block.T)[..., None])[..., 0] @ block
+        return np.asarray(
+            (inner[:, :width, :width] @ (rotation @ block.T)[..., None])[..., 0] @ block
+        )
 
     for width in map(len, subsets):
         block = R[:width, :width]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from simlab.errors import InputError
 from simlab.tables.formula_escape import unescape
 from simlab.tables.read.numerals import INVISIBLE, Notation, Texts, is_number, is_value
 
-Coded: TypeAlias = tuple[Integers, Texts]
+type Coded = tuple[Integers, Texts]
 """A column: each row's place in a list from `as_texts`, and that list. A text may recur."""
 
 

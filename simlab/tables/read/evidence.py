@@ -132,5 +132,5 @@ def share_small(values: Floats, above: Floats) -> float:
 
 
 def _rounding(values: Floats) -> Floats:
-    decimals = sum(np.round(values, digits) != values for digits in range(10))
+    decimals = np.sum([np.round(values, digits) != values for digits in range(10)], axis=0)
     return np.asarray(0.51 * 10.0**-decimals + 1e-9 * np.abs(values))

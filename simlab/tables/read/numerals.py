@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from simlab.arrays import Booleans, Floats
 from simlab.tables.options import ReadOptions
 
-Texts: TypeAlias = NDArray[np.object_]
+type Texts = NDArray[np.object_]
 
 WORD = math.inf
 MISSING_MARKS = frozenset(

@@ -189,8 +189,9 @@ class Pieces:
         if column not in self.columns:
             with ThreadPoolExecutor(THREADS) as pool:
                 codes, texts = zip(*pool.map(lambda p: p.column(column), self.pieces), strict=True)
-            offsets = accumulate(map(len, texts), initial=0)
-            self.columns[column] = np.hstack([*map(np.add, codes, offsets)]), np.hstack(texts)
+            offsets = accumulate(map(len, texts[:-1]), initial=0)
+            joined = np.hstack([*map(np.add, codes, offsets, strict=True)])
+            self.columns[column] = joined, np.hstack(texts)
         return self.columns[column]
 
 

@@ -191,7 +191,7 @@ def _folder(path: Path, options: ReadOptions) -> Block:
             continue
         try:
             block = make_block(next(_sheets(file, options)), options)
-        except (InputError, StopIteration):
+        except InputError, StopIteration:
             block = None
         if block is None or not scans.has_spectra_in_columns(block):
             others.append(file.name)

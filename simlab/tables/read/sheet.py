@@ -1,7 +1,5 @@
 """The cells of one file or sheet, before anything is taken for a header."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property

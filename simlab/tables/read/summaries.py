@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import compress, pairwise, takewhile
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -47,9 +47,7 @@ LONG = 10_000
 """A table of more rows is searched for statistics only if its last rows show a sign of them."""
 SUMS_UP = "was taken for a statistic of the rows above"
 
-Verdict: TypeAlias = Literal[
-    "proven", "central", "doubtful", "summary", "named", "small", "outside"
-]
+type Verdict = Literal["proven", "central", "doubtful", "summary", "named", "small", "outside"]
 """From "summary" on, each is one sign by itself, which tells only beside other statistics."""
 ASKED = ("central", "doubtful", "outside")
 

@@ -228,5 +228,5 @@ def _crosses(levels: Integers, membership: Integers, *, by_design: bool) -> bool
     sizes = np.bincount(membership)
     recurrences = len(_cells(levels, membership)) - len(sizes)
     # In an augmented design, only the checks have several rows.
-    needed = 1 if by_design else max(levels.max(), 3, np.count_nonzero(sizes > 1) / 20)
+    needed = 1 if by_design else np.max([levels.max(), 3, np.count_nonzero(sizes > 1) / 20])
     return bool(recurrences >= needed) and _are_shared(levels, membership)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from simlab.tables.table import Table
 
 __all__ = ["Items", "Missing", "Rows", "read_items", "read_rows"]
 
-Missing: TypeAlias = Literal["stop", "drop", "median"]
+type Missing = Literal["stop", "drop", "median"]
 # From the rows' values and the columns' names, to the groups' names and their means.
-Average: TypeAlias = Callable[[Floats, Sequence[str]], tuple[Sequence[str], Floats]]
+type Average = Callable[[Floats, Sequence[str]], tuple[Sequence[str], Floats]]
 MISSING_CODES = (-99, -999, -9999, -99999, -99.9, -999.9)
 
 
@@ -137,7 +137,7 @@ def read_rows(
             f"{table.path}: '{names[int(void.argmax())]}' has no values. Leave it out."
         )
     if missing == "stop" and empty.any():
-        row, column = np.argwhere(empty)[0]
+        row, column = np.argwhere(empty)[0].tolist()
         name = names[column]
         place = f"{table.path}, '{name}' of {ids[row]}" if average else table.place(row, name)
         raise InputError(
@@ -163,7 +163,7 @@ def _refuse_missing_codes(table: Table, names: Sequence[str], values: Floats) ->
     coded = np.isin(values, MISSING_CODES)
     coded &= ~((values < 0) & ~coded).any(axis=0)
     if coded.any():
-        row, column = np.argwhere(coded)[0]
+        row, column = np.argwhere(coded)[0].tolist()
         code = f"{values[row, column]:g}"
         raise InputError(
             f"{table.place(row, names[column])}: {code} looks like a code for a missing value, "

@@ -13,7 +13,7 @@ from simlab.tables.read.names import folded
 from simlab.tables.read.numerals import WORD
 from simlab.tables.table import Table
 
-Kind = Literal["dissimilarities", "squared-distances", "similarities", "correlations"]
+type Kind = Literal["dissimilarities", "squared-distances", "similarities", "correlations"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,7 +207,10 @@ def _arrange(table: Table, body: Floats, labels: list[str], names: list[str]) ->
             left, labels = 1, [labels[0], *labels[1 : 1 + width], *names[len(labels) - 1 :]]
         elif upper and rows == columns[:-1]:
             labels = [*labels, names[-1]]
-        elif sum(map(str.__eq__, rows, columns)) < _overlap(labels, names) and rows != columns:
+        elif (
+            sum(map(str.__eq__, rows, columns, strict=False)) < _overlap(labels, names)
+            and rows != columns
+        ):
             return None
     elif names:
         top, labels = int(lower and height < len(names)), names

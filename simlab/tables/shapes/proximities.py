@@ -74,7 +74,7 @@ class Variables:
     """(objects, variables), NaN where missing."""
     groups: list[str]
 
-    def complete(self) -> tuple["Variables", list[str]]:
+    def complete(self) -> tuple[Variables, list[str]]:
         """The rows that lack no value, and the labels of the others."""
         lacks = np.asarray(np.isnan(self.values).any(axis=1))
         labels, groups = (list(compress(names, ~lacks)) for names in (self.labels, self.groups))

@@ -32,7 +32,7 @@ class Samples:
     rows: list[int]
     """Their row numbers in the table."""
 
-    def followed_by(self, other: "Samples", spectra: Floats) -> "Samples":
+    def followed_by(self, other: Samples, spectra: Floats) -> Samples:
         """These and the `other` samples, whose `spectra` are on this axis."""
         return replace(
             self,
@@ -48,13 +48,13 @@ class Samples:
             rows=self.rows + other.rows,
         )
 
-    def measured(self, table: Table) -> "Samples":
+    def measured(self, table: Table) -> Samples:
         """Those that have a reference value. Their `table` records the others."""
         lacking = np.isnan(self.reference)
         table.leave_out(f"no value of {self.response}", rows=compress(self.rows, lacking))
         return self.take(~lacking)
 
-    def take(self, chosen: Booleans) -> "Samples":
+    def take(self, chosen: Booleans) -> Samples:
         """Those at the true rows."""
 
         def kept(texts: list[str]) -> list[str]:

@@ -103,7 +103,8 @@ def rounded_columns(frame: pd.DataFrame) -> list[list[str]]:
     columns = []
     for name, column in frame.items():
         if name in errors:
-            columns.append(list(map(format_number, floats[name].tolist(), errors[name].tolist())))
+            pairs = floats[name].tolist(), errors[name].tolist()
+            columns.append(list(map(format_number, *pairs, strict=True)))
         elif name in floats and name.endswith("p_value"):
             columns.append(list(map(_p_value, floats[name].tolist())))
         elif name in floats:

@@ -209,7 +209,6 @@ def test_a_model_that_the_function_fits_is_no_reason_to_rerun(cell):
 
 
 def test_workers_get_what_a_formula_in_the_grid_names(cell):
-    pytest.importorskip("pandas", "3")  # The `eval` of 2.2 cannot name a module.
     cell("""
         import pandas as pd
         def bend(x): return 3 * x

@@ -36,6 +36,7 @@ REACHED = [
     "G = {'a': [lambda: #]}\ndef f(): return G",
     "X = {'a', 'b#'}\ndef f(): return X",
     "X = []\nX.append(X)\nX.append(#)\ndef f(): return X",
+    "import typing\ntype X = typing.Literal[#]\ndef f(): return X",
     "def f(): return f.x\nf.x = #",
     "class A:\n    x = #\nclass B(A): pass\ndef f(): return B()",
     "class A:\n    @property\n    def x(self): return #\na = A()\ndef f(): return a.x",

@@ -74,7 +74,7 @@ def test_a_column_is_rounded_as_its_values_are_singly():
     sizes = np.append(10 ** rng.uniform(-12, 12, 3000), edges * 100)
     values, errors = rng.choice(sizes, (2, 20_000)) * [rng.choice([-1, 1], 20_000), [1] * 20_000]
     cells = [row[0] for row in rounded(pd.DataFrame({"mean": values, "mcse": errors}))]
-    assert cells == list(map(format_number, values.tolist(), errors.tolist()))
+    assert cells == list(map(format_number, values.tolist(), errors.tolist(), strict=True))
 
 
 def test_an_interval_against_a_bound_does_not_widen_its_column():
