@@ -40,7 +40,8 @@ def entropy_weights(X: ArrayLike, *, cost: ArrayLike = ()) -> Floats:
     scaled = min_max(X, cost=cost)
     used = varying(scaled)
     shares = scaled / np.where(used, scaled.sum(axis=0), 1)
-    entropy = -(shares * np.log(np.where(shares > 0, shares, 1))).sum(axis=0) / np.log(len(scaled))
+    logs = np.log(np.where(shares > 0, shares, 1))
+    entropy = -(shares * logs).sum(axis=0) / np.log(len(scaled))
     information = np.where(used, 1 - entropy, 0)
     weights: Floats = information / information.sum()
     return weights

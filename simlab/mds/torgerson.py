@@ -143,7 +143,7 @@ def _share(part: Floats, whole: Floats) -> float:
 def principal_coordinates(dissimilarities: Floats, dims: int) -> Floats:
     """The classical map of condensed pairs, unchecked and rough: a start for other methods."""
     values, vectors = spectrum(dissimilarities, dims, accuracy=1e-4)
-    return vectors * np.sqrt(np.maximum(values[:dims], 0))
+    return vectors * np.sqrt(values[:dims].clip(0))
 
 
 def spectrum(

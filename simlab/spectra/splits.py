@@ -154,10 +154,12 @@ def _pick(distances: _Distances, size: int) -> Integers:
     while len(picked) < size:
         for rows in _blocks(by_y[nearest[by_y] >= 0]):
             # A pick that is too far from these rows in y alone changes nothing.
-            gaps = np.maximum(y[rows[0]] - y[new], y[new] - y[rows[-1]])
+            below, above = y[rows[0]] - y[new], y[new] - y[rows[-1]]
+            gaps = np.maximum(below, above)
             near = new[gaps <= nearest[rows].max() * _GRID]
             closest = distances.between(near, rows).min(axis=0, initial=np.inf)
-            nearest[rows] = np.minimum(nearest[rows], np.rint(closest / _GRID))
+            on_grid = np.rint(closest / _GRID)
+            nearest[rows] = np.minimum(nearest[rows], on_grid)
         leaders, rest = np.split(np.argsort(-nearest, kind="stable"), [_CANDIDATES])
         leaders.sort()
         bar = max((nearest[rest[0]], -rest[0]), (-0.5, 0)) if len(rest) else (-0.5, 0)

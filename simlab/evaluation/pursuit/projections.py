@@ -115,6 +115,7 @@ class Projections:
             reached = self.index(tried)
             taken = reached >= np.minimum(heights, floor)
             walkers[taken], heights[taken] = tried[taken], reached[taken]
-            strides = np.minimum(strides * np.where(taken, 1.5, caution)[:, None], 1)
+            growth = np.where(taken, 1.5, caution)[:, None]
+            strides = np.minimum(strides * growth, 1)
             met.append(tried[reached >= floor])
         return np.vstack(met)

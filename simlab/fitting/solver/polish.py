@@ -75,7 +75,7 @@ def polish(
         peaks = np.abs(jacobian).max(axis=0)
         peaks[peaks < 1e-300] = np.inf
         scaled = np.column_stack([jacobian / peaks * ~held, usable])
-        norms = np.maximum(np.linalg.norm(scaled[:, :-1], axis=0), 1)
+        norms = np.linalg.norm(scaled[:, :-1], axis=0).clip(1)
         triangle = np.asarray(np.linalg.qr(scaled, mode="r"))[: len(values)]
         left, singular, right = np.linalg.svd(triangle[:, :-1] / norms)
         kept = singular > model.precision * singular[0]

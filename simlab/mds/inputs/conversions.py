@@ -212,7 +212,8 @@ def _standardised(rows: Floats, standardise: Standardising) -> Floats:
     rows = rows[:, varies]
     if standardise == "range":
         return np.asarray((rows - low[varies]) / (high - low)[varies])
-    return np.asarray((rows - np.nanmean(rows, axis=0)) / np.nanstd(rows, axis=0, ddof=1))
+    mean, sd = np.nanmean(rows, axis=0), np.nanstd(rows, axis=0, ddof=1)
+    return np.asarray((rows - mean) / sd)
 
 
 def _check_metric(rows: Floats, metric: Metric, names: list[str]) -> None:

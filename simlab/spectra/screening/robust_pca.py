@@ -72,7 +72,8 @@ def _spherical_axes(X: Floats, trusted: Booleans) -> tuple[Floats, Floats]:
     middle = rows.mean(axis=0)
     for _ in range(20):  # Weiszfeld's iteration.
         offsets = rows - middle
-        weights = 1 / np.maximum(np.sqrt(np.vecdot(offsets, offsets)), shortest)
+        lengths = np.sqrt(np.vecdot(offsets, offsets))
+        weights = 1 / np.maximum(lengths, shortest)
         middle = weights @ rows / weights.sum()
     offsets *= weights[:, None]
     return middle, np.linalg.eigh(offsets.T @ offsets)[1]
