@@ -8,13 +8,14 @@ import builtins
 import functools
 import importlib
 import io
+import marshal
 import pickle
 import pkgutil
 import sys
 from annotationlib import ForwardRef
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from types import CellType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -101,6 +102,8 @@ def _dumps(functions: Sequence[Callable[..., Any]], reach: Reach) -> bytes:
                 parts = value.__code__, copy_of(value.__globals__), value.__closure__
                 state = {name: getattr(value, name) for name in (*_OF_A_FUNCTION, "__kwdefaults__")}
                 return _function, parts, state | vars(value), None, None, _set
+            if isinstance(value, CodeType):  # cloudpickle drops the file that a traceback names.
+                return marshal.loads, (marshal.dumps(value),)
             if isinstance(value, CellType) and value != CellType():
                 return _cell, (), {"cell_contents": value.cell_contents}, None, None, _set
             if isinstance(value, ForwardRef):  # It holds the whole scope of its annotation.

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import simlab
+from simlab.errors import SimlabError
 from simlab.fitting import fit
 
 LAZY = pytest.mark.skipif(sys.version_info < (3, 15), reason="needs lazy imports")
@@ -60,6 +61,13 @@ def test_annotations_need_not_resolve(project, as_object):
     result = simlab.run(config, jobs=2, cache=False)
     assert result.tables["summary"]["mean"].tolist() == [3, 6]
     assert not result.warnings
+
+
+def test_a_workers_traceback_shows_the_users_file_and_line(project):
+    path = project.write("study.py", "def f(rng):\n    return 1 / len([])")
+    function = runpy.run_path(path, run_name="__main__")["f"]
+    with pytest.raises(SimlabError, match=r'study.py", line 2, in f\n +return 1 / len'):
+        simlab.run({"experiment": "sweep", "function": function}, jobs=2, cache=False)
 
 
 def test_the_annotations_of_a_curve_need_not_resolve():
