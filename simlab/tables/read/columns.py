@@ -14,6 +14,7 @@ from simlab.tables.read.cells import Coded
 from simlab.tables.read.names import (
     CALENDAR_NAME,
     CODE_NAME,
+    NUMBER_NAME,
     SERIAL_NAME,
     folded,
     names_an_id,
@@ -233,6 +234,8 @@ def _is_unsure(column: Column, is_first: bool, leads: bool) -> bool:
     if not column.is_whole:
         return an_id and (column.is_unique or bool(CODE_NAME.fullmatch(name)))
     if (an_id and leads) or CODE_NAME.fullmatch(name):
+        return True
+    if is_first and NUMBER_NAME.fullmatch(name) and column.is_unique:
         return True
     numbers = column.numbers
     if is_first and len(numbers) > 7 and (0 <= numbers[0] <= 1 or numbers[0] > 100):

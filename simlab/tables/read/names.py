@@ -20,7 +20,11 @@ ID_NAME = re.compile(
     rf"ids?|gid|identifier|name|label|code|{SERIAL_NAME.pattern}|名称|название"
     rf"|наименование|код|шифр|(?:{_ITEM})(?:{_TAG})?|(?:{_TAG})(?:{_ITEM})"
 )
-CODE_NAME = re.compile(r"(?:.*[\W_])?(?i:id|code|код|шифр)|.*[a-z]I[dD]|.*[编代]号")
+_NUMBER = r"(?i:no|nr|num|number|#|№)\.?"
+CODE_NAME = re.compile(
+    rf"(?:.*[\W_])?(?i:id|code|код|шифр)(?:[\W_]*{_NUMBER})?|.*[a-z]I[dD]|.*[编代]号"
+)
+NUMBER_NAME = re.compile(rf".+(?:{_NUMBER}|id)")  # Patient No and studyid, but also Grain No.
 DESIGN_NAME = re.compile(
     r"(?:reps?|repl|replicates?|replication|repeat|repetition|block|blk|plot|batch|run|scan|row"
     r"|col|column|range|field|index|serial|trial|treatment|trt|group|site|loc|location|env"

@@ -291,6 +291,18 @@ def test_a_first_column_that_nearly_counts_is_asked_about(read, cells):
         read(columns(Parcela=cells, x=YIELDS[:, 0])).variables()
 
 
+@pytest.mark.parametrize("name", ["ID No.", "idno", "id_number", "Code Nr", "ID#"])
+def test_an_id_number_needs_no_names_beside_it(read, name):
+    assert read(columns(**{name: SCATTERED}, x=YIELDS[:, 0])).variables() == ["x"]
+
+
+@pytest.mark.parametrize("name", ["Patient No", "GrainNumber", "studyid"])
+def test_a_first_column_of_numbered_things_is_asked_about(read, name):
+    with pytest.raises(InputError, match=f"'{name}' may be codes or measurements"):
+        read(columns(**{name: SCATTERED}, x=YIELDS[:, 0])).variables()
+    assert read(columns(name=NAMES, **{name: SCATTERED})).variables() == [name]
+
+
 def test_a_sign_before_the_numbers_does_not_make_labels(read):
     assert read("id;x\na;%12,5\nb;-%3\n").numbers("x").tolist() == [12.5, -3]
     with pytest.raises(InputError, match="not a number"):
