@@ -29,7 +29,8 @@ MEASUREMENT = re.compile(
     r"|[+-]?\d+[.,]\d+[^\d.,/-].*|[+-]?\d+(?: ?±.*| [^\W\d].{0,5})"
     r"|[\d.,]+-|[+-]?inf(?:inity)?|\d+(?:[kmµ]g|[cmk]m|ml|ppm|°c?|℃|days?|[ксм][гм]|[天克米]|厘米)"
 )
-DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d\d")
+DATE = re.compile(r"\d{4}[-./]\d\d?[-./]\d|\d\d?(?:[./]\d\d?[./]|-\d\d?-\d\d|:)\d\d")
+DATE_OR_NAME = re.compile(r"\d+\W\d+|\d\d-\d\d-\d\d")  # Or a range, as in 80-90.
 ZERO_PADDED = re.compile(r"0[0-9]+")
 # What pandas and R call a column without a header, once they have read and saved it again.
 NO_HEADER = re.compile(r"|Unnamed: \d+|\.\.\.\d+|row\.?names")
@@ -161,9 +162,11 @@ def _names_to_the_right(column: Column, columns: Sequence[Column]) -> Column | N
 
 
 def _is_their_code(column: Column, names: Column, codes: Sequence[Column]) -> bool:
-    """False where the text may be a breeder or a Tukey letter, and the numbers a yield."""
+    """False where the text may be a breeder, a day or a Tukey letter, and the numbers a yield."""
     if names_an_id(names.header):
         return True
+    if all(map(DATE_OR_NAME.fullmatch, filter(None, names.text))):
+        return False
     if (levels := _levels(names)).max() + 1 <= 0.9 * len(levels):
         return np.array_equal(_levels(column), levels)
     return not any(code.is_unique and code.position < column.position for code in codes)

@@ -124,10 +124,10 @@ def share_outside(values: Floats, above: Floats, deviations: float = 0) -> float
     return float(beyond.mean())
 
 
-def share_small(values: Floats, above: Floats) -> float:
-    """The share of the numbers that could be spreads: under half of all above, and under 6 SD."""
+def share_small(values: Floats, above: Floats, deviations: float = 6) -> float:
+    """The share of the numbers that could be spreads: under half of all above, and so many SDs."""
     data, own = above[-RECENT:, ~np.isnan(values)], values[~np.isnan(values)]
-    most = np.fmin(np.fmin.reduce(data) / 2, 6 * np.nanstd(data, axis=0))
+    most = np.fmin(np.fmin.reduce(data) / 2, deviations * np.nanstd(data, axis=0))
     return float(((own > 0) & (own < most)).sum() / max(len(own), 1))
 
 

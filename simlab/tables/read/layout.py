@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress, zip_longest
+from itertools import compress
 
 import numpy as np
 
 from simlab.arrays import Booleans, Integers
 from simlab.errors import InputError
+from simlab.tables.read.evidence import share_outside
 from simlab.tables.read.names import AXIS_NAME, names_an_id
 from simlab.tables.read.numerals import MISSING_MARKS, WORD, tidy
 from simlab.tables.read.sheet import Sheet
@@ -65,27 +66,35 @@ def _with_header(sheet: Sheet, header: int, top: int) -> Layout:
     start, own = header + 1, sheet.row(header)
     if _heads_columns(sheet, start) and (names := _joined_names(sheet, header)):
         start += 1
-    else:  # The row above only tells apart the names that repeat.
+    else:  # The row above only completes the names that repeat, and bare years.
         repeated = {name for name, count in Counter(own).items() if name and count > 1}
         joined = _joined_names(sheet, header - 1) if header and repeated else []
-        names = [a if a and a not in repeated else b for a, b in zip(own, joined, strict=False)]
+        pairs = zip(own, joined, strict=False)
+        names = [b if not a or a in repeated or a.isdigit() else a for a, b in pairs]
     if names and not names[0] and not any(sheet.row(start)[1:]):
         names[0], start = sheet.cell(start, 0), start + 1  # pandas gives its index a third row.
     return Layout(header, start, top, names=names)
 
 
 def _heads_columns(sheet: Sheet, row: int) -> bool:
-    """Whether a row has no sample's name, and no numbers but whole ones under shared headings."""
-    if row + 2 > len(sheet):
+    """Whether a row has no sample's name, and cells that are unlike a sample's."""
+    if row + 3 > len(sheet):
         return False
-    values, named = sheet.values[row], sheet.values[row + 1] == WORD
-    named[np.isnan(sheet.values[row + 1]).argmin()] = True
-    cells = zip_longest(sheet.row(row - 1), sheet.row(row), fillvalue="")
-    if any(b not in ("", a) and (a or not names_an_id(b)) for a, b in compress(cells, named)):
+    values, below = sheet.values[row], sheet.values[row + 1 : row + 21]
+    first = int(np.isnan(below[:2]).all(axis=0).argmin())
+    above, name = sheet.cell(row - 1, first), sheet.cell(row, first)
+    if name not in ("", above) and (above or not names_an_id(name)):
         return False
-    over = _headings(sheet, row - 1)
-    numbers = np.isfinite(values)
-    return bool((np.bincount(over)[over] > 1)[numbers].all() and not (values[numbers] % 1).any())
+    numbers, words = np.isfinite(values), values == WORD
+    own, over = values[numbers], _headings(sheet, row - 1)
+    if (words & np.isfinite(below).any(axis=0)).sum() >= len(own):
+        return True
+    repeats = np.unique_counts(own).counts
+    counted = (np.bincount(over)[over] > 1)[numbers].all() and not (own % 1).any()
+    if (len(repeats) > 1 and repeats.min() > 1) or (counted and not words[first + 1 :].any()):
+        return True
+    with np.errstate(all="ignore"):
+        return share_outside(own, np.where(below == WORD, np.nan, below)[:, numbers], 3) > 0.5
 
 
 def _headings(sheet: Sheet, row: int) -> Integers:

@@ -241,7 +241,8 @@ def _verdict(
     if verdict := _by_name(name, values, above):
         return verdict
     small, outside = evidence.share_small(values, above), share_outside(values, above)
-    if name and len(above) > 4 and small == 1 and share_outside(values, above, 3) == 1:
+    tiny = evidence.share_small(values, above, np.inf) == 1  # A CV is not in the column's units.
+    if name and len(above) > 4 and tiny and share_outside(values, above, 3) == 1:
         return "doubtful"
     if name and any(evidence.is_a_summary(values, totals.samples[:end]) for end in ends):
         # A row of zeros holds the minima too, but it is seldom the only one.

@@ -496,3 +496,48 @@ def test_a_band_above_the_header_renames_only_what_repeats(read):
 def test_breeding_numbers_are_names(read):
     names = [f"12-{k}-7" for k in range(10)]
     assert read(columns(VIR=SCATTERED, Genotypes=names, x=YIELDS[:, 0])).variables() == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("variety,a,,b\n,2019,2020,2020", ["a 2019", "a 2020", "b"]),
+        ("variety,a,b,\n,,0.5,1.5", ["a", "b 0.5", "b 1.5"]),
+        ("variety,a,a,b\n,0.5,1.5,", ["a 0.5", "a 1.5", "b"]),
+        ("variety,a,,b\n,2019,2020,\n,t/ha,t/ha,%", ["a 2019", "a 2020", "b"]),
+        ("variety,PM,,gas\n,2.5,coarse,", ["PM 2.5", "PM coarse", "gas"]),
+    ],
+)
+@pytest.mark.parametrize("beside", [False, True])
+def test_a_second_header_row_is_no_sample(read, header, names, beside):
+    lines = header.splitlines()
+    ends = [",rust", ",reaction", ","][: len(lines)] + [",R", ",S"] * 5
+    lines += trial().splitlines()[1:]
+    table = read("\n".join(line + end * beside for line, end in zip(lines, ends, strict=True)))
+    assert (table.ids(), table.variables()) == (NAMES, names)
+
+
+def test_subheadings_that_repeat_may_look_like_values(read):
+    rows = "".join(f"{n},{a},{b},{c},{a}\n" for n, (a, b, c) in zip(NAMES, YIELDS, strict=True))
+    table = read("variety,a,,b,\n,47.5,52.5,47.5,52.5\n" + rows)
+    assert table.variables() == ["a 47.5", "a 52.5", "b 47.5", "b 52.5"]
+
+
+@pytest.mark.parametrize("form", ["{}-05-2020", "2020/05/{}", "2020.05.{}", "{}:30", "{}.05.20"])
+def test_a_yield_left_of_dates_or_times_is_kept(read, form):
+    days = [form.format(day) for day in range(10, 20)]
+    assert read(columns(kg=SCATTERED, cut=days, x=YIELDS[:, 0])).variables() == ["kg", "x"]
+
+
+@pytest.mark.parametrize("form", ["{}/5", "{}-90", "{}-05-20"])
+def test_figures_that_may_be_days_or_names_settle_nothing(read, form):
+    cells = [form.format(day) for day in range(10, 20)]
+    with pytest.raises(InputError, match="'kg' may be codes or measurements"):
+        read(columns(kg=SCATTERED, cut=cells, x=YIELDS[:, 0])).variables()
+
+
+def test_a_coefficient_of_variation_may_exceed_a_tight_columns_spread(read):
+    protein = (12 + YIELDS[:, 1] / 20).round(2)
+    text = columns(variety=NAMES, a=YIELDS[:, 0], protein=protein) + "VK,5.1,3.5\n"
+    with pytest.raises(InputError, match="'VK' may be a statistic"):
+        read(text).ids()
