@@ -225,3 +225,9 @@ def test_a_detection_limit_above_the_standard_fails_no_site(grade):
     warnings = " ".join(simlab.load("out").warnings)
     assert "detection limit sets the worst class of a (BOD)." in warnings
     assert "1 of 3 cases fail even" in warnings
+
+
+def test_a_measured_value_in_the_worst_class_comes_before_a_limit(grade):
+    grades = grade(RIVER, cases="site,DO,BOD\na,2.5,<50\nb,8,1\n")
+    assert grades.loc[0, ["worst_class", "worst_indicator"]].tolist() == ["V", "DO"]
+    assert "detection limit" not in " ".join(simlab.load("out").warnings)

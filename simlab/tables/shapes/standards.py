@@ -22,7 +22,9 @@ LOW_ENDS, HIGH_ENDS = ("low", "lower", "min", "from"), ("high", "upper", "max", 
 END = re.compile(rf"(?:(.+?)[\s_.-]+)?({'|'.join(LOW_ENDS + HIGH_ENDS)})", re.IGNORECASE)
 SIGN = re.compile(r"\s*([<>]=?|[≤≥⩽⩾≦≧])\s*")
 UNIT = re.compile(r"\s*(?:[(\[（].*[)\]）]|, .*)$")
-CONCENTRATION = re.compile(r"[/%]|[-−⁻][1¹]|\bpp[mb]\b")
+STATES_A_UNIT = re.compile(
+    r"[/%°℃℉µμ]|[^\W\d][-−–⁻][123¹²³]|\b(?:per|pp[mbt]|[kmucdn]?(?:[gmM]|mol)|mS|ft)\b"
+)
 NUMBERED = re.compile(rf"(?:{GRADE_NAME.pattern})?(\d+(?:\.0*)?|[ivx]+)[类级]?")
 ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
 VALUE = re.compile(r"[-+<>≤≥\[( =.]*\d(?!/)")
@@ -139,7 +141,7 @@ class _Reader:
             stated = bracket[0] if (bracket := UNIT.search(column)) else ""
             ours, theirs = _unit_words(unit.text), _unit_words(stated)
             # A bracket may say "as N", and a unit "mg O2/L".
-            if CONCENTRATION.search(stated) and not (ours <= theirs or theirs <= ours):
+            if STATES_A_UNIT.search(stated) and not (ours <= theirs or theirs <= ours):
                 raise InputError(
                     f"{unit.place}: the standard is in {unit.text}, but the cases have '{column}'. "
                     "Convert one of them or, if the units are the same, write them alike."

@@ -117,3 +117,22 @@ def test_a_bracket_need_not_hold_a_unit_and_a_volume_counts(read):
         assert read(standard, f"site,{','.join(names)}\na,2.5,7\nb,4.5,18\n").indicators == names
     with pytest.raises(InputError, match="standard is in CFU/100 mL"):
         read(standard, "site,BOD,coli (CFU/mL)\na,2.5,7\nb,4.5,18\n")
+
+
+@pytest.mark.parametrize(
+    ("unit", "same", "others"),
+    [
+        ("mg/m3", "mg m-3", ["µg m-3", "ug m⁻³", "ppb"]),
+        ("mg/L", "mg per L", ["µM", "mM", "ug L–1", "ug per L", "ppt"]),
+        ("°C", "℃", ["°F"]),
+        ("m", "m", ["cm", "ft"]),
+    ],
+)
+def test_a_unit_is_checked_however_it_is_written(read, unit, same, others):
+    standard = f"indicator,unit,I,II\nx,{unit},<=3,<=5\ny,-,<=15,<=20\n"
+    cases = "site,x ({}),y\na,2.5,7\nb,4.5,18\n"
+    for bracket in (same, "as N", "total"):
+        assert read(standard, cases.format(bracket)).indicators == [f"x ({bracket})", "y"]
+    for other in others:
+        with pytest.raises(InputError, match=f"standard is in {unit},"):
+            read(standard, cases.format(other))
