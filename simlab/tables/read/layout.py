@@ -89,12 +89,12 @@ def _heads_columns(sheet: Sheet, row: int) -> bool:
     own, over = values[numbers], _headings(sheet, row - 1)
     if (words & np.isfinite(below).any(axis=0)).sum() >= len(own):
         return True
-    repeats = np.unique_counts(own).counts
-    counted = (np.bincount(over)[over] > 1)[numbers].all() and not (own % 1).any()
-    if (len(repeats) > 1 and repeats.min() > 1) or (counted and not words[first + 1 :].any()):
-        return True
+    repeats, shared = np.unique_counts(own).counts, (np.bincount(over)[over] > 1)[numbers]
     with np.errstate(all="ignore"):
-        return share_outside(own, np.where(below == WORD, np.nan, below)[:, numbers], 3) > 0.5
+        steps = np.diff(own)[np.diff(over[numbers]) == 0]  # Within a heading, as years count.
+        counted = (shared.all() and not words[first + 1 :].any()) or set(steps) == {1}
+        far = share_outside(own, np.where(below == WORD, np.nan, below)[:, numbers], 3) > 0.5
+    return far or (counted and not (own % 1).any()) or (len(repeats) > 1 and min(repeats) > 1)
 
 
 def _headings(sheet: Sheet, row: int) -> Integers:

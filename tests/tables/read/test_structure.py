@@ -517,6 +517,14 @@ def test_a_second_header_row_is_no_sample(read, header, names, beside):
     assert (table.ids(), table.variables()) == (NAMES, names)
 
 
+def test_years_may_lie_among_the_yields(read):
+    rows = (
+        f"{n},{40 * a:.0f},{40 * b:.0f},{c}\n" for n, (a, b, c) in zip(NAMES, YIELDS, strict=True)
+    )
+    table = read("variety,kg,,oil\n,2019,2020,2020\n" + "".join(rows))
+    assert (table.ids(), table.variables()) == (NAMES, ["kg 2019", "kg 2020", "oil"])
+
+
 def test_subheadings_that_repeat_may_look_like_values(read):
     rows = "".join(f"{n},{a},{b},{c},{a}\n" for n, (a, b, c) in zip(NAMES, YIELDS, strict=True))
     table = read("variety,a,,b,\n,47.5,52.5,47.5,52.5\n" + rows)
