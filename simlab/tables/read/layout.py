@@ -91,10 +91,11 @@ def _heads_columns(sheet: Sheet, row: int) -> bool:
         return True
     repeats, shared = np.unique_counts(own).counts, (np.bincount(over)[over] > 1)[numbers]
     with np.errstate(all="ignore"):
-        steps = np.diff(own)[np.diff(over[numbers]) == 0]  # Within a heading, as years count.
-        counted = (shared.all() and not words[first + 1 :].any()) or set(steps) == {1}
+        years = own.min() > 1900 and set(np.diff(own)[np.diff(over[numbers]) == 0]) == {1}
+        counted = years or (shared.all() and not words[first + 1 :].any())
         far = share_outside(own, np.where(below == WORD, np.nan, below)[:, numbers], 3) > 0.5
-    return far or (counted and not (own % 1).any()) or (len(repeats) > 1 and min(repeats) > 1)
+    repeated = len(repeats) > 1 and repeats.min() > 1
+    return bool(far or repeated or (counted and not (own % 1).any()))
 
 
 def _headings(sheet: Sheet, row: int) -> Integers:
