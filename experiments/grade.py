@@ -9,7 +9,6 @@ composite grade, and the class of its worst indicator, which a pass-or-fail stan
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -80,6 +79,7 @@ def run(parameters: Parameters, context: Context) -> Output:
             standard,
             worst=worst,
             measured=cases.measured,
+            censored=undecided,
             samples=parameters.samples,
             draws=parameters.draws,
             single_draw=parameters.single_draw,
@@ -87,14 +87,7 @@ def run(parameters: Parameters, context: Context) -> Output:
             rng=context.rng("samples"),
         )
     ids, warnings = cases.ids, cases.warnings
-    # Within the worst class, a value that was measured comes before a limit.
-    certain = (graded.by_indicator == graded.worst_classes[:, None]) & ~undecided
-    by_limit = undecided[np.arange(len(ids)), graded.worst_indicators]
-    depths = standard.depths(cases.values) * (-1 if worst == "first" else 1)
-    deepest = np.where(certain, depths, -np.inf).argmax(axis=1)
-    culprits = np.where(by_limit & certain.any(axis=1), deepest, graded.worst_indicators)
-    graded = replace(graded, worst_indicators=culprits)
-    if len(unsure := np.flatnonzero(~certain.any(axis=1))):
+    if len(unsure := np.flatnonzero(undecided[np.arange(len(ids)), graded.worst_indicators])):
         named = (f"{ids[i]} ({standard.indicators[graded.worst_indicators[i]]})" for i in unsure)
         warnings.append(
             f"A coarse detection limit sets the worst class of {listed(named)}. No better class "

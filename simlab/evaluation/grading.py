@@ -100,6 +100,7 @@ def grade(
     *,
     worst: Literal["first", "last"] = "last",
     measured: ArrayLike = True,
+    censored: ArrayLike = False,
     samples: int = 5,
     draws: int = 1000,
     single_draw: bool = False,
@@ -121,6 +122,9 @@ def grade(
         Which end of the standard's grades is the bad one.
     measured : array_like of bool, broadcast to the shape of `cases`
         False marks a value that was filled in. It counts in the composite, but is never the worst.
+    censored : array_like of bool, broadcast to the shape of `cases`
+        True marks a detection limit whose true class may be better. It is the worst indicator only
+        where no other is in its class.
     samples : int
         One draw has this many uniform samples in each grade, and each boundary once.
     draws : int
@@ -182,7 +186,8 @@ def grade(
     classes = 1 + np.searchsorted(np.sort(edges[1:-1] + nudges), z)
     low, high = _interval(regenerated, x, level)
     own, outside = standard.classes(x) * known, standard.outside(x) & known
-    culprits = _worst_indicators(own, standard.depths(x), outside, worst)
+    certain = ~np.broadcast_to(np.asarray(censored, dtype=bool), x.shape)
+    culprits = _worst_indicators(own, certain, standard.depths(x), outside, worst)
     rows = np.arange(len(x))
     return Grading(
         grade=model.curve(z),
@@ -204,11 +209,13 @@ def grade(
     )
 
 
-def _worst_indicators(classes: Integers, depths: Floats, outside: Booleans, worst: str) -> Integers:
-    """By class; then a value past a stated limit; then by depth. Class 0 was not measured."""
+def _worst_indicators(
+    classes: Integers, certain: Booleans, depths: Floats, outside: Booleans, worst: str
+) -> Integers:
+    """By class; then a certain value; one past a stated limit; by depth. Class 0 is unmeasured."""
     sign = -1 if worst == "first" else 1
     past = outside * np.sign(depths)
-    return np.lexsort((sign * depths, sign * past, sign * classes, classes > 0))[:, -1]
+    return np.lexsort((sign * depths, sign * past, certain, sign * classes, classes > 0))[:, -1]
 
 
 def generate_samples(
