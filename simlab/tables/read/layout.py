@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -49,7 +49,7 @@ def find_layout(sheet: Sheet, header_row: int | None) -> Layout:
                 f"{sheet.title} has nothing on line {header_row}. Give --header-row the line "
                 "that names the columns, counted from 1."
             )
-        return _with_header(sheet, row := int(rows[0]), row)
+        return replace(_with_header(sheet, row := int(rows[0]), row), doubt="")
     header, certain = _find_header(sheet)
     top = _top_of_triangle(sheet, header)
     if certain:
@@ -64,7 +64,15 @@ def find_layout(sheet: Sheet, header_row: int | None) -> Layout:
 
 def _with_header(sheet: Sheet, header: int, top: int) -> Layout:
     start, own = header + 1, sheet.row(header)
-    if _heads_columns(sheet, start) and (names := _joined_names(sheet, header)):
+    heads = _heads_columns(sheet, start)
+    if heads is None and _joined_names(sheet, header):
+        doubt = (
+            f"{sheet.place(start)} has no name, and may be the header's second row. Give "
+            f"{sheet.option_to_skip(start)} if it is, or --header-row {sheet.line(header)} if it "
+            "is a sample."
+        )
+        return Layout(header, start, top, doubt)
+    if heads and (names := _joined_names(sheet, header)):
         start += 1
     else:  # The row above only completes the names that repeat, and bare years.
         repeated = {name for name, count in Counter(own).items() if name and count > 1}
@@ -76,8 +84,8 @@ def _with_header(sheet: Sheet, header: int, top: int) -> Layout:
     return Layout(header, start, top, names=names)
 
 
-def _heads_columns(sheet: Sheet, row: int) -> bool:
-    """Whether a row has no sample's name, and cells that are unlike a sample's."""
+def _heads_columns(sheet: Sheet, row: int) -> bool | None:
+    """Whether a row has no sample's name, and cells unlike a sample's. None if that is unclear."""
     if row + 3 > len(sheet):
         return False
     values, below = sheet.values[row], sheet.values[row + 1 : row + 21]
@@ -89,13 +97,18 @@ def _heads_columns(sheet: Sheet, row: int) -> bool:
     own, over = values[numbers], _headings(sheet, row - 1)
     if (words & np.isfinite(below).any(axis=0)).sum() >= len(own):
         return True
-    repeats, shared = np.unique_counts(own).counts, (np.bincount(over)[over] > 1)[numbers]
+    shared = (np.bincount(over)[over] > 1)[numbers]
     with np.errstate(all="ignore"):
         years = own.min() > 1900 and set(np.diff(own)[np.diff(over[numbers]) == 0]) == {1}
         counted = years or (shared.all() and not words[first + 1 :].any())
+        if counted and not (own % 1).any():
+            return True
         far = share_outside(own, np.where(below == WORD, np.nan, below)[:, numbers], 3) > 0.5
-    repeated = len(repeats) > 1 and repeats.min() > 1
-    return bool(far or repeated or (counted and not (own % 1).any()))
+    repeats = np.unique_counts(own[shared]).counts
+    if not far and not (len(repeats) > 1 and repeats.min() > 1):
+        return False
+    # A heading of one column needs no subheading, so a number there may be an odd sample's.
+    return True if np.isin(own, own[shared]).all() else None
 
 
 def _headings(sheet: Sheet, row: int) -> Integers:

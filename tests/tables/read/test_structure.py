@@ -525,6 +525,15 @@ def test_years_may_lie_among_the_yields(read):
     assert (table.ids(), table.variables()) == (NAMES, ["kg 2019", "kg 2020", "oil"])
 
 
+def test_an_odd_first_sample_without_a_name_is_not_lost(read):
+    header, *rows = trial().replace(",b,", ",,").splitlines()
+    text = "\n".join([header, ",310.5,295.1,402.7", *rows])
+    with pytest.raises(InputError, match="--skip-lines 2 if it is, or --header-row 1 if"):
+        read(text).ids()
+    assert len(read(text, header_row=1).ids()) == 11
+    assert read(text, skip_lines=[2]).ids() == NAMES
+
+
 def test_subheadings_that_repeat_may_look_like_values(read):
     rows = "".join(f"{n},{a},{b},{c},{a}\n" for n, (a, b, c) in zip(NAMES, YIELDS, strict=True))
     table = read("variety,a,,b,\n,47.5,52.5,47.5,52.5\n" + rows)
